@@ -8,6 +8,7 @@
 //! ```
 
 pub mod events;
+pub mod fuzz;
 mod key;
 pub mod manifest;
 pub mod metrics;

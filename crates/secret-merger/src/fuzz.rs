@@ -1,57 +1,17 @@
-//! Mutation fuzzing of the parsers that we wrote. `FUZZ_SECONDS=n` runs each test for that long.
+//! Mutated sources and annotations.
 
-use std::time::{Duration, Instant};
-
-use fastrand::Rng;
+use common::fuzz::{self, Rng, mutant, mutant_text};
 
 use crate::merge::{Format, Options, merge};
 use crate::rules::testing::{edited, primary, source};
 use crate::rules::{self, Consent, Settings, annotation};
 
-const QUICK_ROUNDS: u64 = 3_000;
 const MARKER: &str = "S3CR3T";
-
-/// Calls `check` with a generator for each seed in turn. A failure prints its seed.
-fn fuzz(check: impl Fn(&mut Rng) + std::panic::RefUnwindSafe) {
-    let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
-    let end = Instant::now() + Duration::from_secs(seconds);
-    let seeds = (0..).take_while(|&seed| seed < QUICK_ROUNDS || Instant::now() < end);
-    let run = |&seed: &u64| {
-        let passed = std::panic::catch_unwind(|| check(&mut Rng::with_seed(seed))).is_ok();
-        assert!(passed, "seed {seed}");
-    };
-    println!("{} rounds", seeds.inspect(run).count());
-}
-
-/// One of `samples`, with a few cuts, copies and insertions.
-fn mutant(rng: &mut Rng, samples: &[&str]) -> Vec<u8> {
-    const PIECES: &[&str] = &[
-        "\n", "\r", "\r\n", " ", "\t", "\"", "'", "\\", "#", "=", ":", ": ", ",", "*", "-", "- ",
-        "+", "~", "?", "!", "|", ">", "&a ", "*a", "<<", "[", "]", "{", "}", ".", "é", "\u{feff}",
-        "\u{85}", "\u{a0}", "\u{2028}", "---", "-----", "export ", MARKER,
-    ];
-    let mut bytes = samples[rng.usize(..samples.len())].as_bytes().to_vec();
-    for _ in 0..rng.usize(..5) {
-        let start = rng.usize(..=bytes.len());
-        let end = rng.usize(start..=bytes.len().min(start + 30));
-        let (at, piece) = match rng.u8(..10) {
-            0 => (start..start, vec![rng.u8(..)]),
-            1 | 2 => (start..end, Vec::new()),
-            3 | 4 => {
-                let at = rng.usize(..=bytes.len());
-                (at..at, bytes[start..end].to_vec())
-            }
-            _ => (start..start, PIECES[rng.usize(..PIECES.len())].into()),
-        };
-        bytes.splice(at, piece);
-    }
-    bytes
-}
 
 /// A merge never panics; an error blames an input and a line that exist; and a result is valid
 /// input that merges to itself, so no source's text can spill into another's.
 fn fuzz_format(format: Format, samples: &[&str]) {
-    fuzz(|rng| {
+    fuzz::rounds(|rng| {
         let inputs = [mutant(rng, samples), mutant(rng, samples)];
         let shown = inputs
             .each_ref()
@@ -145,11 +105,13 @@ fn annotations_survive_fuzzing() {
         "-10",
         "\\n-\\\\",
         "k,+j,~own",
+        MARKER,
+        "k=S3CR3T",
     ];
-    fuzz(|rng| {
+    fuzz::rounds(|rng| {
         let mut annotations = || -> Vec<(&str, String)> {
             let name = |rng: &mut Rng| annotation::ALL[rng.usize(2..annotation::ALL.len())];
-            let text = |rng: &mut Rng| String::from_utf8_lossy(&mutant(rng, SAMPLES)).into_owned();
+            let text = |rng: &mut Rng| mutant_text(rng, SAMPLES);
             (0..2).map(|_| (name(rng), text(rng))).collect()
         };
         let (ours, theirs) = (annotations(), annotations());

@@ -12,8 +12,6 @@ pub mod cli;
 pub mod controller;
 pub mod detect;
 mod engine;
-#[cfg(test)]
-mod fuzz;
 mod plan;
 mod report;
 mod schedule;

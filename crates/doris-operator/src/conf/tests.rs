@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use super::syntax::{BadEscape, backend, properties};
 use super::*;
 
@@ -181,63 +179,24 @@ fn the_digest_counts_only_settings_and_never_changes() {
     );
 }
 
-/// `FUZZ_SECONDS=120` makes it a long run.
 #[test]
-fn mutated_conf_files_never_panic_and_what_passes_is_sound() {
-    const SEEDS: [&str; 2] = [
+fn fuzzed_conf_files_never_panic_and_what_passes_is_sound() {
+    let samples = [
         "# c\nJAVA_OPTS=\"-Djava.security.krb5.conf=/k\"\nquery_port : 90\\\n 31\nmeta_dir=${DORIS_HOME}/m\nenable_tls=true\n",
         "A=1\nbe_port = ${PORT}\nbrpc_port=${A}\nstorage_root_path=/a.SSD,50;/b/c;/d/c\ngrace_shutdown_wait_seconds=9\n",
     ];
-    const PIECES: [&str; 22] = [
-        "\\",
-        "\\u",
-        "\\ud800",
-        "\r",
-        "\n",
-        "\r\n",
-        "=",
-        ":",
-        " ",
-        "#",
-        "!",
-        "${",
-        "}",
-        "${A}",
-        ";",
-        ",",
-        "/",
-        "\u{feff}",
-        "é",
-        "😀",
-        "-1",
-        "99999999999",
-    ];
-    let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
-    let end = Instant::now() + Duration::from_secs(seconds);
-    for seed in (0..).take_while(|&seed| seed < 3000 || Instant::now() < end) {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut text = random.choice(SEEDS).unwrap().to_owned();
-        for _ in 0..random.usize(1..12) {
-            let from = text.floor_char_boundary(random.usize(..=text.len()));
-            let to = text.floor_char_boundary(from + random.usize(..3) * random.usize(..5));
-            text.replace_range(from..to, random.choice(PIECES).unwrap());
-        }
+    common::fuzz::text(&samples, |text| {
         for component in [Component::Fe, Component::Be, Component::Broker] {
-            let (read, problems) = conf(component, &text);
+            let (read, problems) = conf(component, text);
             let mut ports: Vec<u16> = read.settings.ports.iter().map(|port| port.1).collect();
             ports.sort_unstable();
             let is_sound =
                 ports.is_sorted_by(|a, b| a < b) && read.settings.port(main_port(component)) != 0;
-            assert!(is_sound || !problems.is_empty(), "seed {seed}: {text:?}");
-            assert!(
-                read.data_paths
-                    .iter()
-                    .flatten()
-                    .all(|path| path.starts_with('/')),
-                "seed {seed}"
-            );
+            assert!(is_sound || !problems.is_empty());
+            let mut paths = read.data_paths.iter().flatten();
+            assert!(paths.all(|path| path.starts_with('/')));
             let commented = conf(component, &format!("{text}\n\n# a comment")).0;
-            assert_eq!(commented.digest, read.digest, "seed {seed}: {text:?}");
+            assert_eq!(commented.digest, read.digest);
         }
-    }
+    });
 }

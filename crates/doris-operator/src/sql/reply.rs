@@ -138,7 +138,7 @@ pub(super) fn copies(rows: &[Row]) -> Result<Copies, String> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, Instant};
+    use common::fuzz;
 
     use super::*;
 
@@ -200,38 +200,18 @@ mod tests {
         );
     }
 
-    /// Set `FUZZ_SECONDS` for a long run.
     #[test]
-    fn mutated_replies_never_panic_or_break_out_of_a_statement() {
-        let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
-        let end = Instant::now() + Duration::from_secs(seconds);
-        let pieces = [
-            "",
-            "\"",
-            "\\",
-            "`",
-            ";",
-            "é",
-            "\u{feff}",
-            "\r\n",
-            "-",
-            ",",
-            ":",
-            "[",
-            "18446744073709551615",
-        ];
+    fn fuzzed_replies_never_panic_or_break_out_of_a_statement() {
         let base = format!(
             "{BACKEND}|HealthyNum=1|ReplicaNum=3|Name=b|Port=1|Role=FOLLOWER|IsMaster=true|EditLogPort=1"
         );
         let mut readable = 0;
-        for seed in (0..).take_while(|&seed| seed < 2000 || Instant::now() < end) {
-            let (mut random, mut row) = (fastrand::Rng::with_seed(seed), row(&base));
-            for _ in 0..random.usize(1..4) {
-                let cell = random.usize(..row.0.len());
+        fuzz::rounds(|rng| {
+            let mut row = row(&base);
+            for _ in 0..rng.usize(1..4) {
+                let cell = rng.usize(..row.0.len());
                 let value = &mut row.0[cell].1;
-                let from = value.floor_char_boundary(random.usize(..=value.len()));
-                let to = value.floor_char_boundary(random.usize(from..=value.len()));
-                value.replace_range(from..to, pieces[random.usize(..pieces.len())]);
+                *value = fuzz::mutant_text(rng, &[value]);
                 let _ = value.parse::<Address>();
             }
             for node in [backend(&row), frontend(&row), broker(&row)]
@@ -240,13 +220,13 @@ mod tests {
             {
                 if let Ok(sql) = crate::sql::Change::Drop(node).statement() {
                     readable += 1;
-                    assert_eq!(sql.matches('"').count(), 2, "seed {seed}");
-                    assert!(!sql.contains([';', '\\', '\n']), "seed {seed}");
+                    assert_eq!(sql.matches('"').count(), 2, "{sql}");
+                    assert!(!sql.contains([';', '\\', '\n']), "{sql}");
                 }
             }
             let rows = [row];
             let _ = (copies(&rows), unhealthy_tablets(&rows));
-        }
+        });
         assert!(readable > 1000);
     }
 }

@@ -228,7 +228,6 @@ impl ResultRow {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fuzz;
 
     const SUMS: Layout = Layout {
         merge: |a, b| a + b,
@@ -272,8 +271,8 @@ mod tests {
 
     #[test]
     fn fuzzed_replies_never_give_more_points_than_their_bytes_hold() {
-        fuzz::bytes(
-            &[&bytes(&[(1, 1.0, 1), (1, 2.0, 0), (2, 8.0, 0)])],
+        common::fuzz::bytes(
+            &[bytes(&[(1, 1.0, 1), (1, 2.0, 0), (2, 8.0, 0)])],
             |input| {
                 let _ = ResultRow::read(&mut Reader(input));
                 if let Some(series) = Series::read(&mut Reader(input), SUMS) {

@@ -1,8 +1,9 @@
 //! Mutated times, numbers and files.
 
+use common::fuzz;
+
 use super::tests::{LAYOUTS, TIMES};
 use super::*;
-use crate::fuzz;
 
 #[test]
 fn a_mutated_time_is_refused_or_prints_as_rfc_3339_and_reads_back() {
@@ -35,7 +36,7 @@ fn a_mutated_number_is_refused_or_finite() {
 
 #[test]
 fn a_mutated_file_is_refused_or_gives_points_in_order() {
-    fuzz::bytes(&LAYOUTS.map(str::as_bytes), |bytes| {
+    fuzz::bytes(&LAYOUTS, |bytes| {
         if let Ok(input) = read(bytes.to_vec(), &InputArgs::default()) {
             let in_order =
                 |points: &Vec<(Timestamp, f64)>| points.is_sorted_by_key(|point| point.0);
