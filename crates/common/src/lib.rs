@@ -19,7 +19,7 @@ mod text;
 pub mod watch;
 
 pub use key::Key;
-pub use text::{describe, truncate};
+pub use text::{describe, truncate, utf16};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -6,6 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::utf16;
+
+/// kubectl's annotation, which holds the whole object again, a Secret's data included.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// Why manifests could not be read or printed. No message quotes the input, which may be a Secret.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -47,14 +52,11 @@ pub fn read(files: &[impl AsRef<Path>]) -> Result<Vec<Value>, Error> {
 
 /// UTF-8, or UTF-16 with a byte-order mark, which is what PowerShell's `>` writes.
 fn decode(bytes: Vec<u8>) -> Option<String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes.as_slice() {
-        [0xFF, 0xFE, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes).ok(),
-    };
-    let (pairs, rest) = bytes.as_chunks::<2>();
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    String::from_utf16(&units).ok().filter(|_| rest.is_empty())
+    match bytes.as_slice() {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    }
 }
 
 /// The objects in YAML or JSON `text`: several documents, with each `List` opened and empty

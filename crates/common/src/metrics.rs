@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use crate::lock;
@@ -30,9 +29,4 @@ impl Metrics {
         prometheus_client::encoding::text::encode(&mut text, &lock(&self.0))?;
         Ok(text)
     }
-}
-
-/// A histogram of seconds, from a millisecond to about a minute.
-pub fn latency_histogram() -> Histogram {
-    Histogram::new(exponential_buckets(0.001, 4.0, 9))
 }

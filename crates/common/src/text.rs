@@ -1,4 +1,4 @@
-//! Text that people read in logs, events and statuses.
+//! Text that people read and write.
 
 use std::error::Error;
 
@@ -12,6 +12,13 @@ pub fn truncate(text: &str, max_bytes: usize) -> String {
         Some(room) => format!("{}{MARK}", &text[..text.floor_char_boundary(room)]),
         None => String::new(),
     }
+}
+
+/// `bytes` as text, if they are valid UTF-16 in the byte order of `unit`.
+pub fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, odd) = bytes.as_chunks();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    text.ok().filter(|_| odd.is_empty())
 }
 
 /// An error and its causes on one line.

@@ -33,7 +33,7 @@ async fn relay(
         tokio::select! {
             read = client.read(&mut request) => {
                 let bytes = &request[..read?];
-                if bytes.is_empty() {
+                if bytes.is_empty() || injector.meets_outage() {
                     return Ok(());
                 }
                 if open.is_none() {

@@ -12,6 +12,9 @@ use crate::harness::{Cluster, Controller, Signal, wait_for, wait_until, wait_wit
 /// Long enough for a retry's backoff, and for the client to read a rotated token again.
 const CONVERGENCE: Duration = Duration::from_secs(240);
 
+/// How long a permission or a database is away.
+const OUTAGE: Duration = Duration::from_secs(3);
+
 /// A hot loop makes thousands of requests in this window.
 const RATE_WINDOW: Duration = Duration::from_secs(5);
 const MOST_REQUESTS: usize = 500;
@@ -138,6 +141,13 @@ impl Run<'_> {
                     ..Plan::default()
                 }
             }
+            DatabaseOutage => {
+                self.alarm = Some(Instant::now() + OUTAGE);
+                Plan {
+                    database_is_down: true,
+                    ..Plan::default()
+                }
+            }
             CutWatches | ExpiredWatches | StalledWatches => {
                 self.wait_for_watches();
                 self.ring(fault);
@@ -196,7 +206,11 @@ impl Run<'_> {
             Fault::PermissionLoss => {
                 self.stage.revoke();
                 injector.order_watches(WatchOrder::Cut);
-                self.alarm = Some(Instant::now() + Duration::from_secs(3));
+                self.alarm = Some(Instant::now() + OUTAGE);
+            }
+            Fault::DatabaseOutage => {
+                injector.plan(|plan| plan.database_is_down = true);
+                (self.strikes, self.alarm) = (0, Some(Instant::now() + OUTAGE));
             }
             Fault::TokenRotation => {
                 std::fs::write(&self.replicas[0].token_file, self.stage.rotate_token()).unwrap();
@@ -238,6 +252,13 @@ impl Run<'_> {
         let injector = &self.stage.injector;
         match fault {
             Fault::PermissionLoss => self.stage.grant(),
+            Fault::DatabaseOutage => {
+                let again = injector.writes() + self.random.usize(1..=6);
+                injector.plan(|plan| {
+                    plan.database_is_down = false;
+                    plan.trap_at = (self.strikes > 0).then_some(again);
+                });
+            }
             Fault::StalledWatches => injector.order_watches(WatchOrder::Stall),
             Fault::HiddenEvents => {
                 injector.order_watches(WatchOrder::Expire);

@@ -32,6 +32,8 @@ pub enum Fault {
     TokenRotation,
     /// Change the database's password after a write
     PasswordRotation,
+    /// Take the database away as a step begins, and again after a write
+    DatabaseOutage,
     /// Kill the leader of two replicas after a write
     LeaderKill,
     /// Freeze the leader of two replicas past its lease, and thaw it
@@ -41,6 +43,10 @@ pub enum Fault {
 impl Fault {
     pub(super) fn needs_two_replicas(self) -> bool {
         matches!(self, Self::LeaderKill | Self::LeaderFreeze)
+    }
+
+    pub(super) fn needs_database(self) -> bool {
+        matches!(self, Self::PasswordRotation | Self::DatabaseOutage)
     }
 
     /// As `--fault` takes it.

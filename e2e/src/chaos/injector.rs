@@ -37,6 +37,7 @@ pub(super) struct Plan {
     pub(super) trap_at: Option<usize>,
     pub(super) delay_events: Duration,
     pub(super) hide_events: bool,
+    pub(super) database_is_down: bool,
 }
 
 struct State {
@@ -142,6 +143,16 @@ impl Injector {
         } = state.plan;
         state.injected += usize::from(hide_events || !delay_events.is_zero());
         (!hide_events).then(|| delay_events.mul_f64(state.random.f64()))
+    }
+
+    /// Whether a request to the database meets an outage.
+    pub(super) fn meets_outage(&self) -> bool {
+        let state = &mut *lock(&self.state);
+        if state.plan.database_is_down {
+            state.requests.push(Instant::now());
+            state.injected += 1;
+        }
+        state.plan.database_is_down
     }
 
     pub(super) fn writes(&self) -> usize {

@@ -94,7 +94,7 @@ pub fn quick(scenario: Scenario, faults: &[Fault]) {
 
 fn trials(fault: Fault, seed: Option<u64>, undisturbed: &Record) -> Vec<Trial<'_>> {
     let seeds = match (fault, seed) {
-        (Fault::PasswordRotation, _) if !undisturbed.has_database => Vec::new(),
+        _ if fault.needs_database() && !undisturbed.has_database => Vec::new(),
         (_, Some(seed)) => vec![seed],
         (Fault::KillAfterEachWrite, None) => {
             (1..=undisturbed.writes.iter().sum::<usize>() as u64).collect()

@@ -1,6 +1,7 @@
 //! What the benchmarks share: their options, and how a figure is summed up and printed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct BenchOptions {
@@ -28,6 +29,47 @@ impl BenchOptions {
             println!("\n== {workload}");
         }
         wanted
+    }
+}
+
+/// One figure of one run: its name, unit, value and target.
+pub type Row = (&'static str, &'static str, f64, Target);
+
+/// What the median of our runs must keep to.
+#[derive(Clone, Copy)]
+pub enum Target {
+    None,
+    AtMost(f64),
+    /// At most this share of the peer's.
+    Share(f64),
+}
+
+/// Runs one workload for us and for the peer in turn, and prints each figure and its verdict.
+/// `run` is given the peer's binary when it is the peer's turn.
+pub fn beside(options: &BenchOptions, run: impl Fn(Option<&Path>) -> Vec<Row>) {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for number in 1..=options.runs {
+        let start = Instant::now();
+        ours.push(run(None));
+        theirs.extend(options.peer.as_deref().map(|peer| run(Some(peer))));
+        let (runs, took) = (options.runs, start.elapsed());
+        eprintln!("Run {number} of {runs} took {took:.0?}");
+    }
+    for (row, &(name, unit, _, target)) in ours[0].iter().enumerate() {
+        let column = |runs: &[Vec<Row>]| runs.iter().map(|run| run[row].2).collect::<Vec<_>>();
+        let (ours, theirs) = (column(&ours), column(&theirs));
+        figure(name, &ours, unit);
+        if !theirs.is_empty() {
+            figure("  the peer", &theirs, unit);
+        }
+        match target {
+            Target::AtMost(limit) => at_most("  ours", median(&ours), limit),
+            Target::Share(limit) if !theirs.is_empty() => {
+                let share = median(&ours) / median(&theirs);
+                at_most("  ours, as a share of the peer's", share, limit);
+            }
+            _ => {}
+        }
     }
 }
 

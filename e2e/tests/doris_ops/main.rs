@@ -37,9 +37,13 @@ mod way_out;
 use e2e::chaos::{Fault, suite};
 
 #[test]
-fn a_scale_in_survives_lost_replies_and_a_new_password() {
+fn a_scale_in_survives_lost_replies_a_new_password_and_an_outage() {
     suite::quick(
         e2e::fe::scenarios()[0],
-        &[Fault::LostReplies, Fault::PasswordRotation],
+        &[
+            Fault::LostReplies,
+            Fault::PasswordRotation,
+            Fault::DatabaseOutage,
+        ],
     );
 }

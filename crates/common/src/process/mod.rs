@@ -110,7 +110,8 @@ pub struct Process {
     pub shutdown: CancellationToken,
     /// Check it before each write that does not go through `client`, such as SQL.
     pub fence: Fence,
-    pub(crate) watch_timeout_seconds: u32,
+    /// After this long, the API server is to end a watch.
+    pub watch_timeout_seconds: u32,
     elector: Option<Elector>,
     ready: Arc<AtomicBool>,
 }

@@ -10,7 +10,7 @@ use futures::FutureExt;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use super::schedule::Schedule;
 use super::{Failure, Next, Outcome};
 use crate::lock;
-use crate::metrics::{Metrics, latency_histogram};
+use crate::metrics::Metrics;
 
 /// How hard a queue works.
 #[derive(Clone, Copy, Debug)]
@@ -184,7 +184,7 @@ impl Meters {
             duration: metrics.register(
                 &name("duration_seconds"),
                 "Time of a run",
-                latency_histogram(),
+                Histogram::new(exponential_buckets(0.001, 4.0, 9)),
             ),
             backlog: metrics.register(&name("backlog"), "Keys running or due", Gauge::default()),
         }

@@ -8,14 +8,13 @@
 //! ```
 
 mod cache;
-mod changes;
+mod reconnect;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use k8s_openapi::NamespaceResourceScope;
@@ -24,15 +23,10 @@ use kube_runtime::watcher::{self, Config, Event};
 use serde::de::DeserializeOwned;
 
 pub use self::cache::{Cache, Change};
+pub use self::reconnect::Reconnect;
+use crate::manifest::LAST_APPLIED;
 use crate::process::Process;
-use crate::retry::Backoff;
 use crate::{Key, describe};
-
-/// It holds the whole object again, a Secret's data included.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
-/// A watch that has worked for this long starts its backoff afresh.
-const CALM: Duration = Duration::from_secs(30);
 
 /// A watch that is not started yet.
 ///
@@ -58,11 +52,6 @@ where
 
     pub fn labels(mut self, selector: &str) -> Self {
         self.config = self.config.labels(selector);
-        self
-    }
-
-    pub fn fields(mut self, selector: &str) -> Self {
-        self.config = self.config.fields(selector);
         self
     }
 
@@ -129,8 +118,7 @@ where
 {
     async fn follow(self: Arc<Self>, namespace: Option<String>, api: Api<K>, config: Config) {
         let mut events = pin!(watcher::watcher(api, config));
-        let mut backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(10));
-        let mut last_failure = Instant::now();
+        let mut reconnect = Reconnect::default();
         let mut listing = BTreeMap::new();
         let mut listed_before = false;
         while let Some(event) = events.next().await {
@@ -155,11 +143,7 @@ where
                 Ok(Event::Delete(object)) => self.store(&Key::of(object.meta()), None),
                 Err(error) => {
                     log_failure(&K::plural(&()), &error);
-                    if last_failure.elapsed() > CALM {
-                        backoff.reset();
-                    }
-                    tokio::time::sleep(backoff.next_delay()).await;
-                    last_failure = Instant::now();
+                    reconnect.wait().await;
                 }
             }
         }

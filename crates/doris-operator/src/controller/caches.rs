@@ -12,6 +12,7 @@ use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::Client;
 use kube::core::PartialObjectMeta;
 
+use super::changes;
 use super::fresh::{Fresh, Summary};
 use super::referenced::Referenced;
 use crate::conf::Files;
@@ -151,14 +152,14 @@ impl Caches {
             secrets: Arc::default(),
         };
         let (store, wake) = (Arc::clone(&caches.config_maps), queue.clone());
-        let config_maps = Watch::<PartialObjectMeta<ConfigMap>>::new(process).changes(move |key| {
+        let config_maps = changes::start::<PartialObjectMeta<ConfigMap>>(process, move |key| {
             store
                 .changed(key)
                 .into_iter()
                 .for_each(|cluster| wake.push(cluster))
         });
         let (stores, wake) = (Arc::clone(&caches.secrets), queue.clone());
-        let secrets = Watch::<PartialObjectMeta<Secret>>::new(process).changes(move |key| {
+        let secrets = changes::start::<PartialObjectMeta<Secret>>(process, move |key| {
             stores
                 .iter()
                 .flat_map(|store| store.changed(key))

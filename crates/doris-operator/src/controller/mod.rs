@@ -8,6 +8,7 @@
 
 mod apply;
 mod caches;
+mod changes;
 mod fresh;
 mod reconcile;
 mod referenced;

@@ -103,7 +103,7 @@ pub fn write(manifest: &Value, primary: &Secret, edit: &Edit, as_text: bool) -> 
         .cloned()
         .unwrap_or_default();
     // It holds the data from before the merge.
-    annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+    annotations.remove(common::manifest::LAST_APPLIED);
     for (&name, value) in &edit.annotations {
         annotations.remove(name);
         annotations.extend(value.as_ref().map(|value| (name.to_owned(), json!(value))));

@@ -1,14 +1,14 @@
 //! How soon one primary may be written again. It has no clock of its own.
 //!
 //! A lone change never waits. Three things make a write wait:
-//! - **A burst.** When changes come faster than merges, each write is followed by a pause of a few
+//! - **A burst.** When changes come faster than merges, each write is followed by a pause of two
 //!   merges' length, in which they fold.
 //! - **Endless change.** After an allowance, a primary is written once a second.
 //! - **A fight.** When someone keeps undoing our write, each repair waits twice as long.
 
 use std::time::{Duration, Instant};
 
-const PAUSE_IN_MERGES: u32 = 4;
+const PAUSE_IN_MERGES: u32 = 2;
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 const ALLOWANCE: u32 = 40;
 const STEADY_GAP: Duration = Duration::from_secs(1);
@@ -77,7 +77,7 @@ mod tests {
         pace.wrote(now, 5 * MS, false);
         assert_eq!(pace.wait(now), None);
         pace.wrote(now, 5 * MS, true);
-        assert_eq!(pace.wait(now), Some(20 * MS));
+        assert_eq!(pace.wait(now), Some(10 * MS));
         pace.wrote(now, 900 * MS, true);
         assert_eq!(pace.wait(now), Some(LONGEST_PAUSE));
     }

@@ -58,15 +58,8 @@ fn utf8(bytes: &[u8]) -> Result<&str, Error> {
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
-    let (pairs, odd) = bytes.as_chunks();
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<String, _>>()
-        .ok()
-        .filter(|_| odd.is_empty())
-        .ok_or(Error::malformed(
-            1,
-            "not UTF-16 text, despite its byte-order mark",
-        ))
+    let why = "not UTF-16 text, despite its byte-order mark";
+    common::utf16(bytes, unit).ok_or(Error::malformed(1, why))
 }
 
 /// The line, from 1, that holds the byte at `offset`.

@@ -10,177 +10,88 @@ use serde_json::json;
 use self::fleet::{Fleet, add_unrelated_pods};
 use super::{config_map, secret};
 use crate::harness::BenchOptions;
-use crate::harness::bench::{at_most, figure, median, percentile};
+use crate::harness::bench::{Row, Target, at_most, beside, figure, median, percentile};
 
 const CLUSTERS: usize = 200;
 const UNRELATED: usize = 5000;
 
-/// One run's figures: name, value and unit.
-type Figures = Vec<(&'static str, f64, &'static str)>;
-
-/// Several runs of one workload.
-#[derive(Default)]
-struct Runs(Vec<Figures>);
-
-impl Runs {
-    fn samples(&self, name: &str) -> Vec<f64> {
-        self.0
-            .iter()
-            .flatten()
-            .filter(|figure| figure.0 == name)
-            .map(|figure| figure.1)
-            .collect()
-    }
-
-    fn median(&self, name: &str) -> f64 {
-        median(&self.samples(name))
-    }
-
-    fn print(&self, whose: &str) {
-        for &(name, _, unit) in self.0.first().into_iter().flatten() {
-            figure(&format!("{whose}: {name}"), &self.samples(name), unit);
-        }
-    }
-}
-
 pub fn bench(options: &BenchOptions) {
     if options.wants("fleet: 200 clusters among 5,000 unrelated pods") {
-        fleet(options);
+        beside(options, fleet);
     }
     if options.wants("unrelated: 2,000 each of pods, Secrets and ConfigMaps beside 20 clusters") {
-        let runs = Runs((0..options.runs).map(|_| unrelated()).collect());
-        runs.print("ours");
-        at_most(
-            "peak memory that they add, MiB",
-            runs.median("peak memory with them") - runs.median("peak memory without"),
-            1.0,
-        );
+        let (without, with): (Vec<_>, Vec<_>) = (0..options.runs).map(|_| unrelated()).unzip();
+        figure("Peak memory without them", &without, "MiB");
+        figure("Peak memory with them", &with, "MiB");
+        at_most("What they add, MiB", median(&with) - median(&without), 1.0);
     }
     if options.wants("scale: 50 clusters, and 500") {
         let [few, many] =
-            [50, 500].map(|size| Runs((0..options.runs).map(|_| scale(size)).collect()));
-        few.print("50 clusters");
-        many.print("500 clusters");
-        for name in [
-            "time to converge",
-            "CPU time to converge",
-            "start to all checked",
-        ] {
-            at_most(
-                &format!("{name}, 500 over 50"),
-                many.median(name) / few.median(name),
-                10.0,
-            );
+            [50, 500].map(|size| Vec::from_iter((0..options.runs).map(|_| scale(size))));
+        for (row, (name, unit, ..)) in few[0].iter().enumerate() {
+            let [few, many] =
+                [&few, &many].map(|runs| Vec::from_iter(runs.iter().map(|run| run[row].2)));
+            figure(&format!("{name}, 50 clusters"), &few, unit);
+            figure("  500 clusters", &many, unit);
+            at_most("  as a multiple", median(&many) / median(&few), 10.0);
         }
     }
 }
 
-fn fleet(options: &BenchOptions) {
-    let (mut ours, mut peer) = (Runs::default(), Runs::default());
-    for _ in 0..options.runs {
-        ours.0.push(fleet_run(None));
-        peer.0.extend(
-            options
-                .peer
-                .as_deref()
-                .map(|program| fleet_run(Some(program))),
-        );
-    }
-    ours.print("ours");
-    peer.print("peer");
-    let limits = [
-        ("peak memory", 40.0),
-        ("requests at rest", 0.0),
-        ("writes after a restart", 0.0),
-        ("FE ready to BE created, slowest", 1000.0),
-        ("BEs not created in 5 s, of 5", 0.0),
-    ];
-    limits
-        .into_iter()
-        .for_each(|(name, limit)| at_most(name, ours.median(name), limit));
-    at_most(
-        "edit alone, median, over a bare write and watch",
-        ours.median("edit alone, median") / ours.median("bare write and watch, median"),
-        4.0,
-    );
-    if options.peer.is_none() {
-        return;
-    }
-    let shares = [
-        ("peak memory", 0.25),
-        ("CPU time to converge", 1.0 / 3.0),
-        ("edit alone, median", 1.0),
-        ("edit alone, 99th percentile", 1.0),
-        ("edit in a burst, median", 1.0),
-        ("edit in a burst, 99th percentile", 1.0),
-        ("start to all checked", 1.0),
-    ];
-    for (name, limit) in shares {
-        at_most(
-            &format!("{name}, ours over the peer's"),
-            ours.median(name) / peer.median(name),
-            limit,
-        );
-    }
-}
-
-fn fleet_run(peer: Option<&Path>) -> Figures {
+fn fleet(peer: Option<&Path>) -> Vec<Row> {
     let mut fleet = Fleet::start(peer, UNRELATED);
     let (seconds, nudged) = fleet.converge(CLUSTERS);
-    let (cpu, memory) = (
-        fleet.operator.cpu_time().as_secs_f64(),
-        fleet.operator.peak_rss(),
-    );
+    let cpu = fleet.operator.cpu_time().as_secs_f64();
     std::thread::sleep(Duration::from_secs(3));
     // Longer than the half minute after which ours looks at a cluster again.
     let (requests, writes) = fleet.requests_during(Duration::from_secs(32));
-    let bare = fleet.latencies(50, 1, true);
+    let bare = median(&fleet.latencies(50, 1, true));
+    // An operator that never rests makes each edit queue behind its other work.
     let alone = fleet.latencies(if writes == 0 { 100 } else { 5 }, 1, false);
     let burst = fleet.latencies(CLUSTERS, CLUSTERS, false);
     std::thread::sleep(Duration::from_secs(3));
+    let memory = fleet.operator.peak_rss();
     let (start, restart_writes) = fleet.restart();
     let delays = fleet.backend_delays(5);
+    let slowest = delays.iter().flatten().copied().fold(0.0, f64::max);
+    let missed = delays.iter().filter(|delay| delay.is_none()).count();
+
+    let (no_slower, none) = (Target::Share(1.0), Target::AtMost(0.0));
+    let p99 = |samples| percentile(samples, 99.0);
     vec![
-        ("time to converge", seconds, "s"),
-        ("clusters that had to be nudged", nudged as f64, ""),
-        ("CPU time to converge", cpu, "s"),
-        ("peak memory", memory, "MiB"),
-        ("requests at rest", requests as f64, "in 32 s"),
-        ("writes at rest", writes as f64, "in 32 s"),
-        ("bare write and watch, median", median(&bare), "ms"),
-        ("edits timed alone", alone.len() as f64, ""),
-        ("edit alone, median", median(&alone), "ms"),
+        ("Peak memory", "MiB", memory, Target::Share(0.25)),
+        ("Time until all are available", "s", seconds, Target::None),
+        ("CPU time for that", "s", cpu, Target::Share(1.0 / 3.0)),
+        ("Clusters that had to be nudged", "", nudged as f64, none),
+        ("Requests in 32 s at rest", "", requests as f64, none),
+        ("Writes among them", "", writes as f64, none),
+        ("A bare write, median", "ms", bare, Target::None),
+        ("Lone edits timed", "", alone.len() as f64, Target::None),
+        ("A lone edit, median", "ms", median(&alone), no_slower),
         (
-            "edit alone, 99th percentile",
-            percentile(&alone, 99.0),
-            "ms",
+            "The same, in bare writes",
+            "",
+            median(&alone) / bare,
+            Target::AtMost(4.0),
         ),
-        ("edit in a burst, median", median(&burst), "ms"),
-        (
-            "edit in a burst, 99th percentile",
-            percentile(&burst, 99.0),
-            "ms",
-        ),
-        ("start to all checked", start, "s"),
-        ("writes after a restart", restart_writes as f64, ""),
+        ("A lone edit, 99th percentile", "ms", p99(&alone), no_slower),
+        ("A burst, median", "ms", median(&burst), no_slower),
+        ("A burst, 99th percentile", "ms", p99(&burst), no_slower),
+        ("Start to all checked", "s", start, no_slower),
+        ("Writes after a restart", "", restart_writes as f64, none),
         (
             "FE ready to BE created, slowest",
-            delays
-                .iter()
-                .map(|delay| delay.unwrap_or(5000.0))
-                .fold(0.0, f64::max),
             "ms",
+            slowest,
+            Target::AtMost(1000.0),
         ),
-        (
-            "BEs not created in 5 s, of 5",
-            delays.iter().filter(|delay| delay.is_none()).count() as f64,
-            "",
-        ),
+        ("BEs not created in 5 s, of 5", "", missed as f64, none),
     ]
 }
 
-/// Both figures are of a fresh process. The second has also watched the objects being created.
-fn unrelated() -> Figures {
+/// Peak memory without the objects, and with them. Both are of a fresh process, and the second has
+/// also watched them being created.
+fn unrelated() -> (f64, f64) {
     let mut fleet = Fleet::start(None, 0);
     fleet.converge(20);
     fleet.restart();
@@ -191,28 +102,19 @@ fn unrelated() -> Figures {
     others.create_all((0..2000).map(|n| config_map(&format!("other-{n}"), "key", &text)));
     let watching = fleet.operator.peak_rss();
     fleet.restart();
-    vec![
-        ("peak memory without", without, "MiB"),
-        (
-            "peak memory with them",
-            watching.max(fleet.operator.peak_rss()),
-            "MiB",
-        ),
-    ]
+    (without, watching.max(fleet.operator.peak_rss()))
 }
 
-fn scale(size: usize) -> Figures {
+fn scale(size: usize) -> Vec<Row> {
     let mut fleet = Fleet::start(None, 0);
     let (seconds, _) = fleet.converge(size);
-    let (cpu, memory) = (
-        fleet.operator.cpu_time().as_secs_f64(),
-        fleet.operator.peak_rss(),
-    );
+    let cpu = fleet.operator.cpu_time().as_secs_f64();
+    let memory = fleet.operator.peak_rss();
     std::thread::sleep(Duration::from_secs(2));
     vec![
-        ("time to converge", seconds, "s"),
-        ("CPU time to converge", cpu, "s"),
-        ("peak memory", memory, "MiB"),
-        ("start to all checked", fleet.restart().0, "s"),
+        ("Time until all are available", "s", seconds, Target::None),
+        ("CPU time for that", "s", cpu, Target::None),
+        ("Peak memory", "MiB", memory, Target::None),
+        ("Start to all checked", "s", fleet.restart().0, Target::None),
     ]
 }

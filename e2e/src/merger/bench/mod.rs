@@ -1,13 +1,13 @@
 //! `cargo xtask bench secret-merger`.
 
-mod beside;
+mod work;
 mod world;
 
 use std::time::Duration;
 
 use self::world::{World, group_name};
 use super::{CONTROLLER, Secret, Secrets};
-use crate::harness::bench::{at_most, figure, median};
+use crate::harness::bench::{at_most, beside, figure, median};
 use crate::harness::{BenchOptions, Cluster};
 
 const GROUPS: usize = 200;
@@ -16,7 +16,7 @@ const QUIET: Duration = Duration::from_secs(2);
 
 pub fn bench(options: &BenchOptions) {
     if options.wants("work: 200 groups among 5,000 unrelated Secrets") {
-        beside::bench(options);
+        beside(options, work::run);
     }
     if options.wants("group: one change among 500 sources") {
         large_group();

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use super::world::{LOST, World, group_name};
 use super::{GROUPS, QUIET, UNRELATED};
-use crate::harness::BenchOptions;
-use crate::harness::bench::{at_most, figure, median, percentile};
+use crate::harness::bench::{Row, Target, median, percentile};
 use crate::merger::CONTROLLER;
 
 const BURST: usize = 200;
@@ -16,56 +15,7 @@ const MOST_STARTS: usize = 5;
 /// Between lone changes, so that each finds the servers idle.
 const BREATH: Duration = Duration::from_millis(20);
 
-struct Figure {
-    name: &'static str,
-    unit: &'static str,
-    value: f64,
-    target: Target,
-}
-
-#[derive(Clone, Copy)]
-enum Target {
-    None,
-    AtMost(f64),
-    /// As a share of the peer's figure.
-    Share(f64),
-}
-
-pub fn bench(options: &BenchOptions) {
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..options.runs {
-        ours.push(run(None));
-        theirs.extend(options.peer.as_deref().map(|peer| run(Some(peer))));
-    }
-    for (
-        row,
-        Figure {
-            name, unit, target, ..
-        },
-    ) in ours[0].iter().enumerate()
-    {
-        let column =
-            |runs: &[Vec<Figure>]| runs.iter().map(|run| run[row].value).collect::<Vec<_>>();
-        let (ours, theirs) = (column(&ours), column(&theirs));
-        figure(name, &ours, unit);
-        if !theirs.is_empty() {
-            figure("  kmerge", &theirs, unit);
-        }
-        match *target {
-            Target::AtMost(limit) => at_most("  ours", median(&ours), limit),
-            Target::Share(limit) if !theirs.is_empty() => {
-                at_most(
-                    "  ours, as a share of kmerge's",
-                    median(&ours) / median(&theirs),
-                    limit,
-                );
-            }
-            _ => {}
-        }
-    }
-}
-
-fn run(peer: Option<&Path>) -> Vec<Figure> {
+pub fn run(peer: Option<&Path>) -> Vec<Row> {
     let mut world = World::new();
     world.add_unrelated(UNRELATED);
     let launch = world.cluster.controller(CONTROLLER);
@@ -110,7 +60,7 @@ fn run(peer: Option<&Path>) -> Vec<Figure> {
         .count();
 
     let (no_slower, p99) = (Target::Share(1.0), |samples| percentile(samples, 99.0));
-    [
+    vec![
         ("Peak memory", "MiB", memory, Target::Share(0.1)),
         (
             "CPU time for the first merges and 600 changes",
@@ -197,11 +147,4 @@ fn run(peer: Option<&Path>) -> Vec<Figure> {
             Target::AtMost(0.0),
         ),
     ]
-    .map(|(name, unit, value, target)| Figure {
-        name,
-        unit,
-        value,
-        target,
-    })
-    .into()
 }

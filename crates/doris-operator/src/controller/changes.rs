@@ -5,37 +5,31 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use common::process::Process;
+use common::watch::Reconnect;
+use common::{Key, describe};
 use futures::TryStreamExt;
+use k8s_openapi::NamespaceResourceScope;
 use kube::api::{ListParams, WatchEvent, WatchParams};
 use kube::{Api, Resource};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
-use super::{CALM, Watch};
-use crate::retry::Backoff;
-use crate::{Key, describe};
-
-impl<K> Watch<K>
+/// Calls `changed` with the key of each `K` that is created, changed or deleted after this
+/// returns, and with `None` when some such calls may have been missed.
+///
+/// Neither time nor memory depends on how many objects there are.
+pub async fn start<K>(process: &Process, changed: impl Fn(Option<&Key>) + Send + Sync + 'static)
 where
-    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static,
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
+    K: Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    /// Calls `changed` with the key of each object that is created, changed or deleted after this
-    /// returns, and with `None` when some such calls may have been missed.
-    ///
-    /// Neither time nor memory depends on how many objects there are.
-    pub async fn changes(self, changed: impl Fn(Option<&Key>) + Send + Sync + 'static) {
-        let changed = Arc::new(changed);
-        let params = WatchParams {
-            label_selector: self.config.label_selector,
-            field_selector: self.config.field_selector,
-            timeout: self.config.timeout,
-            ..WatchParams::default()
-        };
-        for (_, api) in self.apis {
-            let (started, has_started) = oneshot::channel();
-            tokio::spawn(follow(api, params.clone(), Arc::clone(&changed), started));
-            let _ = has_started.await;
-        }
+    let changed = Arc::new(changed);
+    let params = WatchParams::default().timeout(process.watch_timeout_seconds);
+    for (_, api) in process.scopes::<K>() {
+        let (started, has_started) = oneshot::channel();
+        tokio::spawn(follow(api, params.clone(), Arc::clone(&changed), started));
+        let _ = has_started.await;
     }
 }
 
@@ -47,7 +41,7 @@ async fn follow<K>(
 ) where
     K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
 {
-    let mut backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(10));
+    let mut reconnect = Reconnect::default();
     let (mut version, mut started) = (None, Some(started));
     loop {
         let began = Instant::now();
@@ -83,7 +77,7 @@ async fn follow<K>(
         match &result {
             // A watch that ends at once, again and again, must not spin.
             Ok(()) if began.elapsed() >= Duration::from_millis(500) => {
-                backoff.reset();
+                reconnect = Reconnect::default();
                 continue;
             }
             Ok(()) => {}
@@ -100,9 +94,6 @@ async fn follow<K>(
                 );
             }
         }
-        if began.elapsed() > CALM {
-            backoff.reset();
-        }
-        tokio::time::sleep(backoff.next_delay()).await;
+        reconnect.wait().await;
     }
 }
