@@ -14,19 +14,11 @@ pub mod merger;
 pub mod tad;
 pub mod tools;
 
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use rustls::crypto::CryptoProvider;
 use tokio::runtime::{Builder, Runtime};
-
-/// The controllers, by the name that each one's crate, binary and chart share.
-pub const CONTROLLERS: [&str; 3] = ["secret-merger", "doris-operator", "tad-controller"];
-
-/// The workspace's folder.
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
+pub use xtask::{CONTROLLERS, chart, root};
 
 /// The runtime behind the synchronous harness. Stand-ins spawn their tasks on it.
 pub fn runtime() -> &'static Runtime {

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::harness::parse_yaml;
-use crate::{CONTROLLERS, root, tools};
+use crate::{CONTROLLERS, chart, root, tools};
 
 const NOTICE: &str = "<!-- Written by `cargo xtask docs`. Edit the doc comments in the crate. -->";
 
@@ -20,10 +20,7 @@ pub fn pages() -> Vec<(PathBuf, String)> {
             folder.join("flags.md"),
             format!("# {controller}: commands and flags\n\n{NOTICE}\n{flags}"),
         ));
-        let crds = root()
-            .join("charts")
-            .join(controller)
-            .join("files/crds.yaml");
+        let crds = chart(controller).join("files/crds.yaml");
         if let Ok(crds) = std::fs::read_to_string(crds) {
             let fields: String = parse_yaml(&crds).iter().map(fields).collect();
             pages.push((

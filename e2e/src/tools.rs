@@ -2,21 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Mutex;
 
-use serde_json::Value;
+pub use xtask::cargo;
 
 use crate::harness::lock;
-use crate::root;
 
 /// The program `name` of a group in `e2e/tools`, which is installed first if the cache lacks it.
 pub fn program(group: &str, name: &str) -> PathBuf {
     static GROUPS: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
     let install = || {
-        let mut python = Command::new("python3");
-        python.arg(root().join("e2e/tools/install.py")).arg(group);
-        PathBuf::from(output(python.stderr(Stdio::inherit())).trim())
+        xtask::install(group).unwrap_or_else(|error| panic!("cannot install {group}: {error:#}"))
     };
     let mut groups = lock(&GROUPS);
     let folder = groups.entry(group.to_owned()).or_insert_with(install);
@@ -36,33 +33,12 @@ pub fn example(name: &str) -> PathBuf {
 fn build(kind: &str, name: &str) -> PathBuf {
     static BUILT: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
     let build = || {
-        // `--workspace` selects the same features as the test build, so nothing compiles twice.
-        let mut cargo = cargo();
-        cargo.args(["build", "--quiet", "--workspace", kind, name]);
-        cargo.args((!cfg!(debug_assertions)).then_some("--release"));
-        cargo.arg("--message-format=json-render-diagnostics");
-        output(cargo.stderr(Stdio::inherit()))
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-            .unwrap_or_else(|| panic!("Cargo built no {name}"))
+        let mut cargo = xtask::cargo_build(!cfg!(debug_assertions));
+        xtask::executable(cargo.args(["--quiet", kind, name]), &[])
+            .unwrap_or_else(|error| panic!("cannot build {name}: {error:#}"))
     };
     let mut built = lock(&BUILT);
     built.entry(name.to_owned()).or_insert_with(build).clone()
-}
-
-/// Cargo, in the workspace. It lacks the variables that describe the running package: build
-/// scripts watch them, and would run again.
-pub fn cargo() -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy();
-        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
-            cargo.env_remove(name);
-        }
-    }
-    cargo.current_dir(root());
-    cargo
 }
 
 /// Runs `command` to its end. Gives its standard output, or else all that it printed.

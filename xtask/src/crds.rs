@@ -1,13 +1,12 @@
 //! `cargo xtask crds`.
 
 use anyhow::Result;
-
-use crate::run::{CONTROLLERS, binary, output, root};
+use xtask::{CONTROLLERS, binary, chart, output};
 
 /// Rewrites `files/crds.yaml` in each chart that installs CRDs.
 pub fn write() -> Result<()> {
     for controller in CONTROLLERS {
-        let chart = root().join("charts").join(controller);
+        let chart = chart(controller);
         if chart.join("templates/crds.yaml").exists() {
             let crds = output(binary(controller, false)?.arg("crds"))?;
             std::fs::write(chart.join("files/crds.yaml"), crds)?;

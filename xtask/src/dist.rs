@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use xtask::{CONTROLLERS, chart, output, root, tool};
 
 use crate::image::parse_prefix;
-use crate::run::{CONTROLLERS, output, root, tool};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<()> {
     let folder = (args.output.clone()).unwrap_or_else(|| root().join("target/dist"));
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for controller in CONTROLLERS {
-        let chart = root().join("charts").join(controller);
+        let chart = chart(controller);
         let mut helm = tool("kubernetes", "helm")?;
         output(
             helm.arg("package")

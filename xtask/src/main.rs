@@ -3,7 +3,6 @@
 mod crds;
 mod dist;
 mod image;
-mod run;
 mod test;
 
 use std::os::unix::process::CommandExt;
@@ -44,7 +43,7 @@ struct Passed {
 
 impl Passed {
     fn hand_over(self, task: &str, release: bool) -> Result<()> {
-        let mut e2e = run::binary("e2e", release)?;
+        let mut e2e = xtask::binary("e2e", release)?;
         Err(e2e.arg(task).args(self.arguments).exec().into())
     }
 }

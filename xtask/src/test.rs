@@ -3,8 +3,7 @@
 use std::path::{PathBuf, absolute};
 
 use anyhow::Result;
-
-use crate::run::{self, cargo};
+use xtask::cargo;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -37,5 +36,5 @@ pub fn run(options: &Options) -> Result<()> {
             None => test.args(["reference", "--skip", "peer"]),
         };
     }
-    run::run(test.args(&options.filter))
+    xtask::run(test.args(&options.filter))
 }

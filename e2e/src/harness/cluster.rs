@@ -13,7 +13,7 @@ use serde_json::json;
 use super::api::event_line;
 use super::control_plane::ControlPlane;
 use super::{Api, Launch, lock, wait_until};
-use crate::{root, tools};
+use crate::{chart, root, tools};
 
 /// A control plane. As an [`Api`] it reaches cluster-wide kinds and lists all namespaces.
 pub struct Cluster {
@@ -74,7 +74,7 @@ impl Cluster {
     pub fn install_in(&self, controller: &str, namespace: &str, arguments: &[&str]) {
         let mut helm = self.helm();
         helm.args(["upgrade", "--install", controller])
-            .arg(root().join("charts").join(controller));
+            .arg(chart(controller));
         tools::output(
             helm.args(["--create-namespace", "--namespace", namespace])
                 .args(arguments),

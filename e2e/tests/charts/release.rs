@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use e2e::chart;
 use e2e::harness::{Cluster, Namespace, condition, name_of, parse_yaml, scratch, wait_for};
 use e2e::tools::{output, try_output};
 use serde_json::{Value, json};
@@ -95,10 +96,6 @@ pub fn admitted_pod(ns: &Namespace, controller: &str) -> Value {
 
 pub fn container(deployment: &Value) -> &Value {
     &deployment["spec"]["template"]["spec"]["containers"][0]
-}
-
-pub fn chart(controller: &str) -> PathBuf {
-    e2e::root().join("charts").join(controller)
 }
 
 pub fn values_file(values: &Value) -> PathBuf {

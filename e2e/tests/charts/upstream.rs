@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use e2e::chart;
 use e2e::harness::{Cluster, name_of, scratch};
 use e2e::tools::output;
 use serde_json::{Value, json};
 
 use crate::release::{
-    CRD, Release, admitted_pod, assert_kept, chart, crds, create_example, read_yaml, spec_fields,
+    CRD, Release, admitted_pod, assert_kept, crds, create_example, read_yaml, spec_fields,
 };
 
 /// `theirs` is left alone by an install, and replaced by the command that the notes give.

@@ -5,13 +5,12 @@ use std::process::Command;
 use e2e::harness::{parse_yaml, scratch, wait_until};
 use e2e::tad::flows::{connection, spiky, with};
 use e2e::tad::{Bed, now, schedule};
-use e2e::{root, tools};
+use e2e::{chart, tools};
 use serde_json::{Value, json};
 
 fn rule() -> Value {
     let mut helm = Command::new(tools::program("kubernetes", "helm"));
-    helm.arg("template")
-        .arg(root().join("charts/tad-controller"));
+    helm.arg("template").arg(chart("tad-controller"));
     helm.args([
         "--set=prometheusRule.enabled=true,prometheusRule.labels.release=prom",
         "--kube-version=1.34.0",

@@ -7,9 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use object::elf::{EM_AARCH64, EM_X86_64, FileHeader64, PT_INTERP};
 use object::read::elf::{FileHeader, ProgramHeader};
+use xtask::output;
 
 use super::platform::Platform;
-use crate::run::output;
 
 pub struct Binary {
     pub path: PathBuf,

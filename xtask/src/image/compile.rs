@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use xtask::{cargo, executable, output};
 
 use super::binary::Binary;
 use super::platform::Platform;
-use crate::run::{cargo, executable, output};
 
 /// Before this version, a static glibc loads shared libraries to look up a host name.
 const OLDEST_GLIBC: (u32, u32) = (2, 34);

@@ -80,7 +80,7 @@ pub fn spark_job(
         );
     }
 
-    let driver = crate::run::root().join("crates/tad-controller/spark/anomaly_detection.py");
+    let driver = xtask::root().join("crates/tad-controller/spark/anomaly_detection.py");
     let mut files = Files::default();
     files.add_copy("/opt/spark/work-dir/anomaly_detection.py", driver, DATA);
     files.add_copy(&format!("{BIN}/{SPARK_CONTROLLER}"), &binary.path, PROGRAM);

@@ -9,8 +9,7 @@ use oci_spec::image::{
     ANNOTATION_TITLE, ANNOTATION_VERSION,
 };
 use serde_json::Value;
-
-use crate::run::{cargo, output, root};
+use xtask::{cargo, output, root};
 
 const EPOCH: &str = "1970-01-01T00:00:00Z";
 

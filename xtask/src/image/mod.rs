@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use oci_spec::image::ANNOTATION_VERSION;
+use xtask::{CONTROLLERS, root};
 
 use self::binary::Binary;
 use self::compile::Toolchain;
@@ -24,7 +25,6 @@ use self::contents::{SPARK_CONTROLLER, SPARK_IMAGE};
 use self::layout::{Image, Layout};
 use self::platform::Platform;
 pub use self::registry::parse_prefix;
-use crate::run::{CONTROLLERS, root};
 
 #[derive(clap::Args)]
 pub struct Args {

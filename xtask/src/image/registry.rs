@@ -4,9 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use xtask::{output, tool};
 
 use super::platform::Platform;
-use crate::run::{output, tool};
 
 /// The user's own if there is one, so that pushing needs neither Python nor a download.
 fn crane() -> Result<Command> {

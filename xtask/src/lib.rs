@@ -1,4 +1,5 @@
-//! Running Cargo and other programs from the workspace's folder.
+//! What `cargo xtask` and the `e2e` crate share: where things are in the workspace, and how to run
+//! Cargo and other programs in it.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,13 +9,19 @@ use anyhow::{Context, Result, ensure};
 /// The controllers, by the name that each one's crate, binary and chart share.
 pub const CONTROLLERS: [&str; 3] = ["secret-merger", "doris-operator", "tad-controller"];
 
+/// The workspace's folder.
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
 }
 
-/// Cargo, without the variables that describe this package: build scripts watch them, and would
-/// run again.
+/// The folder of a controller's chart.
+pub fn chart(controller: &str) -> PathBuf {
+    root().join("charts").join(controller)
+}
+
+/// Cargo, in the workspace. It lacks the variables that describe the running package: build
+/// scripts watch them, and would run again.
 pub fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     for (name, _) in std::env::vars_os() {
@@ -27,13 +34,18 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// One of the workspace's binaries, ready for its arguments. Building with `--workspace` selects
-/// the features that the tests use, so no dependency compiles twice.
-pub fn binary(name: &str, release: bool) -> Result<Command> {
+/// `cargo build`, with no target named yet. `--workspace` selects the features that the tests use,
+/// so no dependency compiles twice.
+pub fn cargo_build(release: bool) -> Command {
     let mut build = cargo();
-    build.args(["build", "--locked", "--workspace", "--bin", name]);
+    build.args(["build", "--locked", "--workspace"]);
     build.args(release.then_some("--release"));
-    Ok(Command::new(executable(&mut build, &[])?))
+    build
+}
+
+/// One of the workspace's binaries, freshly built and ready for its arguments.
+pub fn binary(name: &str, release: bool) -> Result<Command> {
+    executable(cargo_build(release).args(["--bin", name]), &[]).map(Command::new)
 }
 
 /// Runs a Cargo command that builds one binary, with flags for the compiler, and gives its path.
@@ -49,13 +61,16 @@ pub fn executable(build: &mut Command, flags: &[&str]) -> Result<PathBuf> {
         .context("Cargo built no binary")
 }
 
-/// The program `name` of a group in `e2e/tools`, which is installed first if the cache lacks it.
+/// The folder of programs of a group in `e2e/tools`, which is installed first if the cache lacks it.
+pub fn install(group: &str) -> Result<PathBuf> {
+    let mut python = Command::new("python3");
+    python.arg(root().join("e2e/tools/install.py")).arg(group);
+    Ok(output(&mut python)?.trim().into())
+}
+
+/// The program `name` of such a group, ready for its arguments.
 pub fn tool(group: &str, name: &str) -> Result<Command> {
-    let mut install = Command::new("python3");
-    install.arg(root().join("e2e/tools/install.py")).arg(group);
-    Ok(Command::new(
-        Path::new(output(&mut install)?.trim()).join(name),
-    ))
+    Ok(Command::new(install(group)?.join(name)))
 }
 
 /// Runs `command` on our terminal.
