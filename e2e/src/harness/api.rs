@@ -56,11 +56,6 @@ impl Api {
         }
     }
 
-    /// The asynchronous client, for use on [`runtime`].
-    pub fn client(&self) -> Client {
-        self.client.clone()
-    }
-
     /// Any request. `path` may end in a query.
     pub fn request(
         &self,
@@ -177,7 +172,8 @@ impl Api {
     }
 
     /// Server-side apply, with force. Unknown fields are refused.
-    pub fn try_apply(&self, mut object: Value) -> Result<Value, ApiError> {
+    #[track_caller]
+    pub fn apply(&self, mut object: Value) -> Value {
         let collection = self.place(&mut object);
         let path = format!(
             "{collection}/{}?fieldManager=e2e&force=true",
@@ -188,11 +184,7 @@ impl Api {
             &path,
             Some(("application/apply-patch+yaml", &object)),
         )
-    }
-
-    #[track_caller]
-    pub fn apply(&self, object: Value) -> Value {
-        self.try_apply(object).expect("applying an object")
+        .expect("applying an object")
     }
 
     /// Applies each document of a YAML file. A relative path starts at the workspace.

@@ -168,7 +168,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn is_ready(&self) -> bool {
+    fn is_ready(&self) -> bool {
         matches!(http_get(self.probe_address, "/readyz"), Some((200, _)))
     }
 

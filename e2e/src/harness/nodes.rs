@@ -19,14 +19,10 @@ pub enum Fate {
     Ready,
     /// Running, but its readiness probe fails.
     Unready,
-    /// Scheduled, and its containers are being created.
-    Pending,
     /// No node fits. A pod that has a node already is left as it is.
     Unschedulable,
     ImagePull,
     CrashLoop,
-    /// Ended for good, as after an eviction.
-    Failed,
     /// Left exactly as it is, even once deleted. Any other fate lets a deleted pod go at once.
     Untouched,
 }
@@ -50,13 +46,8 @@ pub struct Nodes {
 impl Nodes {
     /// Every pod becomes ready, and every claim bound.
     pub fn start(api: &Api) -> Self {
-        Self::with_policy(api, |_| Fate::Ready)
-    }
-
-    /// `policy` is given a pod whenever that changes.
-    pub fn with_policy(api: &Api, policy: impl Fn(&Value) -> Fate + Send + Sync + 'static) -> Self {
         let orders = Arc::new(Mutex::new(Orders {
-            policy: Arc::new(policy),
+            policy: Arc::new(|_| Fate::Ready),
             by_name: BTreeMap::new(),
             bind_claims: true,
             changed: false,
@@ -69,6 +60,7 @@ impl Nodes {
         Self { orders, thread }
     }
 
+    /// `policy` is asked about every pod now, and about each again whenever it changes.
     pub fn set_policy(&self, policy: impl Fn(&Value) -> Fate + Send + Sync + 'static) {
         self.order(|orders| orders.policy = Arc::new(policy));
     }
@@ -85,11 +77,6 @@ impl Nodes {
     /// While this is off, claims are not bound or expanded, and their pods are unschedulable.
     pub fn bind_claims(&self, bind: bool) {
         self.order(|orders| orders.bind_claims = bind);
-    }
-
-    /// Asks the policy about every pod again: for a policy that depends on more than the pod.
-    pub fn reconsider(&self) {
-        self.order(|_| ());
     }
 
     fn order<T>(&self, change: impl FnOnce(&mut Orders) -> T) {
@@ -251,7 +238,6 @@ fn report(api: &Api, pod: &Value, fate: Fate) -> Result<Value, ApiError> {
     let image = &pod["spec"]["containers"][0]["image"];
     let (phase, state) = match fate {
         Fate::Ready | Fate::Unready => ("Running", json!({"running": {"startedAt": now}})),
-        Fate::Pending => ("Pending", waiting("ContainerCreating", "")),
         Fate::ImagePull => (
             "Pending",
             waiting(
@@ -266,17 +252,12 @@ fn report(api: &Api, pod: &Value, fate: Fate) -> Result<Value, ApiError> {
                 "back-off 5m0s restarting failed container",
             ),
         ),
-        Fate::Failed => (
-            "Failed",
-            json!({"terminated": {"exitCode": 137, "reason": "Error"}}),
-        ),
         Fate::Unschedulable | Fate::Untouched => return Ok(Value::Null),
     };
     let (old, ready) = (&pod["status"], fate == Fate::Ready);
     let before = &old["containerStatuses"][0];
     let same_state = before["state"]["waiting"]["reason"] == state["waiting"]["reason"];
-    if old["phase"] == "Failed" || (old["phase"] == phase && before["ready"] == ready && same_state)
-    {
+    if old["phase"] == phase && before["ready"] == ready && same_state {
         return Ok(Value::Null);
     }
 

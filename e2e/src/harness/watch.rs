@@ -34,8 +34,10 @@ impl Watch {
     pub(super) fn start(api: &Api, kind: &str) -> Self {
         let kind = api.kind(kind);
         let objects = match api.namespace.as_deref().filter(|_| kind.namespaced) {
-            Some(namespace) => kube::Api::namespaced_with(api.client(), namespace, &kind.resource),
-            None => kube::Api::all_with(api.client(), &kind.resource),
+            Some(namespace) => {
+                kube::Api::namespaced_with(api.client.clone(), namespace, &kind.resource)
+            }
+            None => kube::Api::all_with(api.client.clone(), &kind.resource),
         };
         let ((sender, changes), (listed, first_list)) = (channel(), channel());
         let task = runtime().spawn(follow(objects, sender, listed));
