@@ -3,13 +3,15 @@
 pub mod apache;
 mod bench;
 mod chaos;
+mod churn;
 mod demo;
 mod inherited;
 
 use serde_json::{Value, json};
 
 pub use self::bench::bench;
-pub use self::chaos::{churn, scenarios};
+pub use self::chaos::scenarios;
+pub use self::churn::churn;
 pub use self::demo::demo;
 pub use self::inherited::{LONG_AGO, inherit, wait_for_pods};
 use crate::harness::{Api, condition, name_of};

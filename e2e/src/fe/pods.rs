@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use super::model::{Kind, Model, Process};
-use crate::harness::{Api, ApiError, Change, Watch, condition, lock, name_of};
+use crate::harness::{Api, ApiError, Change, Watch, condition, lock, name_of, text};
 
 pub struct Follower {
     api: Api,
@@ -158,10 +158,6 @@ impl Follower {
             compute_only: says("be_node_role=computation") == Some(true),
         })
     }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 fn is_terminating(object: &Value) -> bool {

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::CONTENT_TYPE;
 use http_body_util::BodyExt;
 use kube::Client;
-use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Watch, lock, wait_within};
+use super::discovery::Kind;
+use super::object::event_line;
+use super::{PATIENCE, Watch, lock, name_of, parse_yaml, text, wait_within};
 use crate::runtime;
 
 const JSON: &str = "application/json";
 const MERGE: &str = "application/merge-patch+json";
-const DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 /// A refused request. The code is 0 if there was no reply.
 #[derive(Clone, Debug)]
@@ -24,19 +24,13 @@ pub struct ApiError {
     pub message: String,
 }
 
-#[derive(Clone)]
-pub(super) struct Kind {
-    pub(super) resource: ApiResource,
-    pub(super) namespaced: bool,
-}
-
 /// An administrator's view of one namespace, or of the whole cluster. Methods take a kind's name,
 /// such as `"Secret"`. Those that start with `try_` return a refusal; the others panic on it.
 #[derive(Clone)]
 pub struct Api {
     pub(super) client: Client,
     pub(super) namespace: Option<String>,
-    kinds: Arc<Mutex<BTreeMap<String, Kind>>>,
+    pub(super) kinds: Arc<Mutex<BTreeMap<String, Kind>>>,
 }
 
 impl Api {
@@ -72,7 +66,10 @@ impl Api {
         })
     }
 
-    fn send(&self, request: http::Result<http::Request<Vec<u8>>>) -> Result<Value, ApiError> {
+    pub(super) fn send(
+        &self,
+        request: http::Result<http::Request<Vec<u8>>>,
+    ) -> Result<Value, ApiError> {
         let exchange = async {
             let reply = self.client.send(request.unwrap().map(Into::into)).await?;
             let code = reply.status().as_u16();
@@ -91,69 +88,6 @@ impl Api {
         }
         let message = body["message"].as_str().unwrap_or_default().to_owned();
         Err(ApiError { code, message })
-    }
-
-    /// Looks `kind` up, and waits for it if its CRD is new.
-    pub(super) fn kind(&self, kind: &str) -> Kind {
-        let known = || lock(&self.kinds).get(kind).cloned();
-        wait_within(PATIENCE, &format!("the kind {kind} to be served"), || {
-            if known().is_none() {
-                self.discover().map_err(|error| error.message)?;
-            }
-            known().ok_or_else(String::new)
-        })
-    }
-
-    fn discover(&self) -> Result<(), ApiError> {
-        let each = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        for path in ["/api", "/apis"] {
-            let request = http::Request::get(path).header(ACCEPT, DISCOVERY);
-            for group in each(&self.send(request.body(Vec::new()))?["items"]) {
-                // Core and preferred versions come first, and win.
-                for version in each(&group["versions"]) {
-                    for resource in each(&version["resources"]) {
-                        let kind = text(&resource["responseKind"]["kind"]);
-                        let id =
-                            GroupVersionKind::gvk(name_of(&group), text(&version["version"]), kind);
-                        lock(&self.kinds).entry(kind.to_owned()).or_insert(Kind {
-                            resource: ApiResource::from_gvk_with_plural(
-                                &id,
-                                text(&resource["resource"]),
-                            ),
-                            namespaced: resource["scope"] == "Namespaced",
-                        });
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The URL path of the collection of `kind`.
-    pub fn path(&self, kind: &str) -> String {
-        self.path_at(kind, None, None)
-    }
-
-    fn path_at(&self, kind: &str, version: Option<&str>, namespace: Option<&str>) -> String {
-        let Kind {
-            resource,
-            namespaced,
-        } = self.kind(kind);
-        let base = if resource.group.is_empty() {
-            "api"
-        } else {
-            "apis"
-        };
-        let (version, plural) = (version.unwrap_or(&resource.api_version), &resource.plural);
-        match self
-            .namespace
-            .as_deref()
-            .or(namespace)
-            .filter(|_| namespaced)
-        {
-            Some(namespace) => format!("/{base}/{version}/namespaces/{namespace}/{plural}"),
-            None => format!("/{base}/{version}/{plural}"),
-        }
     }
 
     /// Puts `object` into this view's namespace, if it has one, and gives its collection's path.
@@ -342,45 +276,4 @@ impl Api {
     pub fn watch(&self, kind: &str) -> Watch {
         Watch::start(self, kind)
     }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn event_line(event: &Value) -> String {
-    let [name, reason, message] = [
-        &event["involvedObject"]["name"],
-        &event["reason"],
-        &event["message"],
-    ]
-    .map(text);
-    format!("{name}: {reason}: {message}\n")
-}
-
-pub fn name_of(object: &Value) -> &str {
-    text(&object["metadata"]["name"])
-}
-
-/// The entry of `status.conditions` that has this type, or null.
-pub fn condition<'a>(object: &'a Value, kind: &str) -> &'a Value {
-    let mut conditions = object["status"]["conditions"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    conditions
-        .find(|condition| condition["type"] == kind)
-        .unwrap_or(&Value::Null)
-}
-
-/// The documents of a YAML stream, but for empty ones.
-#[track_caller]
-pub fn parse_yaml(text: &str) -> Vec<Value> {
-    let options = serde_saphyr::options! { legacy_octal_numbers: true, budget: None };
-    let documents: Vec<Value> =
-        serde_saphyr::from_multiple_with_options(text, options).expect("valid YAML");
-    documents
-        .into_iter()
-        .filter(|document| !document.is_null())
-        .collect()
 }

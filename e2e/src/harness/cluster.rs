@@ -10,8 +10,8 @@ use std::sync::{LazyLock, Mutex};
 
 use serde_json::json;
 
-use super::api::event_line;
 use super::control_plane::ControlPlane;
+use super::object::event_line;
 use super::{Api, Launch, lock, wait_until};
 use crate::{chart, root, tools};
 

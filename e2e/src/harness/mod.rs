@@ -16,16 +16,19 @@ pub mod bench;
 mod cluster;
 mod control_plane;
 mod controller;
+mod discovery;
 mod http;
 mod listener;
 mod nodes;
+mod object;
+mod reaper;
 mod server;
 mod wait;
 mod watch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use self::api::{Api, ApiError, condition, name_of, parse_yaml};
+pub use self::api::{Api, ApiError};
 pub use self::audit::Request;
 pub use self::bench::BenchOptions;
 pub use self::cluster::{Cluster, Namespace};
@@ -33,7 +36,10 @@ pub use self::controller::{Controller, Launch};
 pub use self::http::http_get;
 pub use self::listener::Listener;
 pub use self::nodes::{Fate, Nodes};
-pub use self::server::{Server, Signal, free_address, scratch};
+pub(crate) use self::object::text;
+pub use self::object::{condition, each, name_of, parse_yaml};
+pub use self::reaper::scratch;
+pub use self::server::{Server, Signal, free_address};
 pub use self::wait::{PATIENCE, holds_for, wait_for, wait_until, wait_within};
 pub use self::watch::{Change, Watch};
 

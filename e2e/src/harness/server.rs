@@ -1,52 +1,19 @@
-//! Child processes, folders and ports that do not outlive the program.
+//! A server as a child process, and a port for it.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 use std::time::Duration;
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process, kill_process_group};
 
-use super::{lock, wait_for};
-
-/// A process that cleans up after this one. Statics are never dropped and a signal skips every
-/// destructor, so `Drop` alone would leave servers behind.
-struct Reaper {
-    folder: PathBuf,
-    process: Mutex<Child>,
-}
-
-static REAPER: LazyLock<Reaper> = LazyLock::new(|| {
-    let folder = tempfile::TempDir::with_prefix("e2e-").unwrap().keep();
-    let process = Command::new("sh")
-        .args(["-c", include_str!("reaper.sh"), "reaper"])
-        .arg(&folder)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .process_group(0)
-        .spawn();
-    let process = Mutex::new(process.expect("starting sh"));
-    Reaper { folder, process }
-});
-
-fn tell_reaper(change: char, group: u32) {
-    if let Some(input) = &mut lock(&REAPER.process).stdin {
-        let _ = input.write_all(format!("{change} {group}\n").as_bytes());
-    }
-}
-
-/// A new, empty folder that goes when the program ends.
-pub fn scratch(name: &str) -> PathBuf {
-    let folder = tempfile::TempDir::with_prefix_in(format!("{name}-"), &REAPER.folder);
-    folder.unwrap().keep()
-}
+use super::reaper::tell_reaper;
+use super::{lock, scratch, wait_for};
 
 /// A loopback address that nothing listens on. Its port is below those that the kernel gives to
 /// outgoing connections, so it stays free while a server restarts.

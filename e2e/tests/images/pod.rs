@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use e2e::harness::{Cluster, Namespace, Server, free_address, http_get};
+use e2e::harness::{Cluster, Namespace, Server, each, free_address, http_get};
 use e2e::tools::output;
 use serde_json::Value;
 
@@ -112,10 +112,6 @@ fn write_secret(ns: &Namespace, volume: &Value, folder: &Path) {
         let bytes = BASE64_STANDARD.decode(text(&secret["data"][text(&item["key"])]));
         fs::write(folder.join(text(&item["path"])), bytes.unwrap()).unwrap();
     }
-}
-
-fn each(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 #[track_caller]
