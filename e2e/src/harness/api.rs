@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::discovery::Kind;
 use super::object::event_line;
-use super::{PATIENCE, Watch, lock, name_of, parse_yaml, text, wait_within};
+use super::{PATIENCE, Watch, condition, lock, name_of, read_yaml, text, wait_within};
 use crate::runtime;
 
 const JSON: &str = "application/json";
@@ -124,8 +124,7 @@ impl Api {
     /// Applies each document of a YAML file. A relative path starts at the workspace.
     #[track_caller]
     pub fn apply_file(&self, path: impl AsRef<Path>) -> Vec<Value> {
-        let text = std::fs::read_to_string(crate::root().join(path)).expect("reading a manifest");
-        parse_yaml(&text)
+        read_yaml(path)
             .into_iter()
             .map(|object| self.apply(object))
             .collect()
@@ -269,6 +268,14 @@ impl Api {
                     object["metadata"]["finalizers"]
                 )),
             }
+        });
+    }
+
+    /// Waits until the CRD of this name is established.
+    #[track_caller]
+    pub fn wait_for_crd(&self, name: &str) {
+        self.wait("CustomResourceDefinition", name, "the CRD", |crd| {
+            condition(crd, "Established")["status"] == "True"
         });
     }
 

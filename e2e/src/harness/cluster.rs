@@ -8,11 +8,11 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{LazyLock, Mutex};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::control_plane::ControlPlane;
 use super::object::event_line;
-use super::{Api, Launch, lock, wait_until};
+use super::{Api, Launch, lock, scratch, wait_until};
 use crate::{chart, root, tools};
 
 /// A control plane. As an [`Api`] it reaches cluster-wide kinds and lists all namespaces.
@@ -139,6 +139,30 @@ impl Cluster {
             .to_owned()
     }
 
+    /// Whether the ServiceAccount `account` of namespace `home` may do this. `resource` is
+    /// `plural[.group][/name]`, and an empty `namespace` means all.
+    pub fn may(
+        &self,
+        (home, account): (&str, &str),
+        verb: &str,
+        resource: &str,
+        namespace: &str,
+    ) -> bool {
+        let (resource, name) = resource.split_once('/').unwrap_or((resource, ""));
+        let (resource, group) = resource.split_once('.').unwrap_or((resource, ""));
+        let review = self.create(json!({
+            "apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview",
+            "spec": {
+                "user": format!("system:serviceaccount:{home}:{account}"),
+                "resourceAttributes": {
+                    "verb": verb, "group": group, "resource": resource, "name": name,
+                    "namespace": namespace,
+                },
+            },
+        }));
+        review["status"]["allowed"] == true
+    }
+
     /// Kills the API server, and waits until a new one is ready.
     pub fn restart_api_server(&self) {
         self.plane.restart_api_server();
@@ -156,6 +180,13 @@ impl Deref for Cluster {
     fn deref(&self) -> &Api {
         &self.plane.admin
     }
+}
+
+/// A file for Helm's `--values`.
+pub fn values_file(values: &Value) -> PathBuf {
+    let file = scratch("values").join("values.json");
+    std::fs::write(&file, values.to_string()).unwrap();
+    file
 }
 
 /// A test's namespace. It prints its events if it is dropped by a failing test.

@@ -1,5 +1,7 @@
 //! Reading Kubernetes objects that are held as JSON.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 /// The items of a list, or none if it is absent.
@@ -43,4 +45,10 @@ pub fn parse_yaml(text: &str) -> Vec<Value> {
         .into_iter()
         .filter(|document| !document.is_null())
         .collect()
+}
+
+/// The same for a file. A relative path starts at the workspace.
+#[track_caller]
+pub fn read_yaml(path: impl AsRef<Path>) -> Vec<Value> {
+    parse_yaml(&std::fs::read_to_string(crate::root().join(path)).expect("reading a YAML file"))
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Server, condition, free_address, http_get, name_of, scratch};
+use crate::harness::{Api, Server, free_address, http_get, name_of, scratch};
 use crate::{root, tools};
 
 pub const APPLICATION: &str = "SparkApplication";
@@ -27,9 +27,7 @@ pub fn install_crd(cluster: &Api) {
             }],
         },
     }));
-    cluster.wait("CustomResourceDefinition", name, "the CRD", |crd| {
-        condition(crd, "Established")["status"] == "True"
-    });
+    cluster.wait_for_crd(name);
 }
 
 /// Reports a state, as the operator would. An application that has gone is no error.

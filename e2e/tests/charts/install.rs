@@ -26,9 +26,7 @@ fn all_three_install_together_with_no_value_set_under_restricted_pod_security() 
         let pod = admitted_pod(&release.ns, name);
         assert_eq!(pod["spec"]["serviceAccountName"], name);
         for crd in crds(name) {
-            cluster.wait(CRD, name_of(&crd), "the CRD", |crd| {
-                condition(crd, "Established")["status"] == "True"
-            });
+            cluster.wait_for_crd(name_of(&crd));
         }
     }
 }

@@ -4,14 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use e2e::harness::{Cluster, name_of, scratch, wait_until};
+use e2e::harness::{Cluster, name_of, read_yaml, scratch, wait_until};
 use e2e::tools::output;
 use e2e::{CONTROLLERS, chart};
 use serde_json::{Value, json};
 
 use crate::release::{
-    CRD, Release, admitted_pod, assert_kept, container, crds, create_example, read_yaml,
-    spec_fields,
+    CRD, Release, admitted_pod, assert_kept, container, crds, create_example, spec_fields,
 };
 
 /// The chart as a later version might be, with one more field in each CRD.

@@ -1,9 +1,8 @@
 //! The manual's page on permissions says what the charts grant.
 
+use e2e::harness::read_yaml;
 use e2e::{CONTROLLERS, chart};
 use serde_json::Value;
-
-use crate::release::read_yaml;
 
 fn listed(words: &Value) -> String {
     let words = words.as_array().unwrap().iter();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use e2e::chart;
-use e2e::harness::{Cluster, Namespace, condition, name_of, parse_yaml, scratch, wait_for};
+use e2e::harness::{Cluster, Namespace, name_of, parse_yaml, read_yaml, values_file, wait_for};
 use e2e::tools::{output, try_output};
 use serde_json::{Value, json};
 
@@ -60,19 +60,8 @@ impl<'a> Release<'a> {
 
     /// Whether its ServiceAccount may do this. `resource` is `plural[.group][/name]`.
     pub fn may(&self, verb: &str, resource: &str, namespace: &str) -> bool {
-        let (resource, name) = resource.split_once('/').unwrap_or((resource, ""));
-        let (resource, group) = resource.split_once('.').unwrap_or((resource, ""));
-        let review = self.cluster.create(json!({
-            "apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview",
-            "spec": {
-                "user": format!("system:serviceaccount:{}:{}", self.ns.name, self.name),
-                "resourceAttributes": {
-                    "verb": verb, "group": group, "resource": resource, "name": name,
-                    "namespace": namespace,
-                },
-            },
-        }));
-        review["status"]["allowed"] == true
+        self.cluster
+            .may((&self.ns.name, self.name), verb, resource, namespace)
     }
 }
 
@@ -98,16 +87,6 @@ pub fn container(deployment: &Value) -> &Value {
     &deployment["spec"]["template"]["spec"]["containers"][0]
 }
 
-pub fn values_file(values: &Value) -> PathBuf {
-    let file = scratch("values").join("values.json");
-    fs::write(&file, values.to_string()).unwrap();
-    file
-}
-
-pub fn read_yaml(path: impl AsRef<Path>) -> Vec<Value> {
-    parse_yaml(&fs::read_to_string(path).unwrap())
-}
-
 /// The CRDs in a controller's chart.
 pub fn crds(controller: &str) -> Vec<Value> {
     if chart(controller).join("templates/crds.yaml").exists() {
@@ -124,9 +103,7 @@ pub fn spec_fields(crd: &mut Value) -> &mut Value {
 
 /// Creates an example of the CRD's kind, as a user's own object, and gives it.
 pub fn create_example(ns: &Namespace, controller: &str, crd: &Value) -> Value {
-    ns.wait(CRD, name_of(crd), "the CRD", |crd| {
-        condition(crd, "Established")["status"] == "True"
-    });
+    ns.wait_for_crd(name_of(crd));
     let folder = fs::read_dir(e2e::root().join("examples").join(controller)).unwrap();
     let mut files: Vec<PathBuf> = folder.map(|entry| entry.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|end| end == "yaml"));

@@ -4,13 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use e2e::chart;
-use e2e::harness::{Cluster, name_of, scratch};
+use e2e::harness::{Cluster, name_of, read_yaml, scratch};
 use e2e::tools::output;
 use serde_json::{Value, json};
 
-use crate::release::{
-    CRD, Release, admitted_pod, assert_kept, crds, create_example, read_yaml, spec_fields,
-};
+use crate::release::{CRD, Release, admitted_pod, assert_kept, crds, create_example, spec_fields};
 
 /// `theirs` is left alone by an install, and replaced by the command that the notes give.
 fn install_over(cluster: &Cluster, controller: &str, theirs: Value) {

@@ -3,12 +3,12 @@
 use std::fs;
 use std::process::Command;
 
-use e2e::harness::parse_yaml;
+use e2e::harness::{parse_yaml, read_yaml, values_file};
 use e2e::tools::{output, program, try_output};
 use e2e::{CONTROLLERS, chart};
 use serde_json::{Value, json};
 
-use crate::release::{container, read_yaml, values_file};
+use crate::release::container;
 
 fn helm() -> Command {
     Command::new(program("kubernetes", "helm"))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use e2e::doris::*;
-use e2e::harness::{Cluster, Nodes, condition, holds_for, parse_yaml};
+use e2e::harness::{Cluster, Nodes, condition, holds_for, read_yaml};
 use serde_json::{Value, json};
 
 use crate::{generation, phase, plan, start_operator, template, unmanaged};
@@ -230,11 +230,7 @@ fn beside_apaches_crds_and_lease_it_waits_warns_and_does_not_loop() {
     let cluster = Cluster::start();
     let (home, ns) = (cluster.install(OPERATOR), cluster.namespace("old"));
     let _nodes = Nodes::start(&ns);
-    let ours = parse_yaml(
-        &std::fs::read_to_string(e2e::root().join("charts/doris-operator/files/crds.yaml"))
-            .unwrap(),
-    )
-    .remove(0);
+    let ours = read_yaml("charts/doris-operator/files/crds.yaml").remove(0);
     let mut versions = ours["spec"]["versions"].clone();
     let ours_only =
         json!({"conditions": null, "observedGeneration": null, "doris": null, "operation": null});

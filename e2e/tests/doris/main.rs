@@ -26,9 +26,8 @@ struct Site {
 
 impl Site {
     fn new(hint: &str) -> Self {
-        let cluster = Cluster::shared();
-        let ns = cluster.namespace(hint);
-        let operator = cluster.controller(OPERATOR).watching(&ns).start();
+        let ns = Cluster::shared().namespace(hint);
+        let operator = start_operator(&ns);
         Self {
             operator,
             nodes: Nodes::start(&ns),

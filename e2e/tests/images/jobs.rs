@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use e2e::fe::Doris;
-use e2e::harness::{Cluster, Namespace, Nodes, http_get, scratch, wait_for};
+use e2e::harness::{Cluster, Namespace, Nodes, http_get, scratch, values_file, wait_for};
 use e2e::merger::{Secret, Secrets};
 use e2e::tad::{self, ClickHouse, flows};
 use e2e::tools::{binary, cargo, output};
@@ -30,9 +30,7 @@ impl Trial<'_> {
         let (tagged, digest) = self.image.split_once('@').unwrap();
         values["image"] =
             json!({"repository": tagged.rsplit_once(':').unwrap().0, "digest": digest});
-        let file = scratch("values").join("values.json");
-        fs::write(&file, values.to_string()).unwrap();
-        let flag = format!("--values={}", file.display());
+        let flag = format!("--values={}", values_file(&values).display());
         (self.cluster).install_in(self.controller, &self.system.name, &[&flag]);
 
         let pod = wait_for("the pod", || self.system.list("Pod", "").pop());

@@ -112,18 +112,6 @@ fn a_service_account_token_is_never_a_source_or_a_primary() {
     assert_eq!(ns.get("Secret", "overwritten"), before);
 }
 
-/// Whether a ServiceAccount of `home` may do `verb` to the Secrets of `namespace`.
-fn may(home: &Namespace, account: &str, verb: &str, namespace: &str) -> bool {
-    let review = Cluster::shared().create(json!({
-        "apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview",
-        "spec": {
-            "user": format!("system:serviceaccount:{}:{account}", home.name),
-            "resourceAttributes": {"verb": verb, "resource": "secrets", "namespace": namespace},
-        },
-    }));
-    review["status"]["allowed"] == true
-}
-
 #[test]
 fn it_works_on_roles_alone_and_may_not_create_or_delete() {
     let (cluster, [ns]) = (Cluster::shared(), namespaces(["confined"]));
@@ -132,7 +120,7 @@ fn it_works_on_roles_alone_and_may_not_create_or_delete() {
     Secret::primary("all", "g").with("k", "").apply(&ns);
     ns.wait_for_value("all", "k", "a");
 
-    let may = |verb, namespace| may(&ns, CONTROLLER, verb, namespace);
+    let may = |verb, namespace| cluster.may((&ns.name, CONTROLLER), verb, "secrets", namespace);
     assert!(may("patch", &ns.name));
     assert!(!may("create", &ns.name) && !may("delete", &ns.name) && !may("get", "default"));
 }
@@ -162,7 +150,9 @@ fn a_source_that_cannot_be_read_is_not_taken_for_deleted() {
         Secret::source(name, "g").with("k", name).apply(&ns);
     }
     Secret::primary("all", "g").with("k", "old").apply(&ns);
-    wait_until("the Role to count", || may(&ns, "merger", "list", &ns.name));
+    wait_until("the Role to count", || {
+        Cluster::shared().may((&ns.name, "merger"), "list", "secrets", &ns.name)
+    });
     let controller = merger(&[&ns]).account(&ns.name, "merger").start();
 
     assert!(

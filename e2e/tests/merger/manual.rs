@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use e2e::harness::{Cluster, name_of, parse_yaml};
+use e2e::harness::{Cluster, name_of, parse_yaml, read_yaml};
 use e2e::merger::{CONTROLLER, Secret, Secrets, annotation};
 use e2e::{root, tools};
 
@@ -20,7 +20,7 @@ fn every_example_merges_on_a_cluster_as_preview_says() {
         .collect();
     assert!(files.len() >= 3);
     for file in files.into_iter().map(|file| file.unwrap().path()) {
-        for mut object in parse_yaml(&fs::read_to_string(&file).unwrap()) {
+        for mut object in read_yaml(&file) {
             if object["kind"] == "Secret" && object["metadata"]["namespace"].is_null() {
                 object["metadata"]["namespace"] = ns.name.clone().into();
             }
