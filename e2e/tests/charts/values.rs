@@ -128,7 +128,8 @@ fn a_password_cannot_be_given_as_a_value() {
         json!({"credentials": {"password": "x"}}),
         json!({"url": "http://user:x@clickhouse:8123"}),
     ] {
-        assert!(render("tad-controller", json!({"clickhouse": clickhouse})).is_err());
+        let refusal = render("tad-controller", json!({"clickhouse": clickhouse})).unwrap_err();
+        assert!(refusal.contains("schema"), "{refusal}");
     }
 }
 

@@ -223,7 +223,11 @@ fn every_example_is_accepted() {
                     state_of(job) == "SCHEDULED"
                 });
             } else {
-                assert_ne!(completed(&bed.ns, name)["status"]["summary"]["series"], 0);
+                let done = completed(&bed.ns, name);
+                assert!(
+                    done["status"]["summary"]["series"].as_u64() > Some(0),
+                    "{done}"
+                );
             }
         }
     }

@@ -152,17 +152,12 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
     assert_eq!(metric("success_deadline_timestamp_seconds"), None);
     controller.assert_at_rest();
 
+    // By this the garbage collector takes the run along with its schedule.
+    assert_eq!(runs()[0]["metadata"]["ownerReferences"][0]["name"], "often");
     bed.ns.delete(SCHEDULE, "often");
     wait_until("its metrics to go", || {
         !controller.metrics().contains("often")
     });
-    assert_eq!(
-        runs()
-            .iter()
-            .filter(|run| run["metadata"]["ownerReferences"][0]["name"] != "often")
-            .count(),
-        0
-    );
 }
 
 #[test]
