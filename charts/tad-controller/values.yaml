@@ -57,8 +57,8 @@ spark:
   secretName: clickhouse-secret
 
 prometheusRule:
-  # -- Alert on new anomalies and on a schedule that has stopped succeeding. Needs the Prometheus
-  # operator's CRDs.
+  # -- Alert on new anomalies, on a schedule that has stopped succeeding, and when no replica leads.
+  # Needs the Prometheus operator's CRDs.
   enabled: false
   # -- Labels by which your Prometheus selects rules.
   labels: {}

@@ -1,4 +1,4 @@
-//! The long-running tasks behind `cargo xtask`: the demo, the benchmarks, chaos and churn.
+//! The tasks that `cargo xtask` hands over: `demo`, `bench`, `chaos`, `churn` and `docs`.
 
 use std::any::Any;
 use std::process::ExitCode;

@@ -62,8 +62,8 @@ fn render(controller: &str, chart: &Path, args: &Args) -> Result<String> {
     output(&mut helm)
 }
 
-/// Parts the CRDs from the rest, so that `kubectl delete -f` of the rest deletes nobody's objects,
-/// and drops the lines that say that Helm manages them.
+/// Gives the CRDs and the rest apart, so that `kubectl delete -f` of the rest deletes nobody's
+/// objects. Helm's own comments, labels and annotations are dropped.
 fn split(rendered: &str) -> (String, String) {
     const HELMS: [&str; 3] = [
         "# Source: ",

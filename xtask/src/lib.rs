@@ -61,7 +61,7 @@ pub fn executable(build: &mut Command, flags: &[&str]) -> Result<PathBuf> {
         .context("Cargo built no binary")
 }
 
-/// The folder of programs of a group in `e2e/tools`, which is installed first if the cache lacks it.
+/// The `bin` folder of a group in `e2e/tools`, which is installed first if the cache lacks it.
 pub fn install(group: &str) -> Result<PathBuf> {
     let mut python = Command::new("python3");
     python.arg(root().join("e2e/tools/install.py")).arg(group);

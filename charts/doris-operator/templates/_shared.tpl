@@ -314,7 +314,7 @@ its kind, so Helm and Argo CD are both told to keep them.
 {{- end }}
 {{- end }}
 
-{{/* A budget for one replica would block a node's drain for ever, so it needs two or more. */}}
+{{/* With one replica, a budget would either protect nothing or block a node's drain for ever. */}}
 {{- define "controller.podDisruptionBudget" -}}
 {{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicaCount) 1) -}}
 apiVersion: policy/v1

@@ -40,7 +40,8 @@ pub fn names(api: &Api, kind: &str) -> Vec<String> {
         .collect()
 }
 
-/// What happens whenever the cluster changes, while a [`Rig`] waits.
+/// The fault that strikes, while a [`Rig`] waits, each time that a member stops or is dropped, or
+/// FE is told to change something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Weather {
     Calm,
@@ -68,6 +69,7 @@ impl Rig {
         Self::around(ns, doris)
     }
 
+    /// The same around a Doris that the test has started.
     pub fn around(ns: Namespace, doris: Doris) -> Self {
         let launch = Cluster::shared().controller(OPERATOR).watching(&ns);
         Self {

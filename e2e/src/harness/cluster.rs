@@ -189,7 +189,7 @@ pub fn values_file(values: &Value) -> PathBuf {
     file
 }
 
-/// A test's namespace. It prints its events if it is dropped by a failing test.
+/// A test's namespace. It prints its Warning events if it is dropped by a failing test.
 #[derive(Clone)]
 pub struct Namespace {
     pub name: String,

@@ -12,8 +12,8 @@ use serde_json::json;
 use super::{Api, Server, free_address, scratch};
 use crate::{runtime, tools};
 
-/// Those that the controllers or the charts rely on. Others would only cost time, and some
-/// would evict the pods of a node that does not exist.
+/// The parts of kube-controller-manager that our controllers or charts rely on. Others would only
+/// cost time, and some would evict the pods of a node that does not exist.
 const BUILT_IN_CONTROLLERS: &str = "statefulset,endpoint,garbagecollector,namespace,deployment,\
      replicaset,disruption,pvc-protection,clusterrole-aggregation";
 

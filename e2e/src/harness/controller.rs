@@ -16,8 +16,8 @@ use super::{
 };
 use crate::tools;
 
-/// Nothing listens on it. It stands for a database that a test did not start, whose usual address
-/// is outside loopback.
+/// A closed port, given as the address of any database that a test did not start. Otherwise
+/// doris-operator would dial FE's Service, which is outside loopback.
 const NOWHERE: &str = "127.0.0.1:1";
 
 /// A controller that is not started yet.

@@ -27,7 +27,8 @@ const FLOWS: &str = "(timeInserted DateTime DEFAULT now(), flowStartSeconds Date
     destinationPodNamespace String, destinationPodLabels String, destinationServicePortName String,
     flowType UInt8, throughput UInt64) ENGINE = MergeTree ORDER BY (timeInserted, flowEndSeconds)";
 
-/// The window makes it drop a repeated block, as Theia's replicated table does.
+/// The table of results. Its deduplication window makes it drop a repeated block, as Theia's
+/// replicated table does.
 const RESULTS: &str = "(sourceIP String, sourceTransportPort UInt16, destinationIP String,
     destinationTransportPort UInt16, protocolIdentifier UInt16, flowStartSeconds DateTime,
     podNamespace String, podLabels String, podName String, destinationServicePortName String,

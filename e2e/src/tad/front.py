@@ -1,4 +1,4 @@
-"""ClickHouse's HTTP interface before chdb, which is the real engine but cannot listen.
+"""ClickHouse's HTTP interface in front of chdb, which is the real engine but cannot listen.
 
 It carries statements, settings and bytes, checks the password, and logs each statement.
 

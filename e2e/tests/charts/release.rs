@@ -1,4 +1,4 @@
-//! A Helm release, and the files of the charts.
+//! A Helm release, and the CRDs and pods that it installs.
 
 use std::fs;
 use std::path::{Path, PathBuf};

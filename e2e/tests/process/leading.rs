@@ -1,3 +1,5 @@
+//! Leader election between two replicas.
+
 use e2e::CONTROLLERS;
 use e2e::harness::{Cluster, Controller, Namespace, Signal, wait_until};
 use serde_json::json;

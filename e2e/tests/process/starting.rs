@@ -1,3 +1,5 @@
+//! Starting and stopping, and what a binary says when it cannot start.
+
 use std::process::Command;
 
 use e2e::harness::{Cluster, Controller, http_get, scratch};

@@ -152,7 +152,7 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
     assert_eq!(metric("success_deadline_timestamp_seconds"), None);
     controller.assert_at_rest();
 
-    // By this the garbage collector takes the run along with its schedule.
+    // The garbage collector follows this reference when the schedule is deleted.
     assert_eq!(runs()[0]["metadata"]["ownerReferences"][0]["name"], "often");
     bed.ns.delete(SCHEDULE, "often");
     wait_until("its metrics to go", || {
