@@ -3,12 +3,12 @@
 use std::fs;
 use std::process::Command;
 
-use e2e::CONTROLLERS;
-use e2e::harness::parse_yaml;
+use e2e::harness::{parse_yaml, read_yaml, values_file};
 use e2e::tools::{output, program, try_output};
+use e2e::{CONTROLLERS, chart};
 use serde_json::{Value, json};
 
-use crate::release::{chart, container, read_yaml, values_file};
+use crate::release::container;
 
 fn helm() -> Command {
     Command::new(program("kubernetes", "helm"))
@@ -128,7 +128,8 @@ fn a_password_cannot_be_given_as_a_value() {
         json!({"credentials": {"password": "x"}}),
         json!({"url": "http://user:x@clickhouse:8123"}),
     ] {
-        assert!(render("tad-controller", json!({"clickhouse": clickhouse})).is_err());
+        let refusal = render("tad-controller", json!({"clickhouse": clickhouse})).unwrap_err();
+        assert!(refusal.contains("schema"), "{refusal}");
     }
 }
 
