@@ -198,6 +198,31 @@ pub struct Summary {
     pub worst: Vec<Finding>,
 }
 
+impl std::fmt::Display for Summary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.anomalies {
+            0 => write!(f, "no anomaly")?,
+            1 => write!(f, "1 anomaly")?,
+            count => write!(f, "{count} anomalies")?,
+        }
+        if let Some(series) = self.series {
+            write!(f, " in {series} series")?;
+        }
+        if let Some(short) = self.short_series.filter(|&short| short > 0) {
+            write!(f, " ({short} too short to judge)")?;
+        }
+        if let Some(worst) = self.worst.first() {
+            let (series, time) = (&worst.series, worst.time.0);
+            write!(
+                f,
+                "; the worst is {series} at {time}, with a throughput of {}",
+                worst.throughput
+            )?;
+        }
+        Ok(())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {

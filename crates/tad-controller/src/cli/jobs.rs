@@ -1,37 +1,13 @@
-//! `status`, `list` and `delete`, and how a job is printed.
-
-use std::fmt::Write;
+//! `status`, `list` and `delete`.
 
 use anyhow::Result;
 use common::process::print;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::{DeleteParams, ListParams};
 use kube::{Api, ResourceExt};
 
 use super::cluster::{ClusterArgs, Jobs, NameArgs};
-use super::output::{Cell, Format, Printer, note, printable};
-use crate::api::{Job, JobStatus, State, Summary};
-use crate::report::{Totals, anomalies};
-
-const COLUMNS: [&str; 14] = [
-    "namespace",
-    "name",
-    "jobType",
-    "state",
-    "anomalies",
-    "creationTime",
-    "endTime",
-    "startTime",
-    "completedStages",
-    "totalStages",
-    "series",
-    "points",
-    "shortSeries",
-    "errorMsg",
-];
-
-/// How many of the columns fit a terminal.
-const TABLE_COLUMNS: usize = 7;
+use super::output::{Format, note};
+use super::show;
 
 #[derive(clap::Args, Debug)]
 pub struct StatusArgs {
@@ -69,7 +45,7 @@ pub(super) async fn status(args: &StatusArgs) -> Result<()> {
         .await?
         .get(args.name.get()?)
         .await?;
-    show(&job, args.output)
+    show::one(&job, args.output)
 }
 
 pub(super) async fn list(args: &ListArgs) -> Result<()> {
@@ -84,14 +60,7 @@ pub(super) async fn list(args: &ListArgs) -> Result<()> {
     if listed.is_empty() {
         note(&format!("No jobs in {place}."));
     }
-    let width = if args.output == Format::Table {
-        TABLE_COLUMNS
-    } else {
-        COLUMNS.len()
-    };
-    let mut printer = Printer::new(args.output, &COLUMNS[..width], None)?;
-    listed.iter().for_each(|job| print_row(&mut printer, job));
-    printer.finish()
+    show::many(&listed, args.output)
 }
 
 pub(super) async fn delete(args: &DeleteArgs) -> Result<()> {
@@ -99,99 +68,4 @@ pub(super) async fn delete(args: &DeleteArgs) -> Result<()> {
     let deleted = jobs.api.delete(name, &DeleteParams::default()).await;
     deleted.map_err(|error| jobs.explain(error))?;
     print(&format!("Deleted job {name}\n"))
-}
-
-/// Prints one job.
-pub(super) fn show(job: &Job, format: Format) -> Result<()> {
-    if format != Format::Table {
-        let mut printer = Printer::new(format, &COLUMNS, None)?.for_one_row();
-        print_row(&mut printer, job);
-        return printer.finish();
-    }
-    let status = job.status.clone().unwrap_or_default();
-    let mut text = format!(
-        "{} job {} is {}\n",
-        printable(&job.spec.job_type),
-        job.name_any(),
-        progress(job)
-    );
-    let Some(summary) = &status.summary else {
-        return print(&text);
-    };
-    writeln!(text, "{}", sentence(summary))?;
-    if !summary.worst.is_empty() {
-        writeln!(text, "\nThe worst:")?;
-    }
-    print(&text)?;
-    let mut printer = Printer::new(
-        format,
-        &["series", "time", "throughput", "algoCalc", "reason"],
-        None,
-    )?;
-    for finding in &summary.worst {
-        printer.row(&[
-            Cell::Text(&finding.series),
-            Cell::Time(finding.time.0),
-            Cell::Number(finding.throughput),
-            Cell::Number(finding.algo_calc),
-            finding.reason.as_deref().map_or(Cell::Empty, Cell::Text),
-        ]);
-    }
-    printer.finish()
-}
-
-/// The state, with the stages of a running job and the cause of a failed or waiting one.
-pub(super) fn progress(job: &Job) -> String {
-    let mut text = job.state().as_str().to_owned();
-    let Some(status) = &job.status else {
-        return text;
-    };
-    if let (State::Running, Some(total @ 1..)) = (job.state(), status.total_stages) {
-        text += &format!(
-            ", {} of {total} stages done",
-            status.completed_stages.unwrap_or(0)
-        );
-    }
-    if !status.error_msg.is_empty() {
-        text += &format!(": {}", printable(&status.error_msg));
-    }
-    text
-}
-
-pub(super) fn sentence(summary: &Summary) -> String {
-    let found = summary.anomalies.unsigned_abs();
-    let (Some(series), Some(points)) = (summary.series, summary.points) else {
-        return format!("{}.", anomalies(found));
-    };
-    let totals = Totals {
-        series: series.unsigned_abs(),
-        points: points.unsigned_abs(),
-        anomalies: found,
-        too_short: summary.short_series.unwrap_or(0).unsigned_abs(),
-    };
-    totals.to_string()
-}
-
-fn print_row(printer: &mut Printer, job: &Job) {
-    let none = JobStatus::default();
-    let status = job.status.as_ref().unwrap_or(&none);
-    let summary = status.summary.as_ref();
-    let count = |count: Option<i64>| count.map_or(Cell::Empty, |count| Cell::Number(count as f64));
-    let time = |time: &Option<Time>| time.as_ref().map_or(Cell::Empty, |time| Cell::Time(time.0));
-    printer.row(&[
-        Cell::Text(&job.namespace().unwrap_or_default()),
-        Cell::Text(&job.name_any()),
-        Cell::Text(&job.spec.job_type),
-        Cell::Text(job.state().as_str()),
-        count(summary.map(|summary| summary.anomalies)),
-        time(&job.metadata.creation_timestamp),
-        time(&status.end_time),
-        time(&status.start_time),
-        count(status.completed_stages),
-        count(status.total_stages),
-        count(summary.and_then(|summary| summary.series)),
-        count(summary.and_then(|summary| summary.points)),
-        count(summary.and_then(|summary| summary.short_series)),
-        Cell::Text(&status.error_msg),
-    ]);
 }

@@ -8,6 +8,7 @@ mod jobs;
 mod output;
 mod retrieve;
 mod run;
+mod show;
 mod wait;
 
 use std::path::Path;

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::cluster::{ClusterArgs, Jobs, NameArgs};
-use super::jobs::{progress, sentence};
 use super::output::{Cell, Format, Printer, note};
+use super::show::{progress, sentence};
 use crate::api::{Job, State};
 use crate::detect::Detector;
 use crate::plan::Plan;

@@ -10,7 +10,7 @@ use super::algorithm::AlgorithmArgs;
 use super::cluster::{ClusterArgs, Jobs};
 use super::input::parse_time;
 use super::output::{Format, note};
-use super::{jobs, wait};
+use super::{show, wait};
 use crate::api::{Job, JobParameters, JobSpec, State};
 use crate::plan::{self, Engine, Plan};
 
@@ -137,15 +137,15 @@ pub(super) async fn execute(mut args: RunArgs) -> Result<()> {
     let started = format!("Started job {name}");
     match (args.wait, args.output) {
         (false, Format::Table) => return common::process::print(&format!("{started}\n")),
-        (false, format) => return jobs::show(&job, format),
+        (false, format) => return show::one(&job, format),
         (true, _) => note(&started),
     }
     let job = wait::until_ended(&jobs, job, args.timeout).await?;
-    jobs::show(&job, args.output)?;
+    show::one(&job, args.output)?;
     ensure!(
         job.state() == State::Completed,
         "the job is {}",
-        jobs::progress(&job)
+        show::progress(&job)
     );
     Ok(())
 }

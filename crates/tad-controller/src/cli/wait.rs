@@ -7,8 +7,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kube::ResourceExt;
 
 use super::cluster::Jobs;
-use super::jobs::progress;
 use super::output::note;
+use super::show::progress;
 use crate::api::{Job, State};
 
 /// Asking again needs only `get`, and survives whatever would cut a watch.

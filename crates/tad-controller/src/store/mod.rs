@@ -7,6 +7,7 @@ mod error;
 mod reply;
 mod results;
 mod rows;
+mod scope;
 mod series;
 mod sql;
 mod table;
@@ -20,12 +21,14 @@ use std::time::Duration;
 use anyhow::Context;
 use clickhouse::{Client, Compression};
 use common::process::Fence;
+use jiff::Timestamp;
 
 pub use self::args::StoreArgs;
 pub use self::error::StoreError;
 pub use self::reply::Reply;
-pub(crate) use self::results::{Batch, Scope, Share};
+pub(crate) use self::results::Batch;
 pub use self::rows::{ResultRow, Series, SeriesKey};
+pub(crate) use self::scope::{Scope, Share};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -88,6 +91,18 @@ impl Store {
         ];
         variables.extend(self.ca.as_ref().map(|ca| ("CLICKHOUSE_CA", ca.to_string())));
         variables
+    }
+
+    /// Fails unless both tables can be read. Gives the time by ClickHouse's clock.
+    pub(crate) async fn check(&self) -> Result<Timestamp> {
+        let [flows, results] = [&self.args.flows_table, &self.args.results_table]
+            .map(|name| format!("(SELECT count() FROM {} WHERE 0)", self.table(name)));
+        let query = format!("SELECT toUInt32(now()), ifNull({flows} + {results}, 0) = 0");
+        self.one(&query, |from| {
+            let (now, _) = (from.u32()?, from.u8()?);
+            Timestamp::from_second(now.into()).ok()
+        })
+        .await
     }
 
     /// The client, with the credentials of this moment.

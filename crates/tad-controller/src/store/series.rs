@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::reply::TOTAL;
 use super::rows::{KEY_COLUMNS, Layout};
-use super::{Reply, Result, Scope, Series, Share, Store, StoreError, sql, wire};
+use super::sql::{self, comma};
+use super::{Reply, Result, Scope, Series, Share, Store, StoreError, wire};
 use crate::api::Cutoff;
 use crate::plan::{Grouping, Selection};
 
@@ -74,18 +73,6 @@ impl Store {
         let bytes = self.fetch(&query, limit).await?;
         wire::whole(&bytes, |from| Some([from.u64()?, from.u64()?, from.u64()?]))
             .ok_or_else(StoreError::cut_off)
-    }
-
-    /// Fails unless both tables can be read. Gives the time by ClickHouse's clock.
-    pub(crate) async fn check(&self) -> Result<Timestamp> {
-        let [flows, results] = [&self.args.flows_table, &self.args.results_table]
-            .map(|name| format!("(SELECT count() FROM {} WHERE 0)", self.table(name)));
-        let query = format!("SELECT toUInt32(now()), ifNull({flows} + {results}, 0) = 0");
-        self.one(&query, |from| {
-            let (now, _) = (from.u32()?, from.u8()?);
-            Timestamp::from_second(now.into()).ok()
-        })
-        .await
     }
 }
 
@@ -280,8 +267,4 @@ fn series_query(flows: &str, selection: &Selection, share: Option<Share>) -> Str
     });
     let (key, conditions) = (comma(key), conditions.join(" AND "));
     format!("SELECT {key}, arraySort({points}) AS points FROM ({query}) WHERE {conditions}")
-}
-
-pub(super) fn comma(parts: impl IntoIterator<Item = String>) -> String {
-    parts.into_iter().collect::<Vec<_>>().join(", ")
 }

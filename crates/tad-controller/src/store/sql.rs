@@ -24,6 +24,10 @@ pub(super) fn time(value: Timestamp) -> String {
     )
 }
 
+pub(super) fn comma(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().collect::<Vec<_>>().join(", ")
+}
+
 fn quote(mark: char, value: &str) -> String {
     let mut quoted = String::from(mark);
     for c in value.chars() {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "test helpers")]
 
 mod auto;
+mod bad_input;
 mod classic;
 mod reference_nab;
 mod reference_series;
@@ -10,6 +11,14 @@ mod traffic;
 use std::path::PathBuf;
 
 use tad_controller::detect::{Algorithm, Detection, Detector, Parameters};
+
+const NONE: Parameters = Parameters {
+    alpha: None,
+    threshold: None,
+    eps: None,
+    min_samples: None,
+    sensitivity: None,
+};
 
 /// Runs `algorithm` with its defaults on points five minutes apart.
 fn detect(algorithm: Algorithm, values: &[f64]) -> Detection {
