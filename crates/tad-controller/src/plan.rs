@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::api::{Incremental, JobSpec};
+use crate::api::{Incremental, JobParameters, JobSpec};
 use crate::detect::{Algorithm, Detector, Parameters};
 
 /// A spec that cannot work, such as `aggFlow must be …`. It starts with the field's name.
@@ -101,17 +101,22 @@ impl Plan {
     }
 }
 
+impl From<JobParameters> for Parameters {
+    fn from(given: JobParameters) -> Self {
+        Self {
+            alpha: given.alpha,
+            threshold: given.threshold,
+            eps: given.eps,
+            min_samples: given.min_samples,
+            sensitivity: given.sensitivity,
+        }
+    }
+}
+
 fn detector(spec: &JobSpec) -> Result<Detector, Invalid> {
     let algorithm = (spec.job_type.parse::<Algorithm>())
         .map_err(|error| Invalid::new("jobType", error.to_string()))?;
-    let given = spec.parameters.unwrap_or_default();
-    let parameters = Parameters {
-        alpha: given.alpha,
-        threshold: given.threshold,
-        eps: given.eps,
-        min_samples: given.min_samples,
-        sensitivity: given.sensitivity,
-    };
+    let parameters = spec.parameters.unwrap_or_default().into();
     Detector::new(algorithm, &parameters)
         .map_err(|error| Invalid::new(format!("parameters.{}", error.name), error.problem))
 }

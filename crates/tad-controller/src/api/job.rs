@@ -281,6 +281,11 @@ impl ThroughputAnomalyDetector {
         JobId::parse(&self.status.as_ref()?.spark_application)
     }
 
+    /// What the job found, once it has completed.
+    pub fn summary(&self) -> Option<&Summary> {
+        self.status.as_ref()?.summary.as_ref()
+    }
+
     /// The id that the job asks for: the UUID of a name like Theia's, and else its uid.
     pub(crate) fn natural_id(&self) -> Option<JobId> {
         let name = self.metadata.name.as_deref()?;

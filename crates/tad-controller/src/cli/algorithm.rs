@@ -3,7 +3,8 @@
 use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::detect::{Algorithm, Detector, Parameters};
+use crate::api::JobParameters;
+use crate::detect::{Algorithm, Detector};
 
 #[derive(clap::Args, Clone, Debug)]
 pub(super) struct AlgorithmArgs {
@@ -33,8 +34,8 @@ pub(super) struct AlgorithmArgs {
 }
 
 impl AlgorithmArgs {
-    pub(super) fn parameters(&self) -> Parameters {
-        Parameters {
+    pub(super) fn parameters(&self) -> JobParameters {
+        JobParameters {
             alpha: self.alpha,
             threshold: self.threshold,
             eps: self.eps,
@@ -44,7 +45,7 @@ impl AlgorithmArgs {
     }
 
     pub(super) fn detector(&self) -> Result<Detector> {
-        Detector::new(self.algo, &self.parameters()).map_err(|error| {
+        Detector::new(self.algo, &self.parameters().into()).map_err(|error| {
             let flag = error.name.replace("minSamples", "min-samples");
             anyhow!("--{flag} {}", error.problem)
         })

@@ -15,6 +15,20 @@ pub(super) enum Format {
     Csv,
 }
 
+impl Format {
+    /// The columns to print: `all`, or for a table only the first `in_table`.
+    pub(super) fn columns<'a>(
+        self,
+        all: &'a [&'static str],
+        in_table: usize,
+    ) -> &'a [&'static str] {
+        match self {
+            Self::Table => &all[..in_table],
+            Self::Json | Self::Csv => all,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Cell<'a> {
     Text(&'a str),

@@ -92,12 +92,8 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
         Some(_) => Format::Json,
         None => Format::Table,
     });
-    let width = if format == Format::Table {
-        TABLE_COLUMNS
-    } else {
-        COLUMNS.len()
-    };
-    let mut printer = Printer::new(format, &COLUMNS[..width], args.file.as_deref())?;
+    let columns = format.columns(&COLUMNS, TABLE_COLUMNS);
+    let mut printer = Printer::new(format, columns, args.file.as_deref())?;
     let (mut marks, mut found) = (Marks::new(), 0);
     while let Some(row) = next {
         if row.is_anomaly {
@@ -111,11 +107,7 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     }
     printer.finish()?;
 
-    let summary = match job
-        .status
-        .as_ref()
-        .and_then(|status| status.summary.as_ref())
-    {
+    let summary = match job.summary() {
         Some(summary) if summary.anomalies.unsigned_abs() == found => sentence(summary),
         Some(summary) => format!(
             "{} in ClickHouse, where the job found {}.",

@@ -13,6 +13,7 @@ use super::output::{Format, note};
 use super::{show, wait};
 use crate::api::{Job, JobParameters, JobSpec, State};
 use crate::plan::{self, Engine, Plan};
+use crate::spark::application::{DEFAULT_CORES, DEFAULT_MEMORY};
 
 /// The flag for each field that a complaint about the spec can name.
 const FLAGS: [(&str, &str); 14] = [
@@ -96,16 +97,16 @@ struct SparkArgs {
     #[arg(long, value_name = "COUNT", default_value_t = 1)]
     executor_instances: u32,
     /// The driver's CPU request
-    #[arg(long, value_name = "QUANTITY", default_value = "200m")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_CORES)]
     driver_core_request: String,
     /// The driver's memory
-    #[arg(long, value_name = "QUANTITY", default_value = "512M")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_MEMORY)]
     driver_memory: String,
     /// Each executor's CPU request
-    #[arg(long, value_name = "QUANTITY", default_value = "200m")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_CORES)]
     executor_core_request: String,
     /// Each executor's memory
-    #[arg(long, value_name = "QUANTITY", default_value = "512M")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_MEMORY)]
     executor_memory: String,
 }
 
@@ -154,14 +155,7 @@ pub(super) async fn execute(mut args: RunArgs) -> Result<()> {
 fn spec(args: &RunArgs) -> Result<JobSpec> {
     let RunArgs { flows, spark, .. } = args;
     let algorithm = args.algorithm.detector()?.algorithm();
-    let given = args.algorithm.parameters();
-    let parameters = JobParameters {
-        alpha: given.alpha,
-        threshold: given.threshold,
-        eps: given.eps,
-        min_samples: given.min_samples,
-        sensitivity: given.sensitivity,
-    };
+    let parameters = args.algorithm.parameters();
     let text = |flag: &Option<String>| flag.clone().unwrap_or_default();
     let spec = JobSpec {
         job_type: algorithm.to_string(),

@@ -33,12 +33,8 @@ const TABLE_COLUMNS: usize = 7;
 
 /// Prints a row for each job.
 pub(super) fn many(jobs: &[Job], format: Format) -> Result<()> {
-    let width = if format == Format::Table {
-        TABLE_COLUMNS
-    } else {
-        COLUMNS.len()
-    };
-    let mut printer = Printer::new(format, &COLUMNS[..width], None)?;
+    let columns = format.columns(&COLUMNS, TABLE_COLUMNS);
+    let mut printer = Printer::new(format, columns, None)?;
     jobs.iter().for_each(|job| print_row(&mut printer, job));
     printer.finish()
 }
@@ -50,14 +46,13 @@ pub(super) fn one(job: &Job, format: Format) -> Result<()> {
         print_row(&mut printer, job);
         return printer.finish();
     }
-    let status = job.status.clone().unwrap_or_default();
     let mut text = format!(
         "{} job {} is {}\n",
         printable(&job.spec.job_type),
         job.name_any(),
         progress(job)
     );
-    let Some(summary) = &status.summary else {
+    let Some(summary) = job.summary() else {
         return print(&text);
     };
     writeln!(text, "{}", sentence(summary))?;
@@ -117,7 +112,7 @@ pub(super) fn sentence(summary: &Summary) -> String {
 fn print_row(printer: &mut Printer, job: &Job) {
     let none = JobStatus::default();
     let status = job.status.as_ref().unwrap_or(&none);
-    let summary = status.summary.as_ref();
+    let summary = job.summary();
     let count = |count: Option<i64>| count.map_or(Cell::Empty, |count| Cell::Number(count as f64));
     let time = |time: &Option<Time>| time.as_ref().map_or(Cell::Empty, |time| Cell::Time(time.0));
     printer.row(&[

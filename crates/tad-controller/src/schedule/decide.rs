@@ -156,11 +156,7 @@ fn take_in<'a>(
             if let Some(window) = &run.spec.incremental {
                 status.reported = Some(window.until.clone());
             }
-            if result
-                .summary
-                .as_ref()
-                .is_some_and(|summary| summary.anomalies > 0)
-            {
+            if run.summary().is_some_and(|summary| summary.anomalies > 0) {
                 status.last_anomaly_time = result.end_time.clone();
             }
         }

@@ -169,11 +169,7 @@ impl Scheduler {
             if lock(&self.announced).insert(key.clone(), this.clone()) == Some(this) {
                 continue;
             }
-            let summary = run
-                .status
-                .as_ref()
-                .and_then(|status| status.summary.as_ref());
-            let anomalies = summary.map_or(0, |summary| summary.anomalies);
+            let anomalies = run.summary().map_or(0, |summary| summary.anomalies);
             self.meters.count(key, anomalies);
             if run.state() == State::Failed {
                 events.warning::<Schedule>(meta, "RunFailed", &outcome(run));

@@ -16,6 +16,10 @@ use crate::plan::Plan;
 /// Selects the applications of jobs, Theia's included.
 pub const SELECTOR: &str = "app=theia-tad";
 
+/// The size of the driver and of each executor, as Theia's CLI fills it in.
+pub const DEFAULT_CORES: &str = "200m";
+pub const DEFAULT_MEMORY: &str = "512M";
+
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Spark")]
 pub struct SparkArgs {
@@ -127,9 +131,9 @@ impl Application {
         // `env` would need the operator's webhook, and these two do not.
         let pod = |cores: &str, memory: &str| {
             json!({
-                "coreRequest": if cores.is_empty() { "200m" } else { cores },
+                "coreRequest": if cores.is_empty() { DEFAULT_CORES } else { cores },
                 // Spark refuses `Mi`, and its `M` means the same.
-                "memory": if memory.is_empty() { "512M" } else { memory.trim_end_matches('i') },
+                "memory": if memory.is_empty() { DEFAULT_MEMORY } else { memory.trim_end_matches('i') },
                 "labels": {"version": settings.spark_version},
                 "envSecretKeyRefs": {"CH_USERNAME": secret("username"), "CH_PASSWORD": secret("password")},
                 "envVars": variables,

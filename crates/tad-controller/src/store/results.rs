@@ -35,6 +35,10 @@ impl Batch {
     }
 }
 
+fn names(columns: impl IntoIterator<Item = (&'static str, &'static str)>) -> String {
+    comma(columns.into_iter().map(|(name, _)| name.to_owned()))
+}
+
 impl Store {
     fn results_table(&self) -> String {
         self.table(&self.args.results_table)
@@ -42,7 +46,7 @@ impl Store {
 
     /// A job's rows, by series and then by time. This needs no more than a read-only user.
     pub fn results(&self, id: &JobId) -> Result<Reply<ResultRow>> {
-        let order = comma(KEY_COLUMNS.map(|(name, _)| name.to_owned()));
+        let order = names(KEY_COLUMNS);
         self.read_results(id, "1", &format!("{order}, flowEndSeconds"))
     }
 
@@ -61,7 +65,7 @@ impl Store {
             self.results_table(),
             Scope::whole(id.clone()).condition()
         );
-        let columns = comma(ResultRow::columns().map(|(name, _)| name.to_owned()));
+        let columns = names(ResultRow::columns());
         // ClickHouse 23 cannot order by an expression in the query that has the window function.
         let query = format!("SELECT * FROM (SELECT {TOTAL}, {columns} {rows}) ORDER BY {order}");
         let any = format!("SELECT count() > 0 {rows}");
@@ -108,7 +112,7 @@ impl Store {
         if batch.rows == 0 {
             return Ok(());
         }
-        let columns = comma(ResultRow::columns().map(|(name, _)| name.to_owned()));
+        let columns = names(ResultRow::columns());
         let statement = format!(
             "{}INSERT INTO {} ({columns}, id) FORMAT RowBinaryWithNamesAndTypes",
             scope.tag(),
