@@ -30,7 +30,7 @@ impl Detector {
     }
 
     /// The algorithm that this detector runs.
-    pub fn algorithm(&self) -> Algorithm {
+    pub(crate) fn algorithm(&self) -> Algorithm {
         match self.settings {
             Settings::Ewma { .. } => Algorithm::Ewma,
             Settings::Arima { .. } => Algorithm::Arima,
@@ -75,7 +75,7 @@ impl Detector {
     }
 
     /// The length of the shortest series on which a verdict means something.
-    pub fn min_points(&self) -> usize {
+    pub(crate) fn min_points(&self) -> usize {
         match self.settings {
             Settings::Ewma { .. } => 2,
             Settings::Arima { .. } => arima::WARM_UP + 1,

@@ -3,7 +3,7 @@
 use std::{error::Error, fmt, str::FromStr};
 
 /// A detector, by the name that `spec.jobType` gives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Algorithm {
     /// Distance from an exponentially weighted moving average.
     Ewma,
@@ -20,7 +20,7 @@ impl Algorithm {
     pub const ALL: [Self; 4] = [Self::Ewma, Self::Arima, Self::Dbscan, Self::Auto];
 
     /// The name in `spec.jobType` and in the `algoType` column.
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Ewma => "EWMA",
             Self::Arima => "ARIMA",
@@ -78,9 +78,9 @@ pub struct Parameters {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParameterError {
     /// The field of `spec.parameters`, such as `minSamples`.
-    pub name: &'static str,
+    pub(crate) name: &'static str,
     /// The rest of the sentence, such as `must be at least 1, not 0`.
-    pub problem: String,
+    pub(crate) problem: String,
 }
 
 impl fmt::Display for ParameterError {

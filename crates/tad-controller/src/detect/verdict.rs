@@ -27,8 +27,7 @@ pub struct Anomaly {
 }
 
 /// Why a point was flagged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     /// Far above what was expected.
     Spike,
@@ -46,7 +45,7 @@ pub enum Reason {
 
 impl Reason {
     /// One word, for machines and narrow columns.
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Spike => "Spike",
             Self::Drop => "Drop",

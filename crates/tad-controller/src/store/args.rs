@@ -15,11 +15,11 @@ pub struct StoreArgs {
         value_name = "URL",
         hide_env_values = true
     )]
-    pub clickhouse_url: Option<String>,
+    pub(super) clickhouse_url: Option<String>,
 
     /// The user [default: ClickHouse's `default`]
     #[arg(long, env = "CLICKHOUSE_USERNAME", value_name = "NAME")]
-    pub clickhouse_username: Option<String>,
+    pub(super) clickhouse_username: Option<String>,
 
     /// The password; prefer the variable, which other users cannot see
     #[arg(
@@ -28,15 +28,15 @@ pub struct StoreArgs {
         value_name = "PASSWORD",
         hide_env_values = true
     )]
-    pub clickhouse_password: Option<String>,
+    pub(super) clickhouse_password: Option<String>,
 
     /// A folder with the files `username` and `password`, read anew for each query
     #[arg(long, env = "CLICKHOUSE_CREDENTIALS_DIR", value_name = "DIR")]
-    pub clickhouse_credentials_dir: Option<PathBuf>,
+    pub(super) clickhouse_credentials_dir: Option<PathBuf>,
 
     /// PEM certificates to trust instead of the system's
     #[arg(long, env = "CLICKHOUSE_CA_FILE", value_name = "FILE")]
-    pub clickhouse_ca_file: Option<PathBuf>,
+    pub(super) clickhouse_ca_file: Option<PathBuf>,
 
     /// The database that holds both tables
     #[arg(
@@ -45,7 +45,7 @@ pub struct StoreArgs {
         value_name = "NAME",
         default_value = "default"
     )]
-    pub clickhouse_database: String,
+    pub(super) clickhouse_database: String,
 
     /// The table of flows
     #[arg(
@@ -54,7 +54,7 @@ pub struct StoreArgs {
         value_name = "NAME",
         default_value = "flows"
     )]
-    pub flows_table: String,
+    pub(super) flows_table: String,
 
     /// The table of results
     #[arg(
@@ -63,7 +63,7 @@ pub struct StoreArgs {
         value_name = "NAME",
         default_value = "tadetector"
     )]
-    pub results_table: String,
+    pub(super) results_table: String,
 
     /// How long ClickHouse may stay silent over a query
     #[arg(
@@ -73,7 +73,7 @@ pub struct StoreArgs {
         default_value_t = 600
     )]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    pub clickhouse_timeout: u32,
+    pub(super) clickhouse_timeout: u32,
 }
 
 /// The address of the HTTP interface. No error quotes `given`, which may hold a password.

@@ -24,7 +24,7 @@ use common::process::Fence;
 use jiff::Timestamp;
 
 pub use self::args::StoreArgs;
-pub use self::error::StoreError;
+use self::error::StoreError;
 pub use self::reply::Reply;
 pub(crate) use self::results::Batch;
 pub use self::rows::{ResultRow, Series, SeriesKey};

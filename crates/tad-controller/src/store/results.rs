@@ -86,7 +86,7 @@ impl Store {
         Ok(ids.iter().filter_map(|id| JobId::parse(id)).collect())
     }
 
-    pub(crate) async fn count(&self, scope: &Scope) -> Result<u64> {
+    async fn count(&self, scope: &Scope) -> Result<u64> {
         let (table, condition) = (self.results_table(), scope.condition());
         let query = format!("SELECT count() FROM {table} WHERE {condition}");
         self.one(&query, |from| from.u64()).await

@@ -176,7 +176,7 @@ pub struct ResultRow {
 
 impl ResultRow {
     /// The `anomaly` column.
-    pub fn anomaly(&self) -> &'static str {
+    fn anomaly(&self) -> &'static str {
         if self.is_anomaly {
             "true"
         } else {
