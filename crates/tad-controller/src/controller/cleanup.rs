@@ -84,7 +84,7 @@ async fn delete_if_orphan(context: &Context, key: &Key) -> Result<(), Failure> {
 }
 
 async fn sweep(context: &Context) -> Result<(), Failure> {
-    // The ids are read first, for the same reason.
+    // The ids are read first: each one's job is then in any later list, unless it is gone.
     let stored = context.store.ids().await?;
     let live = live_ids(Api::all(context.process.client.clone())).await?;
     for id in stored.into_iter().filter(|id| !live.contains(id)) {

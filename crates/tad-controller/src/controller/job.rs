@@ -29,7 +29,7 @@ pub fn engine(job: &Job) -> Option<Engine> {
 }
 
 /// An embedded job stores its start time before it writes any row. Knowing that there are none
-/// lets a job that never reached ClickHouse be deleted without it.
+/// lets a job that never started be deleted while ClickHouse is down.
 pub fn may_have_rows(job: &Job) -> bool {
     let has_started = job
         .status

@@ -16,7 +16,7 @@ pub struct Meters {
     success_deadline: Family<Labels, Gauge>,
 }
 
-/// Prometheus gives `namespace` to the controller's own.
+/// Not `namespace`, which Prometheus sets to the namespace of the controller's pod.
 fn labels(key: &Key) -> Labels {
     [
         ("schedule_namespace", key.namespace.clone()),

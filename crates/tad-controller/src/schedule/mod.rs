@@ -22,7 +22,7 @@ use self::decide::{Decision, OWNER, decide, outcome};
 use self::meters::Meters;
 use crate::api::{Job, Schedule, State};
 
-/// Timers do not follow the wall clock, which may be set.
+/// Timers do not notice when the wall clock is set, so a long wait is made of short ones.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]

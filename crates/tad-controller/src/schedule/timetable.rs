@@ -77,7 +77,8 @@ impl Timetable {
         Some(latest.map_or(first, |latest| latest.timestamp().clamp(first, now)))
     }
 
-    /// The window of a run that starts `now`. Until one has completed, it opens at `created`.
+    /// The window of a run that starts `now`. Its lookback ends at `since`, or at `created` until
+    /// a run has completed.
     pub fn window(
         &self,
         since: Option<&Cutoff>,

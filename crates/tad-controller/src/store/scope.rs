@@ -40,7 +40,8 @@ impl Scope {
         Self { id, share: None }
     }
 
-    /// Starts each long query. That of the whole job is a prefix of each share's.
+    /// The comment that opens each long query, so that it can be found and stopped. That of the
+    /// whole job is a prefix of each share's.
     pub(super) fn tag(&self) -> String {
         let share = self
             .share

@@ -12,7 +12,8 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows of titles and notes may stand above the header.
 const PREAMBLE: usize = 30;
 
-/// In order of preference, as [`simplify`] spells them.
+/// In order of preference, as [`simplify`] spells them. If `date` and `time` are both there, they
+/// are read together.
 const TIME_NAMES: [&str; 5] = ["timestamp", "flowendseconds", "datetime", "time", "date"];
 const VALUE_NAMES: [&str; 2] = ["value", "throughput"];
 const SERIES_NAMES: [&str; 2] = ["series", "metric"];

@@ -6,7 +6,7 @@ use crate::detect::stats::{Average, middle};
 const DAY: i64 = 86_400;
 const WEEK: i64 = 7;
 
-/// How many days back to look: each of the last seven, and three weeks.
+/// How many days back to look: each of the last seven, and then two and three weeks.
 const LAGS: [i64; 9] = [1, 2, 3, 4, 5, 6, WEEK, 2 * WEEK, 3 * WEEK];
 
 /// A pause of this many usual intervals is a gap.

@@ -24,9 +24,9 @@ const JITTER: usize = 2;
 pub(super) struct Bar {
     /// In standard deviations of the view's noise.
     sigmas: f64,
-    /// As a multiple of the highest peak so far, or else
+    /// As a multiple of the highest peak so far.
     over_record: f64,
-    /// as a multiple of the peak that is reached again and again.
+    /// As a multiple of the peak that is reached again and again. The lower of the two counts.
     over_habit: f64,
     /// In the series' own unit.
     pub(super) floor: f64,

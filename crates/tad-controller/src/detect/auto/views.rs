@@ -31,7 +31,6 @@ pub(super) struct Point<'a> {
     pub(super) forecast: f64,
     /// The average size of the values.
     pub(super) magnitude: f64,
-
     /// The points just before, unless a gap lies between.
     pub(super) recent: &'a [f64],
 }
