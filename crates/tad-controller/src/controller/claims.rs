@@ -29,7 +29,7 @@ impl Holder {
     }
 }
 
-/// An id has several holders only if Theia started them.
+/// An id has several holders if Theia started the jobs, or if cleanups of it overlap.
 #[derive(Default)]
 pub struct Claims(Mutex<HashMap<JobId, Vec<Holder>>>);
 
@@ -47,13 +47,25 @@ impl Claims {
 
     /// Gives `id` to `job`, or says who has it.
     pub fn claim(&self, id: &JobId, job: &Job) -> Result<(), Holder> {
-        self.take(id, Holder::of(job))
+        let (mut claims, holder) = (lock(&self.0), Holder::of(job));
+        let holders = claims
+            .entry(id.clone())
+            .or_insert_with(|| vec![holder.clone()]);
+        match holders.first() {
+            Some(other) if !holders.contains(&holder) => Err(other.clone()),
+            _ => Ok(()),
+        }
     }
 
     /// Keeps new jobs from `id` for as long as the guard lives, unless a job has it.
     pub fn claim_for_cleanup(&self, id: &JobId) -> Option<CleanupClaim<'_>> {
-        let guard = |()| CleanupClaim(self, id.clone());
-        self.take(id, Holder::Cleanup).ok().map(guard)
+        let mut claims = lock(&self.0);
+        let holders = claims.entry(id.clone()).or_default();
+        if holders.iter().any(|holder| *holder != Holder::Cleanup) {
+            return None;
+        }
+        holders.push(Holder::Cleanup);
+        Some(CleanupClaim(self, id.clone()))
     }
 
     pub fn release(&self, job: &Job) {
@@ -76,21 +88,12 @@ impl Claims {
             .collect()
     }
 
-    fn take(&self, id: &JobId, holder: Holder) -> Result<(), Holder> {
-        let mut claims = lock(&self.0);
-        let holders = claims
-            .entry(id.clone())
-            .or_insert_with(|| vec![holder.clone()]);
-        match holders.first() {
-            Some(other) if !holders.contains(&holder) => Err(other.clone()),
-            _ => Ok(()),
-        }
-    }
-
     fn give_up(&self, id: &JobId, holder: &Holder) {
         let mut claims = lock(&self.0);
         if let Some(holders) = claims.get_mut(id) {
-            holders.retain(|other| other != holder);
+            if let Some(at) = holders.iter().position(|other| other == holder) {
+                holders.remove(at);
+            }
             if holders.is_empty() {
                 claims.remove(id);
             }
@@ -130,5 +133,16 @@ mod tests {
         assert_eq!(claims.claim(&id, &second), Err(Holder::Cleanup));
         drop(cleanup);
         assert!(lock(&claims.0).is_empty());
+    }
+
+    #[test]
+    fn an_id_is_held_until_the_last_of_its_cleanups_ends() {
+        let job = Job::new(&format!("tad-{}", uuid::Uuid::new_v4()), Default::default());
+        let (claims, id) = (Claims::default(), job.natural_id().unwrap());
+        let [first, second] = [(); 2].map(|()| claims.claim_for_cleanup(&id).unwrap());
+        drop(first);
+        assert_eq!(claims.claim(&id, &job), Err(Holder::Cleanup));
+        drop(second);
+        assert_eq!(claims.claim(&id, &job), Ok(()));
     }
 }
