@@ -153,11 +153,13 @@ impl Tally {
 }
 
 pub fn finding(row: &ResultRow, reason: Option<Reason>) -> Finding {
+    // Theia's ARIMA can store a forecast that is not finite, which a status cannot hold.
+    let finite = |value: f64| if value.is_finite() { value } else { 0.0 };
     Finding {
         series: common::truncate(&row.key.to_string(), 300),
         time: Time(Timestamp::from_second(row.flow_end_seconds.into()).unwrap_or_default()),
-        throughput: row.throughput,
-        algo_calc: row.algo_calc,
+        throughput: finite(row.throughput),
+        algo_calc: finite(row.algo_calc),
         reason: reason.map(|reason| reason.as_str().to_owned()),
     }
 }
@@ -215,5 +217,18 @@ mod tests {
         let forwards = summary([1, 2, 3, 4, 5, 6, 7]);
         assert_eq!(forwards, summary([7, 3, 5, 1, 6, 2, 4]));
         assert_eq!((forwards.anomalies, forwards.worst.len()), (7, WORST));
+    }
+
+    #[test]
+    fn a_stored_number_that_is_not_finite_gives_a_finding_that_json_can_hold() {
+        let mut row = dbscan().judge(vec![series(SPIKE)]).0.remove(0);
+        for odd in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+            (row.throughput, row.algo_calc) = (odd, odd);
+            let json = serde_json::json!(finding(&row, None));
+            assert!(
+                json["throughput"] == 0.0 && json["algoCalc"] == 0.0,
+                "{json}"
+            );
+        }
     }
 }
