@@ -30,8 +30,23 @@ pub struct Scheduler {
     process: Process,
     queue: Queue<Key>,
     meters: Arc<Meters>,
-    /// The latest run of each schedule that has been announced, by uid and number.
-    announced: Arc<Mutex<HashMap<Key, (String, i64)>>>,
+    announced: Arc<Mutex<Announced>>,
+}
+
+/// For each schedule, its uid and the number of the latest run that has been announced.
+#[derive(Default)]
+struct Announced(HashMap<Key, (String, i64)>);
+
+impl Announced {
+    /// True once for each run, however often the status that takes it in fails to be stored.
+    fn is_news(&mut self, key: &Key, uid: String, number: i64) -> bool {
+        let is_known =
+            matches!(self.0.get(key), Some((of, latest)) if *of == uid && number <= *latest);
+        if !is_known {
+            self.0.insert(key.clone(), (uid, number));
+        }
+        !is_known
+    }
 }
 
 impl Scheduler {
@@ -102,7 +117,7 @@ impl Scheduler {
         let Some(schedule) = schedule.filter(|found| found.metadata.deletion_timestamp.is_none())
         else {
             self.meters.forget(&key);
-            lock(&self.announced).remove(&key);
+            lock(&self.announced).0.remove(&key);
             return Ok(Outcome::Settled);
         };
         let selector = format!("{OWNER}={}", schedule.uid().unwrap_or_default());
@@ -165,8 +180,8 @@ impl Scheduler {
     fn announce(&self, key: &Key, schedule: &Schedule, decision: &Decision) {
         let (events, meta) = (&self.process.events, &schedule.metadata);
         for &(number, run) in &decision.ended {
-            let this = (schedule.uid().unwrap_or_default(), number);
-            if lock(&self.announced).insert(key.clone(), this.clone()) == Some(this) {
+            let uid = schedule.uid().unwrap_or_default();
+            if !lock(&self.announced).is_news(key, uid, number) {
                 continue;
             }
             let anomalies = run.summary().map_or(0, |summary| summary.anomalies);
@@ -234,5 +249,18 @@ async fn delete(jobs: &Api<Job>, run: &Job) -> Result<(), Failure> {
         other => other
             .map(drop)
             .map_err(|error| Failure::api("deleting an old run", &error)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_run_is_announced_once_while_the_status_lags_behind_several() {
+        let (mut announced, key) = (Announced::default(), Key::new("shop", "hourly"));
+        let news = [1, 1, 2, 1, 2].map(|number| announced.is_news(&key, "a".into(), number));
+        assert_eq!(news, [true, false, true, false, false]);
+        assert!(announced.is_news(&key, "namesake".into(), 1));
     }
 }
