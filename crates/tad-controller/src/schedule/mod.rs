@@ -1,5 +1,6 @@
 //! Schedules: each reconcile reads a schedule and its runs live, and carries out a decision.
 
+mod cron;
 mod decide;
 mod meters;
 mod timetable;

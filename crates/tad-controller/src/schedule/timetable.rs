@@ -1,11 +1,11 @@
 //! A schedule's spec, checked: when runs are due, and which flows each one sees.
 
 use croner::Cron;
-use croner::parser::{CronParser, Year};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
+use super::cron;
 use crate::api::{Cutoff, Incremental, ScheduleSpec};
 use crate::engine::INSERT_LAG;
 use crate::plan::{Invalid, Plan};
@@ -26,7 +26,7 @@ impl Timetable {
         let job = &spec.template.spec;
         let default_delay = if job.agg_flow.is_empty() { "0s" } else { "1m" };
         let timetable = Self {
-            cron: cron(&spec.schedule)?,
+            cron: cron::parse(&spec.schedule)?,
             zone: zone(spec.time_zone.as_deref().unwrap_or("UTC"))?,
             lookback: duration("lookback", spec.lookback.as_deref().unwrap_or("12h"), 1)?,
             delay: duration("delay", spec.delay.as_deref().unwrap_or(default_delay), 0)?,
@@ -101,20 +101,6 @@ impl Timetable {
             until,
         }
     }
-}
-
-fn cron(line: &str) -> Result<Cron, Invalid> {
-    // Kubernetes takes `0/5` for `*/5`, so people write it.
-    let parser = CronParser::builder()
-        .year(Year::Disallowed)
-        .sloppy_ranges(true)
-        .build();
-    parser.parse(line).map_err(|error| {
-        Invalid::new(
-            "schedule",
-            format!("must be a cron line such as \"*/15 * * * *\", not {line:?}: {error}"),
-        )
-    })
 }
 
 fn zone(name: &str) -> Result<TimeZone, Invalid> {
