@@ -11,6 +11,7 @@ mod api;
 pub mod cli;
 pub mod controller;
 pub mod detect;
+mod duration;
 mod engine;
 #[cfg(test)]
 mod fuzz;

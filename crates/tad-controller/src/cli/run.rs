@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use kube::api::PostParams;
 
 use super::algorithm::AlgorithmArgs;
@@ -12,6 +12,7 @@ use super::input::parse_time;
 use super::output::{Format, note};
 use super::{show, wait};
 use crate::api::{Job, JobParameters, JobSpec, State};
+use crate::duration;
 use crate::plan::{self, Engine, Plan};
 use crate::spark::application::{DEFAULT_CORES, DEFAULT_MEMORY};
 
@@ -110,12 +111,9 @@ struct SparkArgs {
     executor_memory: String,
 }
 
-fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse::<SignedDuration>()
-        .ok()
-        .and_then(|duration| duration.try_into().ok());
-    duration.ok_or("expected a duration such as 90s or 10m")
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    let length = duration::parse(text).and_then(|length| length.try_into().ok());
+    length.ok_or_else(|| format!("expected a duration {}", duration::FORM))
 }
 
 pub(super) async fn execute(mut args: RunArgs) -> Result<()> {

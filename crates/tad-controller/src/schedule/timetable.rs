@@ -2,11 +2,12 @@
 
 use croner::Cron;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use super::cron;
 use crate::api::{Cutoff, Incremental, ScheduleSpec};
+use crate::duration::{self, FORM};
 use crate::engine::INSERT_LAG;
 use crate::plan::{Invalid, Plan};
 
@@ -109,18 +110,13 @@ fn zone(name: &str) -> Result<TimeZone, Invalid> {
     zone.ok_or_else(|| Invalid::new("timeZone", problem()))
 }
 
-/// Whole seconds, `least` or more. A day is 24 hours.
+/// Whole seconds, `least` or more.
 fn duration(field: &str, text: &str, least: i64) -> Result<SignedDuration, Invalid> {
-    let span = text.parse::<Span>();
-    let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let problem = || {
-        format!("must be a duration from {least}s to ten years, such as 90m or 7d, not {text:?}")
-    };
-    (length
-        .ok()
-        .map(|length| SignedDuration::from_secs(length.as_secs())))
-    .filter(|length| (SignedDuration::from_secs(least)..=LONGEST).contains(length))
-    .ok_or_else(|| Invalid::new(field, problem()))
+    let problem = || format!("must be a duration from {least}s to ten years, {FORM}, not {text:?}");
+    duration::parse(text)
+        .map(|length| SignedDuration::from_secs(length.as_secs()))
+        .filter(|length| (SignedDuration::from_secs(least)..=LONGEST).contains(length))
+        .ok_or_else(|| Invalid::new(field, problem()))
 }
 
 fn limit(field: &str, count: i64) -> Result<usize, Invalid> {
