@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use kube::api::PostParams;
 
 use super::algorithm::AlgorithmArgs;
 use super::cluster::{ClusterArgs, Jobs};
 use super::input::parse_time;
 use super::output::{Format, note};
-use super::{jobs, wait};
+use super::{show, wait};
 use crate::api::{Job, JobParameters, JobSpec, State};
+use crate::duration;
 use crate::plan::{self, Engine, Plan};
+use crate::spark::application::{DEFAULT_CORES, DEFAULT_MEMORY};
 
 /// The flag for each field that a complaint about the spec can name.
 const FLAGS: [(&str, &str); 14] = [
@@ -96,25 +98,22 @@ struct SparkArgs {
     #[arg(long, value_name = "COUNT", default_value_t = 1)]
     executor_instances: u32,
     /// The driver's CPU request
-    #[arg(long, value_name = "QUANTITY", default_value = "200m")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_CORES)]
     driver_core_request: String,
     /// The driver's memory
-    #[arg(long, value_name = "QUANTITY", default_value = "512M")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_MEMORY)]
     driver_memory: String,
     /// Each executor's CPU request
-    #[arg(long, value_name = "QUANTITY", default_value = "200m")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_CORES)]
     executor_core_request: String,
     /// Each executor's memory
-    #[arg(long, value_name = "QUANTITY", default_value = "512M")]
+    #[arg(long, value_name = "QUANTITY", default_value = DEFAULT_MEMORY)]
     executor_memory: String,
 }
 
-fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse::<SignedDuration>()
-        .ok()
-        .and_then(|duration| duration.try_into().ok());
-    duration.ok_or("expected a duration such as 90s or 10m")
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    let length = duration::parse(text).and_then(|length| length.try_into().ok());
+    length.ok_or_else(|| format!("expected a duration {}", duration::FORM))
 }
 
 pub(super) async fn execute(mut args: RunArgs) -> Result<()> {
@@ -137,15 +136,15 @@ pub(super) async fn execute(mut args: RunArgs) -> Result<()> {
     let started = format!("Started job {name}");
     match (args.wait, args.output) {
         (false, Format::Table) => return common::process::print(&format!("{started}\n")),
-        (false, format) => return jobs::show(&job, format),
+        (false, format) => return show::one(&job, format),
         (true, _) => note(&started),
     }
     let job = wait::until_ended(&jobs, job, args.timeout).await?;
-    jobs::show(&job, args.output)?;
+    show::one(&job, args.output)?;
     ensure!(
         job.state() == State::Completed,
         "the job is {}",
-        jobs::progress(&job)
+        show::progress(&job)
     );
     Ok(())
 }
@@ -154,14 +153,7 @@ pub(super) async fn execute(mut args: RunArgs) -> Result<()> {
 fn spec(args: &RunArgs) -> Result<JobSpec> {
     let RunArgs { flows, spark, .. } = args;
     let algorithm = args.algorithm.detector()?.algorithm();
-    let given = args.algorithm.parameters();
-    let parameters = JobParameters {
-        alpha: given.alpha,
-        threshold: given.threshold,
-        eps: given.eps,
-        min_samples: given.min_samples,
-        sensitivity: given.sensitivity,
-    };
+    let parameters = args.algorithm.parameters();
     let text = |flag: &Option<String>| flag.clone().unwrap_or_default();
     let spec = JobSpec {
         job_type: algorithm.to_string(),

@@ -1,12 +1,13 @@
 //! A schedule's spec, checked: when runs are due, and which flows each one sees.
 
 use croner::Cron;
-use croner::parser::{CronParser, Year};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
+use super::cron;
 use crate::api::{Cutoff, Incremental, ScheduleSpec};
+use crate::duration::{self, FORM};
 use crate::engine::INSERT_LAG;
 use crate::plan::{Invalid, Plan};
 
@@ -26,7 +27,7 @@ impl Timetable {
         let job = &spec.template.spec;
         let default_delay = if job.agg_flow.is_empty() { "0s" } else { "1m" };
         let timetable = Self {
-            cron: cron(&spec.schedule)?,
+            cron: cron::parse(&spec.schedule)?,
             zone: zone(spec.time_zone.as_deref().unwrap_or("UTC"))?,
             lookback: duration("lookback", spec.lookback.as_deref().unwrap_or("12h"), 1)?,
             delay: duration("delay", spec.delay.as_deref().unwrap_or(default_delay), 0)?,
@@ -77,7 +78,8 @@ impl Timetable {
         Some(latest.map_or(first, |latest| latest.timestamp().clamp(first, now)))
     }
 
-    /// The window of a run that starts `now`. Until one has completed, it opens at `created`.
+    /// The window of a run that starts `now`. Its lookback ends at `since`, or at `created` until
+    /// a run has completed.
     pub fn window(
         &self,
         since: Option<&Cutoff>,
@@ -102,38 +104,19 @@ impl Timetable {
     }
 }
 
-fn cron(line: &str) -> Result<Cron, Invalid> {
-    // Kubernetes takes `0/5` for `*/5`, so people write it.
-    let parser = CronParser::builder()
-        .year(Year::Disallowed)
-        .sloppy_ranges(true)
-        .build();
-    parser.parse(line).map_err(|error| {
-        Invalid::new(
-            "schedule",
-            format!("must be a cron line such as \"*/15 * * * *\", not {line:?}: {error}"),
-        )
-    })
-}
-
 fn zone(name: &str) -> Result<TimeZone, Invalid> {
     let problem = || format!("must be an IANA time zone such as Europe/Paris, not {name:?}");
     let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
     zone.ok_or_else(|| Invalid::new("timeZone", problem()))
 }
 
-/// Whole seconds, `least` or more. A day is 24 hours.
+/// Whole seconds, `least` or more.
 fn duration(field: &str, text: &str, least: i64) -> Result<SignedDuration, Invalid> {
-    let span = text.parse::<Span>();
-    let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let problem = || {
-        format!("must be a duration from {least}s to ten years, such as 90m or 7d, not {text:?}")
-    };
-    (length
-        .ok()
-        .map(|length| SignedDuration::from_secs(length.as_secs())))
-    .filter(|length| (SignedDuration::from_secs(least)..=LONGEST).contains(length))
-    .ok_or_else(|| Invalid::new(field, problem()))
+    let problem = || format!("must be a duration from {least}s to ten years, {FORM}, not {text:?}");
+    duration::parse(text)
+        .map(|length| SignedDuration::from_secs(length.as_secs()))
+        .filter(|length| (SignedDuration::from_secs(least)..=LONGEST).contains(length))
+        .ok_or_else(|| Invalid::new(field, problem()))
 }
 
 fn limit(field: &str, count: i64) -> Result<usize, Invalid> {
