@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use common::manifest;
 use common::process::{self, ProcessArgs, Shell};
-use doris_operator::commands::{plan, render};
-use doris_operator::{controller, crd, ops, sql};
+use doris_operator::commands::{check_fe, plan, render};
+use doris_operator::{controller, crd, sql};
 
 /// Runs Apache Doris clusters on Kubernetes.
 ///
@@ -32,7 +32,7 @@ enum Command {
     /// Print the objects that a manifest would make
     Render(render::Args),
     /// Run the operator's read-only SQL against a real FE, and show what it understood
-    CheckFe(ops::CheckArgs),
+    CheckFe(check_fe::Args),
     /// Print the CustomResourceDefinition
     Crds,
     /// Print a shell's completion script
@@ -46,7 +46,7 @@ fn main() -> ExitCode {
             None => controller::run(&cli.process, cli.fe_address).await,
             Some(Command::Plan(args)) => plan::run(args).await,
             Some(Command::Render(args)) => render::run(&args),
-            Some(Command::CheckFe(args)) => ops::check(args).await,
+            Some(Command::CheckFe(args)) => check_fe::run(args).await,
             Some(Command::Crds) => process::print(&manifest::to_yaml(&[crd::definition()])?),
             Some(Command::Completions { shell }) => {
                 process::print_completions(shell, Cli::command())

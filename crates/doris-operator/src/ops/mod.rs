@@ -10,7 +10,6 @@
 //! module changes their size, or deletes a pod or a claim.
 
 mod budget;
-mod check;
 mod execute;
 mod facts;
 mod gate;
@@ -32,7 +31,6 @@ use jiff::Timestamp;
 
 use self::budget::Budgets;
 pub(crate) use self::budget::render as budget;
-pub use self::check::{CheckArgs, check};
 use self::execute::Executor;
 pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts, Wanted};
 use self::gate::Gate;

@@ -12,7 +12,7 @@ const PASSWORD: &str = "DORIS_PASSWORD";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "The password is read from DORIS_PASSWORD. Nothing is changed.")]
-pub struct CheckArgs {
+pub struct Args {
     /// An FE's query port, as from `kubectl port-forward`.
     #[arg(value_name = "HOST:PORT")]
     address: Address,
@@ -47,7 +47,7 @@ pub struct CheckArgs {
     to_master: bool,
 }
 
-impl CheckArgs {
+impl Args {
     fn login(&self) -> anyhow::Result<Login> {
         let read = |path: &Option<PathBuf>| match path {
             Some(path) => {
@@ -93,7 +93,7 @@ impl Findings {
 }
 
 /// Prints what the operator would understand of each reply, and fails if it would lack something.
-pub async fn check(args: CheckArgs) -> anyhow::Result<()> {
+pub async fn run(args: Args) -> anyhow::Result<()> {
     let via = (!args.to_master).then_some(&args.address);
     let (mut fe, frontends) = Fe::master(&args.login()?, via).await?;
     let mut findings = Findings::default();
