@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Component;
-use crate::ops::{DorisStatus, OperationStatus};
 
 /// The state of a cluster.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -68,6 +67,45 @@ impl DorisClusterStatus {
             Component::Broker => &mut self.broker_status,
         }
     }
+}
+
+/// The cluster as Doris reports it. Absent while FE cannot be asked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DorisStatus {
+    /// The master FE's pod, or its host if it runs elsewhere.
+    pub master: String,
+    /// The master's version.
+    pub version: String,
+    /// Live and registered members by component, such as `fe 3/3, be 2/3`.
+    pub alive: String,
+    /// The members that Doris lists as dead, at most 20.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dead: Vec<String>,
+}
+
+/// The running operation. Absent when there is none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OperationStatus {
+    /// `ScaleIn`, `Restart` or `Upgrade`.
+    pub kind: String,
+    /// `fe`, `be`, `cn` or `broker`.
+    pub component: String,
+    /// What it is doing or waiting for.
+    pub message: String,
+    /// Tablets still on the backends that are being decommissioned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tablets_left: Option<i64>,
+    /// Why it is refused or has stopped, as the reason of the `Degraded` condition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked_by: Option<String>,
+}
+
+impl OperationStatus {
+    pub const SCALE_IN: &str = "ScaleIn";
+    pub const RESTART: &str = "Restart";
+    pub const UPGRADE: &str = "Upgrade";
 }
 
 /// The state of one component.

@@ -36,7 +36,7 @@ pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts, 
 use self::gate::Gate;
 use self::metrics::Gauges;
 use self::plan::Plan;
-pub use self::report::{DorisStatus, Note, OperationStatus, Report};
+pub use self::report::{Note, Report};
 pub use self::version::holds_template;
 use self::view::View;
 use crate::crd::DorisCluster;

@@ -3,7 +3,8 @@
 use std::net::IpAddr;
 
 use super::facts::{Cluster, Role};
-use super::report::{DorisStatus, Note};
+use super::report::Note;
+use crate::crd::DorisStatus;
 use crate::sql::{Copies, Error, Fe, Kind, Node};
 
 const MAX_DEAD_LISTED: usize = 20;

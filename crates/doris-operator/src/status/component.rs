@@ -3,11 +3,12 @@
 use common::status::now;
 
 use super::Facts;
-use crate::crd::{Component, ComponentCondition, ComponentStatus, HorizontalScaler};
+use crate::crd::{
+    Component, ComponentCondition, ComponentStatus, HorizontalScaler, OperationStatus,
+};
 use crate::decide::{Verdict, own_set, wanted_replicas};
 use crate::live::{LivePod, Parts, PodState};
 use crate::names;
-use crate::ops::OperationStatus;
 
 pub const AVAILABLE: &str = "available";
 const INITIALIZING: &str = "initializing";

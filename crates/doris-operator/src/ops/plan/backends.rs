@@ -9,9 +9,9 @@
 //! A node that cannot hold tablets stops first, gracefully, and its row is dropped afterwards.
 
 use super::{Part, Plan, Progress, Scene, Step, capacity};
+use crate::crd::OperationStatus;
 use crate::ops::facts::{Role, Wanted};
 use crate::ops::gate::Gate;
-use crate::ops::report::OperationStatus;
 use crate::ops::view::{Member, View};
 use crate::sql::{Change, Kind};
 

@@ -8,8 +8,9 @@
 //! its ordinal is wanted again, it is first removed in full.
 
 use super::{Part, Plan, Progress, START_PATIENCE, Step, is_majority};
+use crate::crd::OperationStatus;
 use crate::ops::gate::Gate;
-use crate::ops::report::{Note, OperationStatus};
+use crate::ops::report::Note;
 use crate::ops::view::{Member, View};
 use crate::sql::{Change, Kind};
 

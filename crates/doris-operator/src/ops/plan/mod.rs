@@ -16,8 +16,9 @@ use self::operation::{Operation, Progress};
 use super::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts};
 use super::gate::Gate;
 use super::memo::Memo;
-use super::report::{Note, OperationStatus};
+use super::report::Note;
 use super::view::{Member, View};
+use crate::crd::OperationStatus;
 use crate::sql::{Change, Kind};
 
 /// Seconds after which a pod that is still starting counts as stuck.

@@ -1,8 +1,9 @@
 //! Where an operation stands.
 
+use crate::crd::OperationStatus;
 use crate::ops::facts::Role;
 use crate::ops::gate::Gate;
-use crate::ops::report::{Note, OperationStatus};
+use crate::ops::report::Note;
 
 #[derive(Debug)]
 pub struct Operation {

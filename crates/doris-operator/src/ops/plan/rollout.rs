@@ -4,10 +4,10 @@ use super::health::{
     check_last_is_back, check_majority, check_storage, check_tablets, check_up, member,
 };
 use super::{Part, Plan, Progress, Scene, Step};
+use crate::crd::OperationStatus;
 use crate::ops::facts::{PodFacts, Role, Wanted};
 use crate::ops::gate::Gate;
 use crate::ops::memo::Rollout;
-use crate::ops::report::OperationStatus;
 use crate::ops::version;
 use crate::sql::{Change, Kind};
 
