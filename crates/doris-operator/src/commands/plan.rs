@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use crate::crd::{Component, DorisCluster};
 use crate::decide::{Plan, decide, own_set, wanted_replicas};
 use crate::live::*;
+use crate::render::budget;
 use crate::{disaggregated, login};
 
 #[derive(clap::Args)]
@@ -126,7 +127,7 @@ fn describe(
             );
             continue;
         };
-        if component != Component::Broker && !budgets.contains_key(&name) {
+        if budget::COMPONENTS.contains(&component) && !budgets.contains_key(&name) {
             lines.push(format!(
                 "PodDisruptionBudget {name}: create, unless another covers its pods"
             ));

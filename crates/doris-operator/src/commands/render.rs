@@ -15,8 +15,9 @@ use crate::conf::Files;
 use crate::crd::{Component, DorisCluster, definition};
 use crate::decide::{Action, Kind, decide};
 use crate::live::{LiveCluster, Needs, RawCluster, References, Snapshot, World, conf_files};
+use crate::names;
 use crate::problem::Problems;
-use crate::{names, ops, render};
+use crate::render::{self, budget};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -98,17 +99,9 @@ fn objects(documents: &[Value]) -> anyhow::Result<(Vec<Value>, Problems)> {
             problem.message = format!("{name}: {}", problem.message);
             problems.add(problem);
         }
-        let view = ops::Cluster {
-            meta: cluster.metadata.clone(),
-            ..ops::Cluster::default()
-        };
         for change in plan.changes {
-            if change.kind == Kind::StatefulSet && change.component != Component::Broker {
-                let mut budget = ops::budget(&view, change.component);
-                budget
-                    .metadata
-                    .namespace
-                    .clone_from(&cluster.metadata.namespace);
+            if change.kind == Kind::StatefulSet && budget::COMPONENTS.contains(&change.component) {
+                let budget = budget::object(&cluster.metadata, change.component);
                 budgets.push(without_bookkeeping(serde_json::to_value(budget)?));
             }
             if let Action::Create(object) = change.action {

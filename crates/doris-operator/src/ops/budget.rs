@@ -1,7 +1,5 @@
-//! PodDisruptionBudgets: a drain takes one FE, one BE and one CN of a cluster at a time.
-//!
-//! One at a time keeps a majority of three or more followers, and a replica of every tablet that has
-//! two. It also lets the pod of a one-pod component go, where a `minAvailable` would block for ever.
+//! Keeps each cluster's [PodDisruptionBudgets](crate::render::budget) in place, unless someone
+//! else's budget covers the pods.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
@@ -12,18 +10,16 @@ use common::retry::Failure;
 use common::watch::{Cache, Watch};
 use common::{Key, lock};
 use futures::FutureExt;
-use k8s_openapi::api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, OwnerReference};
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::api::{ObjectMeta, Patch, PatchParams, PostParams};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use kube::api::{Patch, PatchParams, PostParams};
 use kube::core::{Selector, SelectorExt};
 use kube::{Api, Client, Resource};
 use serde_json::json;
 
 use super::execute::delete;
 use super::facts::{Cluster, Role, Wanted};
-use super::live::{COMPONENT_LABEL, OWNER_LABEL};
 use crate::crd::DorisCluster;
+use crate::render::budget::{COMPONENTS, object, spec};
 
 /// How long the cache is waited for. Clusters are served even if budgets cannot be listed.
 const CACHE_LAG: Duration = Duration::from_secs(5);
@@ -158,7 +154,7 @@ impl Budgets {
         }
         let api = Api::<PodDisruptionBudget>::namespaced(self.client.clone(), cluster.namespace());
         lock(&self.index).clusters.insert(Key::of(&cluster.meta));
-        for role in [Role::Fe, Role::Be, Role::Cn] {
+        for role in COMPONENTS {
             let name = cluster.set_name(role);
             // Kubernetes refuses to evict a pod that two budgets cover, so ours gives way.
             let wanted = cluster.running(role).is_some_and(|(component, set)| {
@@ -167,7 +163,7 @@ impl Budgets {
             });
             let key = Key::new(cluster.namespace(), &name);
             let written = match self.cache.get(&key).as_deref() {
-                None if wanted => self.create(&api, &key, render(cluster, role)).await,
+                None if wanted => self.create(&api, &key, object(&cluster.meta, role)).await,
                 Some(Budget::Ours { uid, owner, intact })
                     if Some(owner) == cluster.meta.uid.as_ref() =>
                 {
@@ -202,44 +198,5 @@ impl Budgets {
             }
         }
         Ok(())
-    }
-}
-
-fn labels(owner: &str, role: Role) -> BTreeMap<String, String> {
-    [(OWNER_LABEL, owner), (COMPONENT_LABEL, role.name())]
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .into()
-}
-
-fn spec(cluster: &str, role: Role) -> PodDisruptionBudgetSpec {
-    PodDisruptionBudgetSpec {
-        max_unavailable: Some(IntOrString::Int(1)),
-        min_available: None,
-        selector: Some(LabelSelector {
-            match_labels: Some(labels(&role.stateful_set(cluster), role)),
-            match_expressions: None,
-        }),
-        // A pod that is down protects nothing, and must not hold up a drain.
-        unhealthy_pod_eviction_policy: Some("AlwaysAllow".to_owned()),
-    }
-}
-
-pub fn render(cluster: &Cluster, role: Role) -> PodDisruptionBudget {
-    let owner = OwnerReference {
-        api_version: DorisCluster::api_version(&()).into_owned(),
-        kind: DorisCluster::kind(&()).into_owned(),
-        name: cluster.name().to_owned(),
-        uid: cluster.meta.uid.clone().unwrap_or_default(),
-        ..OwnerReference::default()
-    };
-    PodDisruptionBudget {
-        metadata: ObjectMeta {
-            name: Some(cluster.set_name(role)),
-            labels: Some(labels(cluster.name(), role)),
-            owner_references: Some(vec![owner]),
-            ..ObjectMeta::default()
-        },
-        spec: Some(spec(cluster.name(), role)),
-        status: None,
     }
 }

@@ -8,9 +8,7 @@ use kube::{Api, Client};
 
 use super::facts::{ClaimFacts, Cluster, PodFacts, SetFacts};
 use crate::crd::DorisCluster;
-
-pub const OWNER_LABEL: &str = "app.doris.ownerreference/name";
-pub const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
+use crate::names::{COMPONENT, OWNER};
 
 /// `cached`, brought up to date. `None` if its spec has changed or an object was replaced since:
 /// a watch is then about to bring the news.
@@ -38,10 +36,8 @@ pub async fn read(client: &Client, cached: &Cluster) -> Result<Option<Cluster>, 
         else {
             return Ok(None);
         };
-        let selected = ListParams::default().labels(&format!(
-            "{OWNER_LABEL}={name},{COMPONENT_LABEL}={}",
-            role.name()
-        ));
+        let selected =
+            ListParams::default().labels(&format!("{OWNER}={name},{COMPONENT}={}", role.name()));
         let listed = pods
             .list(&selected)
             .await

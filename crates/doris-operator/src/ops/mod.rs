@@ -30,7 +30,6 @@ use common::{Key, lock};
 use jiff::Timestamp;
 
 use self::budget::Budgets;
-pub(crate) use self::budget::render as budget;
 use self::execute::Executor;
 pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts, Wanted};
 use self::gate::Gate;

@@ -2,6 +2,7 @@
 //! [`volumes`], which must fit the claim templates that a StatefulSet already has.
 
 mod affinity;
+pub mod budget;
 mod container;
 mod inputs;
 mod normalize;
