@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::volumes::fit;
 use crate::conf::{self, Conf, Files};
 use crate::crd::{BaseSpec, Component, DorisCluster};
 use crate::live::{LiveSet, References};
@@ -96,7 +97,7 @@ impl<'a> Desired<'a> {
                     None => as_found(set, &templates),
                 };
                 inputs.spread_within_cluster = spread;
-                (volumes, inputs.data) = volumes::fit(
+                (volumes, inputs.data) = fit(
                     component,
                     volumes,
                     &templates,

@@ -8,6 +8,7 @@ mod ops_view;
 mod services;
 mod stateful_set;
 mod validate;
+mod volumes;
 
 use std::collections::BTreeMap;
 

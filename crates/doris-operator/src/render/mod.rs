@@ -1,5 +1,4 @@
-//! The objects that a spec stands for. Pure: nothing here knows what is live, except
-//! [`volumes`], which must fit the claim templates that a StatefulSet already has.
+//! The objects that a spec stands for. Pure: nothing here knows what is live.
 
 mod affinity;
 pub mod budget;
