@@ -7,24 +7,24 @@ mod frontends;
 mod health;
 mod operation;
 mod rollout;
+mod scene;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
 mod tests;
 
 use self::operation::{Operation, Progress};
-use super::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts};
+use self::scene::{Part, Scene, is_majority};
+use super::facts::{ClaimFacts, Cluster, Role};
 use super::gate::Gate;
 use super::memo::Memo;
 use super::report::Note;
-use super::view::{Member, View};
+use super::view::View;
 use crate::crd::OperationStatus;
-use crate::sql::{Change, Kind};
+use crate::sql::Change;
 
 /// Seconds after which a pod that is still starting counts as stuck.
 const START_PATIENCE: i64 = 600;
-/// Seconds in which the followers should have replaced a restarted master.
-const ELECTION_PATIENCE: i64 = 60;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -112,182 +112,4 @@ pub fn plan(cluster: &Cluster, doris: Result<&View, &Note>, now: i64) -> Plan {
             .is_some_and(|gate| scene.has_use_for(gate, &plan));
     }
     plan
-}
-
-/// Everything that a decision may rest on.
-#[derive(Clone, Copy)]
-struct Scene<'a> {
-    cluster: &'a Cluster,
-    doris: Result<&'a View, &'a Note>,
-    now: i64,
-    open: Option<Gate>,
-}
-
-impl<'a> Scene<'a> {
-    fn part(self, role: Role) -> Option<Part<'a>> {
-        let (component, set) = self.cluster.running(role)?;
-        Some(Part {
-            scene: self,
-            role,
-            component,
-            set,
-        })
-    }
-
-    fn has_use_for(self, gate: Gate, plan: &Plan) -> bool {
-        let running = (plan.operations.iter()).any(|operation| {
-            (operation.kind == OperationStatus::SCALE_IN) == gate.guards_scale_in()
-        });
-        // Just after a template is written, its rollout does not show yet.
-        let unseen = (self
-            .cluster
-            .components
-            .values()
-            .flat_map(|component| &component.set))
-        .any(|set| set.revision.is_none());
-        running || (unseen && !gate.guards_scale_in())
-    }
-
-    /// Alive to Doris and, if it is ours, ready to Kubernetes. Each of the two lags in its own way.
-    fn is_up(self, member: &Member) -> bool {
-        member.node.alive
-            && member.place.is_none_or(|(role, ordinal)| {
-                self.part(role).is_some_and(|part| {
-                    ordinal < part.set.replicas
-                        && part.component.pod(ordinal).is_some_and(|pod| pod.ready)
-                })
-            })
-    }
-
-    /// How many followers are registered, and how many of them but `member` are up.
-    fn followers_without(self, view: &View, member: &Member) -> (usize, usize) {
-        let followers = || {
-            view.members
-                .iter()
-                .filter(|other| other.node.kind == Kind::Follower)
-        };
-        let up = followers().filter(|other| !std::ptr::eq(*other, member) && self.is_up(other));
-        (followers().count(), up.count())
-    }
-}
-
-fn is_majority(up: usize, registered: usize) -> bool {
-    up > registered / 2
-}
-
-/// One component that has a StatefulSet.
-#[derive(Clone, Copy)]
-struct Part<'a> {
-    scene: Scene<'a>,
-    role: Role,
-    component: &'a Component,
-    set: &'a SetFacts,
-}
-
-impl Part<'_> {
-    fn pod_name(self, ordinal: u32) -> String {
-        self.scene.cluster.pod_name(self.role, ordinal)
-    }
-
-    fn pod_names(self, ordinals: impl IntoIterator<Item = u32>) -> String {
-        let names: Vec<_> = ordinals
-            .into_iter()
-            .map(|ordinal| self.pod_name(ordinal))
-            .collect();
-        names.join(", ")
-    }
-
-    fn operation(self, kind: &'static str, progress: Progress) -> Operation {
-        Operation {
-            kind,
-            role: self.role,
-            progress,
-            tablets_left: None,
-        }
-    }
-
-    fn push(self, plan: &mut Plan, step: Step) {
-        plan.steps.push((self.role, step));
-    }
-
-    /// Edits the memo as the earlier steps will have left it. No change makes no step.
-    fn remember(self, plan: &mut Plan, edit: impl FnOnce(&mut Memo)) {
-        let planned = plan.steps.iter().rev().find_map(|(role, step)| match step {
-            Step::Remember(memo) if *role == self.role => Some(memo),
-            _ => None,
-        });
-        let before = planned.unwrap_or(&self.set.memo);
-        let mut memo = before.clone();
-        edit(&mut memo);
-        if memo != *before {
-            self.push(plan, Step::Remember(memo));
-        }
-    }
-
-    fn unmark(self, plan: &mut Plan, ordinal: u32) {
-        self.remember(plan, |memo| _ = memo.leaving.remove(&ordinal));
-    }
-
-    fn restart(self, plan: &mut Plan, pod: &PodFacts) {
-        self.push(
-            plan,
-            Step::Restart {
-                ordinal: pod.ordinal,
-                uid: pod.uid.clone(),
-            },
-        );
-    }
-
-    fn delete_claims(self, plan: &mut Plan, ordinal: u32) {
-        for claim in &self.component.claims {
-            if claim.ordinal == ordinal && !claim.terminating {
-                self.push(plan, Step::DeleteClaim(claim.clone()));
-            }
-        }
-    }
-
-    /// Whether we have just restarted an FE, so that a missing master is no cause for alarm.
-    fn expects_election(self) -> bool {
-        let is_new = |ordinal| {
-            self.component.pod(ordinal).is_none_or(|pod| {
-                pod.terminating || self.scene.now - pod.created < ELECTION_PATIENCE
-            })
-        };
-        self.role == Role::Fe
-            && (self.set.memo.elections > 0 || self.set.memo.rollout.is_some())
-            && (0..self.set.replicas).any(is_new)
-    }
-
-    /// Removes the pods from `target` up as they are. Unmarked, they keep their claims.
-    fn force_shrink(self, plan: &mut Plan, target: u32) -> Progress {
-        self.remember(plan, |memo| {
-            memo.leaving.retain(|&ordinal| ordinal < target)
-        });
-        self.push(plan, Step::Scale(target));
-        Progress::Going(format!("shrinking to {target} without waiting for Doris"))
-    }
-
-    /// Doris lists nobody for `ordinal`. That proves nothing while it lists an IP address that no
-    /// pod has, since this pod may have had it.
-    fn check_unlisted(self, view: &View, ordinal: u32) -> Result<(), Progress> {
-        let ready = self.component.pod(ordinal).is_some_and(|pod| pod.ready);
-        let stray = view.members.iter().find(|member| {
-            let could_be = match member.node.kind {
-                Kind::Follower | Kind::Observer => self.role == Role::Fe,
-                Kind::Backend => {
-                    matches!(self.role, Role::Be | Role::Cn) && member.node.tablets > 0
-                }
-                Kind::Broker => false,
-            };
-            could_be && member.by_ip && member.place.is_none() && !(member.node.alive && ready)
-        });
-        stray.map_or(Ok(()), |stray| {
-            let message = format!(
-                "Doris lists {}, which is no pod's address, so it cannot be told whether {} is a member",
-                stray.node.address,
-                self.pod_name(ordinal)
-            );
-            Err(Progress::gated(Gate::Membership, Note::new("UnknownMember", message)))
-        })
-    }
 }

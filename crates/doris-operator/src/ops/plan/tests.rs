@@ -1,10 +1,11 @@
 //! Cases that the simulation does not reach: addresses, locations, clocks and overrides.
 
 use super::*;
-use crate::ops::facts::Wanted;
+use crate::ops::facts::{Component, PodFacts, SetFacts, Wanted};
 use crate::ops::gate;
 use crate::ops::memo::Rollout;
-use crate::sql::Node;
+use crate::ops::view::Member;
+use crate::sql::{Kind, Node};
 
 /// Three followers and three backends with tablets, all up. The master is fe-0.
 struct Case {
