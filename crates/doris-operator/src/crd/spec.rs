@@ -96,6 +96,11 @@ impl DorisClusterSpec {
         policy.filter(|policy| policy.max_replicas >= policy.min_replicas.unwrap_or(1).max(1))
     }
 
+    /// The policy that sets the size of `component`. Only CN can have one.
+    pub fn autoscaling_of(&self, component: Component) -> Option<&AutoScalingPolicy> {
+        self.autoscaling().filter(|_| component == Component::Cn)
+    }
+
     /// The frontends outside this resource that `component` joins, if any.
     pub fn external_fe(&self, component: Component) -> Option<&Endpoints> {
         [component, Component::Fe]

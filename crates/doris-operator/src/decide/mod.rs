@@ -73,11 +73,7 @@ pub fn wanted_replicas(cluster: &DorisCluster, component: Component, set: Option
         return 0;
     };
     let live = set.map(|set| set.replicas);
-    match cluster
-        .spec
-        .autoscaling()
-        .filter(|_| component == Component::Cn)
-    {
+    match cluster.spec.autoscaling_of(component) {
         // An autoscaler does nothing for a StatefulSet with no pods.
         Some(policy) => live
             .filter(|&live| live > 0)

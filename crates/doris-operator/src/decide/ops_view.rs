@@ -9,7 +9,7 @@ pub fn ops_view(cluster: &DorisCluster, world: &World, plan: &Plan) -> ops::Clus
     let spec = &cluster.spec;
     let view = |(&component, verdict): (&Component, &Verdict)| {
         let (parts, set) = (world.of(component), own_set(cluster, world, component));
-        let policy = spec.autoscaling().filter(|_| component == Component::Cn);
+        let policy = spec.autoscaling_of(component);
         let wanted = match (spec.component(component), policy) {
             (None, _) => ops::Wanted::Removed,
             (_, Some(policy)) if set.is_some_and(|set| set.replicas > 0) => {

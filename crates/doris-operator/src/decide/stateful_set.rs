@@ -13,7 +13,7 @@ use crate::crd::{Component, DorisCluster};
 use crate::live::{LiveSet, Record};
 use crate::names;
 use crate::problem::Problems;
-use crate::render::{self, objects};
+use crate::render::{self, Inputs, objects};
 
 /// `kubectl rollout restart` sets it. It is a request, not an edit to undo.
 const KUBECTL_RESTART: &str = "kubectl.kubernetes.io/restartedAt";
@@ -36,9 +36,7 @@ fn baseline(
     apache_hash: Option<String>,
 ) -> Record {
     Record {
-        inputs: serde_json::to_string(&desired.inputs)
-            .unwrap_or_default()
-            .into(),
+        inputs: encode(&desired.inputs),
         template,
         restarted_at: restart_request(cluster, desired.component).map(|(_, at)| at.to_owned()),
         conf_digest: conf_digest(cluster, desired),
@@ -58,6 +56,10 @@ fn restart_request(cluster: &DorisCluster, component: Component) -> Option<(&'st
     let key = component.restart_annotation()?;
     let at = cluster.metadata.annotations.as_ref()?.get(key)?;
     (!at.is_empty()).then_some((key, at))
+}
+
+fn encode(inputs: &Inputs) -> Box<str> {
+    serde_json::to_string(inputs).unwrap_or_default().into()
 }
 
 fn parse(template: &str) -> Value {
@@ -166,9 +168,7 @@ fn next_record(
         .as_ref()
         .filter(|&inputs| *inputs != desired.inputs)
     {
-        record.inputs = serde_json::to_string(&desired.inputs)
-            .unwrap_or_default()
-            .into();
+        record.inputs = encode(&desired.inputs);
         if render(recorded) != render(&desired.inputs) {
             why = Some("apply the spec".to_owned());
         }

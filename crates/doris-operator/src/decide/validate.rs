@@ -130,7 +130,7 @@ fn name(cluster: &str, component: Component, exists: bool, problems: &mut Proble
 
 fn owners(cluster: &DorisCluster, component: Component, world: &World, problems: &mut Problems) {
     let parts = world.of(component);
-    let scaled = component == Component::Cn && cluster.spec.autoscaling().is_some();
+    let scaled = cluster.spec.autoscaling_of(component).is_some();
     let mut check = |kind: &str, meta: &Meta| {
         if let Ownership::Foreign(owner) = meta.ownership(cluster) {
             let (field, name) = (component.field(), &meta.name);

@@ -78,6 +78,15 @@ impl Component {
         }
     }
 
+    /// Whether a rollout is due, or has begun and not ended.
+    pub(super) fn is_rolling(&self) -> bool {
+        let begun = self
+            .set
+            .as_ref()
+            .is_some_and(|set| set.memo.rollout.is_some());
+        begun || self.outdated().next().is_some()
+    }
+
     /// The pods that run an earlier template, as far as the StatefulSet controller has told.
     pub(super) fn outdated(&self) -> impl Iterator<Item = &PodFacts> {
         self.pods.iter().filter(|pod| {

@@ -8,6 +8,8 @@ use std::collections::BTreeSet;
 use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
+use crate::crd::is_default;
+
 pub const ANNOTATION: &str = "doris.selectdb.com/operation";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,10 +44,6 @@ pub struct Rollout {
     pub ordinal: u32,
     pub uid: String,
     pub started: String,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Memo {

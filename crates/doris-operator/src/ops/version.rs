@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::facts::{Cluster, Component, Role, Wanted};
+use super::facts::{Cluster, Component, Role, SetFacts, Wanted};
 use super::gate::Gate;
 use super::report::Note;
 
@@ -99,6 +99,12 @@ pub(super) fn is_pending(component: &Component) -> bool {
             .is_some_and(|set| set.image != component.image)
 }
 
+/// Whether an unfinished rollout began on another tag than the template has.
+pub(super) fn is_upgrading(set: &SetFacts) -> bool {
+    let rollout = set.memo.rollout.as_ref();
+    rollout.is_some_and(|rollout| rollout.from != tag(&set.image))
+}
+
 /// Why `role` may not take the spec's image.
 pub(super) fn refusal(cluster: &Cluster, role: Role) -> Option<Note> {
     let component = cluster
@@ -146,23 +152,16 @@ pub fn holds_template(cluster: &Cluster, role: Role) -> bool {
     };
     // The backends wait for a broken FE, so its repair must not wait for them. One crashing pod of
     // several is no such case, unless a template that is still being rolled out may be the cause.
-    let unproven = set.memo.rollout.is_some() || fe.outdated().next().is_some();
+    let unproven = fe.is_rolling();
     let is_down = !fe.pods.iter().any(|pod| pod.ready);
     let under_repair = (fe.pods.iter().any(|pod| pod.trouble.is_some()) && (unproven || is_down))
-        || set
-            .memo
-            .rollout
-            .as_ref()
-            .is_some_and(|rollout| rollout.from != tag(&set.image))
+        || is_upgrading(set)
         || Gate::overridden(&cluster.meta) == Some(Gate::Health);
     let backends_first = [Role::Be, Role::Cn]
         .into_iter()
         .filter_map(|role| cluster.running(role))
         .any(|(backend, set)| {
-            is_pending(backend)
-                || set.revision.is_none()
-                || set.memo.rollout.is_some()
-                || backend.outdated().next().is_some()
+            is_pending(backend) || set.revision.is_none() || backend.is_rolling()
         });
     is_pending(fe) && backends_first && !under_repair
 }

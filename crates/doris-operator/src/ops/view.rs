@@ -50,7 +50,7 @@ impl View {
             .into_iter()
             .filter_map(|role| cluster.running(role))
         {
-            rolling |= set.memo.rollout.is_some() || backend.outdated().next().is_some();
+            rolling |= backend.is_rolling();
             shrinking |= backend.target(set.replicas) < set.replicas;
         }
         if rolling {
@@ -95,24 +95,23 @@ impl View {
             .find(|member| member.place == Some((role, ordinal)))
     }
 
+    fn alive(&self, role: Role) -> usize {
+        self.of(role)
+            .filter(|(_, member)| member.node.alive)
+            .count()
+    }
+
     /// Whether Doris agrees with Kubernetes on who is up. Its heartbeats lag by some seconds.
     pub fn is_settled(&self, cluster: &Cluster) -> bool {
         cluster.components.iter().all(|(&role, component)| {
-            let alive = self
-                .of(role)
-                .filter(|(_, member)| member.node.alive)
-                .count();
-            alive == component.pods.iter().filter(|pod| pod.ready).count()
+            self.alive(role) == component.pods.iter().filter(|pod| pod.ready).count()
         })
     }
 
     /// Live and registered members of each component that has any.
     pub fn counts(&self) -> impl Iterator<Item = (Role, usize, usize)> {
         Role::ALL.into_iter().filter_map(|role| {
-            let alive = self
-                .of(role)
-                .filter(|(_, member)| member.node.alive)
-                .count();
+            let alive = self.alive(role);
             let registered = self.of(role).count();
             (registered > 0).then_some((role, alive, registered))
         })

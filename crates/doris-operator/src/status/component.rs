@@ -181,10 +181,7 @@ pub fn status(
             .map(|old| old.core_config_map_hash_value.clone())
             .unwrap_or_default(),
     };
-    let policy = cluster
-        .spec
-        .autoscaling()
-        .filter(|_| component == Component::Cn);
+    let policy = cluster.spec.autoscaling_of(component);
     ComponentStatus {
         access_service: names::access_service(cluster.name(), component),
         running_instances: pods(|state| *state == PodState::Ready),

@@ -9,7 +9,7 @@ use self::component::{AVAILABLE, State};
 use crate::crd::{Component, DorisCluster, DorisClusterStatus};
 use crate::decide::Plan;
 use crate::live::World;
-use crate::ops::Report;
+use crate::ops::{Note, Report};
 use crate::problem::Problem;
 
 pub struct Facts<'a> {
@@ -56,12 +56,10 @@ pub fn compute(facts: &Facts, old: &DorisClusterStatus) -> DorisClusterStatus {
             format!("{component}: {}", state.message),
         )
     };
+    let of_note = |note: &Note| (note.reason.to_owned(), note.message.clone());
     let invalid = summary(plan.problems.blocking());
     let stuck = states.iter().find(|(_, state)| state.stuck).map(of_state);
-    let refused = report
-        .blocked
-        .as_ref()
-        .map(|note| (note.reason.to_owned(), note.message.clone()));
+    let refused = report.blocked.as_ref().map(of_note);
     let degraded = invalid.or(stuck).or(refused);
 
     let operation = report
@@ -114,10 +112,7 @@ pub fn compute(facts: &Facts, old: &DorisClusterStatus) -> DorisClusterStatus {
         None => set("Progressing", under_way, true, ("Idle", "")),
     }
     set("Degraded", degraded, true, ("AsExpected", ""));
-    let unreachable = report
-        .unreachable
-        .as_ref()
-        .map(|note| (note.reason.to_owned(), note.message.clone()));
+    let unreachable = report.unreachable.as_ref().map(of_note);
     set("Connected", unreachable, false, ("Connected", ""));
     set(
         "Warning",

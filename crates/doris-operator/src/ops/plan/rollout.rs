@@ -50,11 +50,7 @@ fn next<'a>(scene: Scene, parts: &[Part<'a>], plan: &mut Plan) -> Option<(Part<'
             return Some((part, progress));
         }
     }
-    let has_work = |part: &Part| {
-        version::is_pending(part.component)
-            || part.set.memo.rollout.is_some()
-            || part.component.outdated().next().is_some()
-    };
+    let has_work = |part: &Part| version::is_pending(part.component) || part.component.is_rolling();
     let &part = parts.iter().find(|part| has_work(part))?;
     // An earlier component may be about to show outdated pods.
     let unseen = parts.iter().any(|other| other.set.revision.is_none());
@@ -80,12 +76,7 @@ fn is_editable(part: Part, plan: &Plan) -> bool {
 fn is_upgrade(part: Part) -> bool {
     let tag = version::tag(&part.set.image);
     version::is_pending(part.component)
-        || part
-            .set
-            .memo
-            .rollout
-            .as_ref()
-            .is_some_and(|rollout| rollout.from != tag)
+        || version::is_upgrading(part.set)
         || part.component.outdated().any(|pod| pod.tag != tag)
 }
 
