@@ -16,7 +16,7 @@ mod disaggregated;
 mod live;
 mod login;
 mod names;
-pub mod ops;
+mod ops;
 mod problem;
 mod quantity;
 mod render;

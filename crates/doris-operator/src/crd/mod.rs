@@ -6,8 +6,8 @@ mod schema;
 mod spec;
 mod status;
 
-pub use component::Component;
-pub use fields::*;
+pub(crate) use component::Component;
+pub(crate) use fields::*;
 pub use schema::definition;
-pub use spec::*;
-pub use status::*;
+pub(crate) use spec::*;
+pub(crate) use status::*;

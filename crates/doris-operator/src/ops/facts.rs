@@ -8,7 +8,7 @@ use kube::api::ObjectMeta;
 
 use super::memo::Memo;
 use super::version;
-pub use crate::crd::Component as Role;
+pub(super) use crate::crd::Component as Role;
 
 /// A DorisCluster and its children.
 #[derive(Clone, Debug, Default)]

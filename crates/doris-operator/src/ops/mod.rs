@@ -31,7 +31,8 @@ use jiff::Timestamp;
 
 use self::budget::Budgets;
 use self::execute::Executor;
-pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts, Wanted};
+use self::facts::Role;
+pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, SetFacts, Wanted};
 use self::gate::Gate;
 use self::metrics::Gauges;
 use self::plan::Plan;

@@ -6,7 +6,8 @@ mod login;
 mod reply;
 mod table;
 
-pub use self::change::Change;
-pub use self::client::{Error, Fe};
-pub use self::login::{Address, Login, Tls};
-pub use self::reply::{Copies, Kind, Node};
+pub(crate) use self::change::Change;
+pub(crate) use self::client::{Error, Fe};
+pub use self::login::Address;
+pub(crate) use self::login::{Login, Tls};
+pub(crate) use self::reply::{Copies, Kind, Node};
