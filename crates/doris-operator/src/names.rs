@@ -1,4 +1,5 @@
-//! Names and labels. They are Apache's operator's, and running pods depend on them.
+//! Names and labels. All but [`APPLIED`] are those of Apache's operator, and running pods
+//! depend on them.
 
 use std::collections::BTreeMap;
 

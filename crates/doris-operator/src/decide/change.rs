@@ -36,7 +36,7 @@ pub struct Change {
     pub summary: String,
     /// The reason of an event to record once it is done.
     pub event: Option<&'static str>,
-    /// Done for an outdated view of the cluster, it could destroy something: check that first.
+    /// It could destroy something if the cached DorisCluster is outdated, so that is read live first.
     pub needs_fresh_cluster: bool,
 }
 
@@ -132,7 +132,7 @@ impl<'a> Edit<'a> {
         self.summary.push(what.into());
     }
 
-    /// Makes the spec `new`, as far as `old` and `new` go.
+    /// Patches the spec from `old` to `new`. Fields that neither has stay as they are.
     pub fn set_spec(&mut self, old: &Value, new: &Value) {
         if let Some(patch) = common::status::merge_patch(old, new) {
             self.patch["spec"] = patch;

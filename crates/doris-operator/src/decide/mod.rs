@@ -19,7 +19,6 @@ pub use self::change::{Action, Change, Kind};
 pub use self::claims::release;
 use self::desired::Desired;
 pub use self::ops_view::ops_view;
-
 pub use self::stateful_set::accept_stored;
 use crate::conf::Conf;
 use crate::crd::{Component, DorisCluster};
@@ -50,7 +49,7 @@ pub struct Verdict {
     pub held: bool,
     /// The image that its template has or is due to get. An adopted one may lack the spec's.
     pub image: String,
-    /// If it is in the spec and its conf could be read.
+    /// `None` if it has left the spec, or its conf could not be read.
     pub conf: Option<Conf>,
 }
 
@@ -177,7 +176,8 @@ pub fn decide(cluster: &DorisCluster, world: &World, now: Timestamp, await_fe: b
 /// Resolves and checks each component of the spec, and opens a verdict for every component.
 fn resolve<'a>(cluster: &'a DorisCluster, world: &World, plan: &mut Plan) -> Vec<Desired<'a>> {
     let mut resolved = Vec::new();
-    // FE comes first, since the others need its query port.
+    // FE comes first, since the others need its query port. The error is the fault in FE's conf,
+    // or `None` if the spec has no FE.
     let mut query_port = Err(None);
     for component in Component::ALL {
         let set = own_set(cluster, world, component);

@@ -54,13 +54,14 @@ pub enum Wanted {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Component {
     pub wanted: Wanted,
-    /// The spec's image, which the template may not have yet.
+    /// The image that the template has or is due to get. An adopted one may lack the spec's.
     pub image: String,
     pub set: Option<SetFacts>,
     pub pods: Vec<PodFacts>,
     pub claims: Vec<ClaimFacts>,
     /// Its spec is invalid or not applied yet, so it is neither scaled nor restarted.
     pub frozen: bool,
+    /// `deleteClaimsOnScaleIn`. FE's claims are deleted without it.
     pub delete_claims: bool,
 }
 

@@ -23,12 +23,14 @@ pub struct View {
     pub members: Vec<Member>,
     /// Read only for a rollout. The error says why Doris would not tell.
     pub unhealthy_tablets: Result<u64, String>,
+    /// Read only for a rollout or a scale-in of backends, and `None` if Doris would not tell.
     pub copies: Option<Copies>,
+    /// Read only once a backend is drained, and `None` if Doris would not tell.
     pub drops_drained_backends: Option<bool>,
 }
 
 impl View {
-    /// Reads what the planner will need for `cluster`, given the master's `frontends`.
+    /// Reads what the planner will need for `cluster`, given the master's frontends in `nodes`.
     pub async fn read(fe: &mut Fe, mut nodes: Vec<Node>, cluster: &Cluster) -> Result<Self, Error> {
         nodes.extend(fe.backends().await?);
         match answered(fe.brokers().await)? {

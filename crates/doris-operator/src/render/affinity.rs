@@ -35,7 +35,8 @@ pub fn of(cluster: &str, component: Component, inputs: &Inputs) -> Value {
         (Component::Be, true) => edit("podAffinity", &|terms| {
             terms.push(term(15, pods_of(Component::Fe)))
         }),
-        // It matches no pod. Mending it would move the backends of existing clusters.
+        // Apache's operator adds this term, which matches no pod. One that did match would move
+        // the backends of existing clusters.
         (Component::Be, false) => edit("podAntiAffinity", &|terms| {
             terms.push(term(80, json!({"matchLabels": {HOST: "fe"}})))
         }),

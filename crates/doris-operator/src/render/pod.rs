@@ -138,8 +138,8 @@ pub fn template(cluster: &str, component: Component, inputs: &Inputs) -> Value {
 }
 
 fn volumes(component: Component, mut attached: Vec<Attachment>) -> Vec<Value> {
-    // The StatefulSet controller adds a volume for each claim template, so listing them is idle.
-    // Apache's operator lists FE's and BE's, and gives CN an emptyDir that it may not mount.
+    // The StatefulSet controller adds a volume for each claim template, so none need be listed.
+    // Apache's operator lists FE's and BE's, and gives CN an emptyDir even when it is not mounted.
     if matches!(component, Component::Cn | Component::Broker) {
         attached.retain(|attachment| attachment.source != Source::Data);
     }

@@ -143,6 +143,7 @@ impl Fe {
     }
 
     pub async fn apply(&mut self, change: &Change) -> Result<(), Error> {
+        // A name that is not safe to quote came from the reply to a `SHOW`.
         let statement = change.statement().map_err(|cause| Error::Unreadable {
             statement: "SHOW".to_owned(),
             cause,

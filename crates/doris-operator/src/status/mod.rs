@@ -88,6 +88,8 @@ pub fn compute(facts: &Facts, old: &DorisClusterStatus) -> DorisClusterStatus {
             .map(of_state))
         .or(paused.clone().filter(|_| !plan.changes.is_empty()));
 
+    // With a cause, the condition's status is `holds`. With none it is the opposite, and takes the
+    // last argument as its reason and message.
     let mut set =
         |type_: &str, cause: Option<Cause>, holds: bool, (reason, message): (&str, &str)| {
             let holds = holds == cause.is_some();

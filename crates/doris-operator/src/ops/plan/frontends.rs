@@ -49,7 +49,8 @@ pub(super) fn scale(part: Part, plan: &mut Plan) {
     }
 }
 
-/// The next steps of a scale-in, or `None` if there is none to finish.
+/// Plans the next steps of a scale-in. Gives where it stands, or `None` if there is none to finish.
+/// An `Err` is where it stands too, when a check has ended the planning early.
 fn remove(
     part: Part,
     view: &View,
