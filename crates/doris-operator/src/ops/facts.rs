@@ -110,8 +110,8 @@ pub struct SetFacts {
     pub(super) image: String,
     /// The revision of its template. `None` until its controller has seen the last edit.
     pub(super) revision: Option<String>,
-    /// Whether a pod's data outlives the pod.
-    pub(super) persistent: bool,
+    /// The names of its claim templates.
+    pub(super) claim_templates: Vec<String>,
     pub(super) pod_labels: BTreeMap<String, String>,
     pub(super) memo: Memo,
 }
@@ -131,12 +131,9 @@ impl SetFacts {
             revision: status
                 .filter(|status| status.observed_generation >= set.metadata.generation)
                 .and_then(|status| status.update_revision.clone()),
-            persistent: spec
-                .volume_claim_templates
-                .iter()
-                .flatten()
-                .next()
-                .is_some(),
+            claim_templates: (spec.volume_claim_templates.iter().flatten())
+                .map(|claim| claim.metadata.name.clone().unwrap_or_default())
+                .collect(),
             pod_labels: template
                 .metadata
                 .as_ref()
@@ -144,6 +141,11 @@ impl SetFacts {
                 .unwrap_or_default(),
             memo: Memo::of(&set.metadata),
         }
+    }
+
+    /// Whether a pod's data outlives the pod.
+    pub(super) fn is_persistent(&self) -> bool {
+        !self.claim_templates.is_empty()
     }
 
     /// The size under which an autoscaler would remove a CN that holds tablets.

@@ -124,7 +124,7 @@ pub(super) fn check_tablets(
         .as_ref()
         .and_then(|rollout| rollout.unhealthy);
     // With no volume, a restart discards replicas, so every tablet needs its others.
-    let before = if part.set.persistent {
+    let before = if part.set.is_persistent() {
         recorded.unwrap_or(now)
     } else {
         0
@@ -171,7 +171,7 @@ pub(super) fn check_majority(part: Part, view: &View, member: &Member) -> Result
 
 /// A pod with no volume loses its data with a restart, so that must not be the only copy.
 pub(super) fn check_storage(part: Part, ordinal: u32) -> Result<(), Progress> {
-    if part.set.persistent || part.role == Role::Broker {
+    if part.set.is_persistent() || part.role == Role::Broker {
         return Ok(());
     }
     let has_single_replicas = |view: &View| {

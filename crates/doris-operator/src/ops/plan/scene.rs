@@ -137,9 +137,15 @@ impl Part<'_> {
         );
     }
 
+    /// Only those that the pod mounted: a user's copy of a claim may have the same labels.
     pub fn delete_claims(self, plan: &mut Plan, ordinal: u32) {
+        let suffix = format!("-{}", self.pod_name(ordinal));
+        let is_its_own = |name: &str| {
+            let volume = name.strip_suffix(&suffix);
+            (self.set.claim_templates.iter()).any(|template| volume == Some(template))
+        };
         for claim in &self.component.claims {
-            if claim.ordinal == ordinal && !claim.terminating {
+            if claim.ordinal == ordinal && is_its_own(&claim.name) && !claim.terminating {
                 self.push(plan, Step::DeleteClaim(claim.clone()));
             }
         }

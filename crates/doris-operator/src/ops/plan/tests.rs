@@ -28,7 +28,7 @@ impl Case {
             let set = SetFacts {
                 replicas: 3,
                 revision: Some(String::new()),
-                persistent: true,
+                claim_templates: vec!["data".into()],
                 ..SetFacts::default()
             };
             let component = Component {
@@ -130,6 +130,26 @@ fn a_pod_that_may_be_listed_under_its_old_address_is_not_removed() {
     assert_eq!(case.next(), "UnknownMember");
     case.open("membership");
     assert_eq!(case.next(), "Scale(2)");
+}
+
+#[test]
+fn a_copy_of_a_claim_is_not_deleted_with_the_original() {
+    let mut case = Case::new();
+    case.set(Role::Fe).memo.leaving.insert(3);
+    let claim = |name: &str| ClaimFacts {
+        ordinal: 3,
+        name: name.into(),
+        uid: String::new(),
+        terminating: false,
+    };
+    let names = ["data-db-fe-3", "backup-3", "copy-of-data-db-fe-3"];
+    case.component(Role::Fe).claims = names.map(claim).into();
+    let mut deletions = case.plan().steps;
+    deletions.retain(|(_, step)| matches!(step, Step::DeleteClaim(_)));
+    assert_eq!(
+        deletions,
+        [(Role::Fe, Step::DeleteClaim(claim("data-db-fe-3")))]
+    );
 }
 
 #[test]

@@ -20,7 +20,7 @@ impl World {
                 if slot.claim && !set.memo.leaving.is_empty() {
                     claims.push(ClaimFacts {
                         ordinal,
-                        name: String::new(),
+                        name: format!("data-{}", cluster.pod_name(role, ordinal)),
                         uid: String::new(),
                         terminating: false,
                     });
@@ -30,7 +30,7 @@ impl World {
                 replicas: set.replicas,
                 image: [":", &tag(set.template.version)].concat(),
                 revision: set.observed.then(|| set.template.revision.to_string()),
-                persistent: true,
+                claim_templates: vec!["data".into()],
                 memo: set.memo.clone(),
                 ..SetFacts::default()
             };
