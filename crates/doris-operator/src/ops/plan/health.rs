@@ -189,6 +189,9 @@ pub(super) fn check_storage(part: Part, ordinal: u32) -> Result<(), Progress> {
         (Ok(view), Some(member)) if member.node.tablets > 0 && has_single_replicas(view) => {
             "tablets that have one replica"
         }
+        (Ok(view), Some(member)) if member.node.tablets > 0 && view.copies.is_none() => {
+            "tablets whose replicas Doris will not count"
+        }
         _ => return Ok(()),
     };
     let message = format!(

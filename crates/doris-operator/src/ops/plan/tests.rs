@@ -5,7 +5,7 @@ use crate::ops::facts::{Component, PodFacts, SetFacts, Wanted};
 use crate::ops::gate;
 use crate::ops::memo::Rollout;
 use crate::ops::view::Member;
-use crate::sql::{Kind, Node};
+use crate::sql::{Copies, Kind, Node};
 
 /// Three followers and three backends with tablets, all up. The master is fe-0.
 struct Case {
@@ -198,6 +198,23 @@ fn tablets_must_be_no_worse_than_before_the_rollout() {
     case.view.unhealthy_tablets = Err("denied".into());
     assert_eq!(case.next(), "HealthUnknown");
     case.open("health");
+    assert_eq!(case.next(), "restart 1");
+}
+
+#[test]
+fn a_backend_with_no_volume_restarts_only_if_doris_tells_of_other_replicas() {
+    let mut case = Case::mid_rollout();
+    case.set(Role::Be).claim_templates.clear();
+    assert_eq!(case.next(), "NoPersistentVolume");
+    for (some_single, next) in [(true, "NoPersistentVolume"), (false, "restart 1")] {
+        case.view.copies = Some(Copies {
+            most: 3,
+            some_single,
+        });
+        assert_eq!(case.next(), next);
+    }
+    case.view.copies = None;
+    case.open("storage");
     assert_eq!(case.next(), "restart 1");
 }
 
