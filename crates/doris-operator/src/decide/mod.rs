@@ -8,6 +8,7 @@ mod ops_view;
 mod services;
 mod stateful_set;
 mod validate;
+mod volumes;
 
 use std::collections::BTreeMap;
 
@@ -18,7 +19,6 @@ pub use self::change::{Action, Change, Kind};
 pub use self::claims::release;
 use self::desired::Desired;
 pub use self::ops_view::ops_view;
-
 pub use self::stateful_set::accept_stored;
 use crate::conf::Conf;
 use crate::crd::{Component, DorisCluster};
@@ -49,7 +49,7 @@ pub struct Verdict {
     pub held: bool,
     /// The image that its template has or is due to get. An adopted one may lack the spec's.
     pub image: String,
-    /// If it is in the spec and its conf could be read.
+    /// `None` if it has left the spec, or its conf could not be read.
     pub conf: Option<Conf>,
 }
 
@@ -72,11 +72,7 @@ pub fn wanted_replicas(cluster: &DorisCluster, component: Component, set: Option
         return 0;
     };
     let live = set.map(|set| set.replicas);
-    match cluster
-        .spec
-        .autoscaling()
-        .filter(|_| component == Component::Cn)
-    {
+    match cluster.spec.autoscaling_of(component) {
         // An autoscaler does nothing for a StatefulSet with no pods.
         Some(policy) => live
             .filter(|&live| live > 0)
@@ -180,7 +176,8 @@ pub fn decide(cluster: &DorisCluster, world: &World, now: Timestamp, await_fe: b
 /// Resolves and checks each component of the spec, and opens a verdict for every component.
 fn resolve<'a>(cluster: &'a DorisCluster, world: &World, plan: &mut Plan) -> Vec<Desired<'a>> {
     let mut resolved = Vec::new();
-    // FE comes first, since the others need its query port.
+    // FE comes first, since the others need its query port. The error is the fault in FE's conf,
+    // or `None` if the spec has no FE.
     let mut query_port = Err(None);
     for component in Component::ALL {
         let set = own_set(cluster, world, component);

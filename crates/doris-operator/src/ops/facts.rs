@@ -8,7 +8,7 @@ use kube::api::ObjectMeta;
 
 use super::memo::Memo;
 use super::version;
-pub use crate::crd::Component as Role;
+pub(super) use crate::crd::Component as Role;
 
 /// A DorisCluster and its children.
 #[derive(Clone, Debug, Default)]
@@ -54,13 +54,14 @@ pub enum Wanted {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Component {
     pub wanted: Wanted,
-    /// The spec's image, which the template may not have yet.
+    /// The image that the template has or is due to get. An adopted one may lack the spec's.
     pub image: String,
     pub set: Option<SetFacts>,
     pub pods: Vec<PodFacts>,
     pub claims: Vec<ClaimFacts>,
     /// Its spec is invalid or not applied yet, so it is neither scaled nor restarted.
     pub frozen: bool,
+    /// `deleteClaimsOnScaleIn`. FE's claims are deleted without it.
     pub delete_claims: bool,
 }
 
@@ -76,6 +77,15 @@ impl Component {
             Wanted::Autoscaled { max } => replicas.min(max),
             Wanted::Removed => 0,
         }
+    }
+
+    /// Whether a rollout is due, or has begun and not ended.
+    pub(super) fn is_rolling(&self) -> bool {
+        let begun = self
+            .set
+            .as_ref()
+            .is_some_and(|set| set.memo.rollout.is_some());
+        begun || self.outdated().next().is_some()
     }
 
     /// The pods that run an earlier template, as far as the StatefulSet controller has told.
@@ -100,8 +110,8 @@ pub struct SetFacts {
     pub(super) image: String,
     /// The revision of its template. `None` until its controller has seen the last edit.
     pub(super) revision: Option<String>,
-    /// Whether a pod's data outlives the pod.
-    pub(super) persistent: bool,
+    /// The names of its claim templates.
+    pub(super) claim_templates: Vec<String>,
     pub(super) pod_labels: BTreeMap<String, String>,
     pub(super) memo: Memo,
 }
@@ -121,12 +131,9 @@ impl SetFacts {
             revision: status
                 .filter(|status| status.observed_generation >= set.metadata.generation)
                 .and_then(|status| status.update_revision.clone()),
-            persistent: spec
-                .volume_claim_templates
-                .iter()
-                .flatten()
-                .next()
-                .is_some(),
+            claim_templates: (spec.volume_claim_templates.iter().flatten())
+                .map(|claim| claim.metadata.name.clone().unwrap_or_default())
+                .collect(),
             pod_labels: template
                 .metadata
                 .as_ref()
@@ -134,6 +141,11 @@ impl SetFacts {
                 .unwrap_or_default(),
             memo: Memo::of(&set.metadata),
         }
+    }
+
+    /// Whether a pod's data outlives the pod.
+    pub(super) fn is_persistent(&self) -> bool {
+        !self.claim_templates.is_empty()
     }
 
     /// The size under which an autoscaler would remove a CN that holds tablets.

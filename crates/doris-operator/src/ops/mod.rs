@@ -10,7 +10,6 @@
 //! module changes their size, or deletes a pod or a claim.
 
 mod budget;
-mod check;
 mod execute;
 mod facts;
 mod gate;
@@ -31,14 +30,13 @@ use common::{Key, lock};
 use jiff::Timestamp;
 
 use self::budget::Budgets;
-pub(crate) use self::budget::render as budget;
-pub use self::check::{CheckArgs, check};
 use self::execute::Executor;
-pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts, Wanted};
+use self::facts::Role;
+pub use self::facts::{ClaimFacts, Cluster, Component, PodFacts, SetFacts, Wanted};
 use self::gate::Gate;
 use self::metrics::Gauges;
 use self::plan::Plan;
-pub use self::report::{DorisStatus, Note, OperationStatus, Report};
+pub use self::report::{Note, Report};
 pub use self::version::holds_template;
 use self::view::View;
 use crate::crd::DorisCluster;

@@ -3,7 +3,8 @@
 use std::net::IpAddr;
 
 use super::facts::{Cluster, Role};
-use super::report::{DorisStatus, Note};
+use super::report::Note;
+use crate::crd::DorisStatus;
 use crate::sql::{Copies, Error, Fe, Kind, Node};
 
 const MAX_DEAD_LISTED: usize = 20;
@@ -22,12 +23,14 @@ pub struct View {
     pub members: Vec<Member>,
     /// Read only for a rollout. The error says why Doris would not tell.
     pub unhealthy_tablets: Result<u64, String>,
+    /// Read only for a rollout or a scale-in of backends, and `None` if Doris would not tell.
     pub copies: Option<Copies>,
+    /// Read only once a backend is drained, and `None` if Doris would not tell.
     pub drops_drained_backends: Option<bool>,
 }
 
 impl View {
-    /// Reads what the planner will need for `cluster`, given the master's `frontends`.
+    /// Reads what the planner will need for `cluster`, given the master's frontends in `nodes`.
     pub async fn read(fe: &mut Fe, mut nodes: Vec<Node>, cluster: &Cluster) -> Result<Self, Error> {
         nodes.extend(fe.backends().await?);
         match answered(fe.brokers().await)? {
@@ -49,7 +52,7 @@ impl View {
             .into_iter()
             .filter_map(|role| cluster.running(role))
         {
-            rolling |= set.memo.rollout.is_some() || backend.outdated().next().is_some();
+            rolling |= backend.is_rolling();
             shrinking |= backend.target(set.replicas) < set.replicas;
         }
         if rolling {
@@ -94,24 +97,23 @@ impl View {
             .find(|member| member.place == Some((role, ordinal)))
     }
 
+    fn alive(&self, role: Role) -> usize {
+        self.of(role)
+            .filter(|(_, member)| member.node.alive)
+            .count()
+    }
+
     /// Whether Doris agrees with Kubernetes on who is up. Its heartbeats lag by some seconds.
     pub fn is_settled(&self, cluster: &Cluster) -> bool {
         cluster.components.iter().all(|(&role, component)| {
-            let alive = self
-                .of(role)
-                .filter(|(_, member)| member.node.alive)
-                .count();
-            alive == component.pods.iter().filter(|pod| pod.ready).count()
+            self.alive(role) == component.pods.iter().filter(|pod| pod.ready).count()
         })
     }
 
     /// Live and registered members of each component that has any.
     pub fn counts(&self) -> impl Iterator<Item = (Role, usize, usize)> {
         Role::ALL.into_iter().filter_map(|role| {
-            let alive = self
-                .of(role)
-                .filter(|(_, member)| member.node.alive)
-                .count();
+            let alive = self.alive(role);
             let registered = self.of(role).count();
             (registered > 0).then_some((role, alive, registered))
         })

@@ -3,11 +3,12 @@
 use common::status::now;
 
 use super::Facts;
-use crate::crd::{Component, ComponentCondition, ComponentStatus, HorizontalScaler};
+use crate::crd::{
+    Component, ComponentCondition, ComponentStatus, HorizontalScaler, OperationStatus,
+};
 use crate::decide::{Verdict, own_set, wanted_replicas};
 use crate::live::{LivePod, Parts, PodState};
 use crate::names;
-use crate::ops::OperationStatus;
 
 pub const AVAILABLE: &str = "available";
 const INITIALIZING: &str = "initializing";
@@ -180,10 +181,7 @@ pub fn status(
             .map(|old| old.core_config_map_hash_value.clone())
             .unwrap_or_default(),
     };
-    let policy = cluster
-        .spec
-        .autoscaling()
-        .filter(|_| component == Component::Cn);
+    let policy = cluster.spec.autoscaling_of(component);
     ComponentStatus {
         access_service: names::access_service(cluster.name(), component),
         running_instances: pods(|state| *state == PodState::Ready),

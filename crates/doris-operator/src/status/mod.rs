@@ -9,7 +9,7 @@ use self::component::{AVAILABLE, State};
 use crate::crd::{Component, DorisCluster, DorisClusterStatus};
 use crate::decide::Plan;
 use crate::live::World;
-use crate::ops::Report;
+use crate::ops::{Note, Report};
 use crate::problem::Problem;
 
 pub struct Facts<'a> {
@@ -56,12 +56,10 @@ pub fn compute(facts: &Facts, old: &DorisClusterStatus) -> DorisClusterStatus {
             format!("{component}: {}", state.message),
         )
     };
+    let of_note = |note: &Note| (note.reason.to_owned(), note.message.clone());
     let invalid = summary(plan.problems.blocking());
     let stuck = states.iter().find(|(_, state)| state.stuck).map(of_state);
-    let refused = report
-        .blocked
-        .as_ref()
-        .map(|note| (note.reason.to_owned(), note.message.clone()));
+    let refused = report.blocked.as_ref().map(of_note);
     let degraded = invalid.or(stuck).or(refused);
 
     let operation = report
@@ -90,6 +88,8 @@ pub fn compute(facts: &Facts, old: &DorisClusterStatus) -> DorisClusterStatus {
             .map(of_state))
         .or(paused.clone().filter(|_| !plan.changes.is_empty()));
 
+    // With a cause, the condition's status is `holds`. With none it is the opposite, and takes the
+    // last argument as its reason and message.
     let mut set =
         |type_: &str, cause: Option<Cause>, holds: bool, (reason, message): (&str, &str)| {
             let holds = holds == cause.is_some();
@@ -114,10 +114,7 @@ pub fn compute(facts: &Facts, old: &DorisClusterStatus) -> DorisClusterStatus {
         None => set("Progressing", under_way, true, ("Idle", "")),
     }
     set("Degraded", degraded, true, ("AsExpected", ""));
-    let unreachable = report
-        .unreachable
-        .as_ref()
-        .map(|note| (note.reason.to_owned(), note.message.clone()));
+    let unreachable = report.unreachable.as_ref().map(of_note);
     set("Connected", unreachable, false, ("Connected", ""));
     set(
         "Warning",

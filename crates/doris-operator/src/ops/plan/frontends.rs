@@ -8,8 +8,9 @@
 //! its ordinal is wanted again, it is first removed in full.
 
 use super::{Part, Plan, Progress, START_PATIENCE, Step, is_majority};
+use crate::crd::OperationStatus;
 use crate::ops::gate::Gate;
-use crate::ops::report::{Note, OperationStatus};
+use crate::ops::report::Note;
 use crate::ops::view::{Member, View};
 use crate::sql::{Change, Kind};
 
@@ -48,7 +49,8 @@ pub(super) fn scale(part: Part, plan: &mut Plan) {
     }
 }
 
-/// The next steps of a scale-in, or `None` if there is none to finish.
+/// Plans the next steps of a scale-in. Gives where it stands, or `None` if there is none to finish.
+/// An `Err` is where it stands too, when a check has ended the planning early.
 fn remove(
     part: Part,
     view: &View,

@@ -1,10 +1,11 @@
 //! Cases that the simulation does not reach: addresses, locations, clocks and overrides.
 
 use super::*;
-use crate::ops::facts::Wanted;
+use crate::ops::facts::{Component, PodFacts, SetFacts, Wanted};
 use crate::ops::gate;
 use crate::ops::memo::Rollout;
-use crate::sql::Node;
+use crate::ops::view::Member;
+use crate::sql::{Copies, Kind, Node};
 
 /// Three followers and three backends with tablets, all up. The master is fe-0.
 struct Case {
@@ -27,7 +28,7 @@ impl Case {
             let set = SetFacts {
                 replicas: 3,
                 revision: Some(String::new()),
-                persistent: true,
+                claim_templates: vec!["data".into()],
                 ..SetFacts::default()
             };
             let component = Component {
@@ -132,6 +133,26 @@ fn a_pod_that_may_be_listed_under_its_old_address_is_not_removed() {
 }
 
 #[test]
+fn a_copy_of_a_claim_is_not_deleted_with_the_original() {
+    let mut case = Case::new();
+    case.set(Role::Fe).memo.leaving.insert(3);
+    let claim = |name: &str| ClaimFacts {
+        ordinal: 3,
+        name: name.into(),
+        uid: String::new(),
+        terminating: false,
+    };
+    let names = ["data-db-fe-3", "backup-3", "copy-of-data-db-fe-3"];
+    case.component(Role::Fe).claims = names.map(claim).into();
+    let mut deletions = case.plan().steps;
+    deletions.retain(|(_, step)| matches!(step, Step::DeleteClaim(_)));
+    assert_eq!(
+        deletions,
+        [(Role::Fe, Step::DeleteClaim(claim("data-db-fe-3")))]
+    );
+}
+
+#[test]
 fn the_last_backend_of_a_location_stays() {
     let mut case = Case::new();
     case.component(Role::Be).wanted = Wanted::Replicas(2);
@@ -177,6 +198,23 @@ fn tablets_must_be_no_worse_than_before_the_rollout() {
     case.view.unhealthy_tablets = Err("denied".into());
     assert_eq!(case.next(), "HealthUnknown");
     case.open("health");
+    assert_eq!(case.next(), "restart 1");
+}
+
+#[test]
+fn a_backend_with_no_volume_restarts_only_if_doris_tells_of_other_replicas() {
+    let mut case = Case::mid_rollout();
+    case.set(Role::Be).claim_templates.clear();
+    assert_eq!(case.next(), "NoPersistentVolume");
+    for (some_single, next) in [(true, "NoPersistentVolume"), (false, "restart 1")] {
+        case.view.copies = Some(Copies {
+            most: 3,
+            some_single,
+        });
+        assert_eq!(case.next(), next);
+    }
+    case.view.copies = None;
+    case.open("storage");
     assert_eq!(case.next(), "restart 1");
 }
 
