@@ -59,9 +59,9 @@ pub fn main(program: impl Future<Output = anyhow::Result<()>>) -> ExitCode {
         reason = "ring has no post-quantum key exchange, but is the one provider that all our crates share"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    // Controllers wait on the network, and each thread costs memory on a node with many cores.
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
+    // Controllers wait on the network, and handing a task to another thread costs more than most
+    // tasks do. So long computations belong in `spawn_blocking`: here they would delay the lease.
+    let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build();
     let result = runtime

@@ -19,6 +19,7 @@ pub use reader::Reader;
 pub use record::{Record, ServiceRecord};
 pub use set::LiveSet;
 pub use snapshot::{ByName, Snapshot};
+pub use wire::WireBudget;
 
 use crate::conf::Files;
 use crate::crd::{Component, DorisClusterSpec};

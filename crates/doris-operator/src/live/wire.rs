@@ -9,6 +9,7 @@ use k8s_openapi::api::core::v1::{
     Container, PersistentVolumeClaim, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus, Pod,
     PodSpec, PodStatus, Service, ServiceSpec,
 };
+use k8s_openapi::api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
 use kube::Resource;
 use kube::api::ObjectMeta;
@@ -31,6 +32,7 @@ pub struct Wire<K, Spec, Status = IgnoredAny> {
 pub type WireSet = Wire<StatefulSet, SetSpec, StatefulSetStatus>;
 pub type WirePod = Wire<Pod, PodOutline, PodStatus>;
 pub type WireService = Wire<Service, ServiceSpec>;
+pub type WireBudget = Wire<PodDisruptionBudget, PodDisruptionBudgetSpec>;
 pub type WireClaim =
     Wire<PersistentVolumeClaim, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus>;
 

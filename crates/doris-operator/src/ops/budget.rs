@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use common::process::Process;
 use common::retry::Failure;
 use common::watch::{Cache, Watch};
-use common::{Key, lock};
+use common::{Key, delete, lock};
 use futures::FutureExt;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{Patch, PatchParams, PostParams};
@@ -16,9 +16,9 @@ use kube::core::{Selector, SelectorExt};
 use kube::{Api, Client, Resource};
 use serde_json::json;
 
-use super::execute::delete;
 use super::facts::{Cluster, Role, Wanted};
 use crate::crd::DorisCluster;
+use crate::live::WireBudget;
 use crate::render::budget::{COMPONENTS, object, spec};
 
 /// How long the cache is waited for. Clusters are served even if budgets cannot be listed.
@@ -42,7 +42,7 @@ enum Budget {
 }
 
 impl Budget {
-    fn of(budget: PodDisruptionBudget) -> Self {
+    fn of(budget: WireBudget) -> Self {
         let named = Role::of_stateful_set(budget.metadata.name.as_deref().unwrap_or_default());
         let owner = budget
             .metadata
@@ -110,7 +110,7 @@ impl Budgets {
                 concerned.into_iter().for_each(&wake);
             }
         };
-        let watch = Watch::<PodDisruptionBudget>::new(process).page_size(100);
+        let watch = Watch::<WireBudget>::new(process).page_size(100);
         let cache = watch.start(|budget| Some(Budget::of(budget)), changed);
         let _ = tokio::time::timeout(CACHE_LAG, cache.ready()).await;
         Self {
