@@ -7,17 +7,20 @@
 //!                          └── Outcome or Failure ────┘
 //! ```
 
+mod delete;
 pub mod events;
 pub mod fuzz;
 mod key;
 pub mod manifest;
 pub mod metrics;
 pub mod process;
+pub mod quantity;
 pub mod retry;
 pub mod status;
 mod text;
 pub mod watch;
 
+pub use delete::delete;
 pub use key::Key;
 pub use text::{describe, truncate, utf16};
 

@@ -222,13 +222,9 @@ fn check_spark_sizes(spec: &JobSpec) -> Result<(), Invalid> {
 
 /// Whether `text` is a Kubernetes quantity that is not negative.
 fn is_quantity(text: &str) -> bool {
-    const SUFFIXES: [&str; 16] = [
-        "Ki", "Mi", "Gi", "Ti", "Pi", "Ei", "n", "u", "m", "k", "K", "M", "G", "T", "P", "E",
-    ];
-    let without_suffix = SUFFIXES.iter().find_map(|suffix| text.strip_suffix(suffix));
-    let number = without_suffix.unwrap_or(text);
-    let has_both = without_suffix.is_some() && number.contains(['e', 'E']);
-    !has_both && (number.parse::<f64>()).is_ok_and(|n| n.is_finite() && n.is_sign_positive())
+    // Theia also takes `K`.
+    let kilos = text.strip_suffix('K').map(|number| format!("{number}k"));
+    common::quantity::nanos(kilos.as_deref().unwrap_or(text)).is_some()
 }
 
 #[cfg(test)]

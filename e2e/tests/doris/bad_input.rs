@@ -60,6 +60,12 @@ fn a_missing_or_malformed_config_map_or_secret_changes_nothing_that_runs() {
         json!({"beSpec": {"secrets": null, "configMapInfo": twice}}),
     );
     expect("ConfigMapPathRepeated", "spec.beSpec.configMapInfo");
+    let typo = json!({"configMapInfo": null, "replicas": 100_000});
+    edit(&site, "db", json!({"beSpec": typo}));
+    expect(
+        "InvalidSpec",
+        "spec.beSpec.replicas: it may be at most 10000",
+    );
     let said = format!(
         "{}{:?}{}",
         site.operator.logs(),

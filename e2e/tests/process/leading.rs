@@ -30,7 +30,9 @@ fn two_replicas(name: &str, lease_seconds: u32) -> (Namespace, Controller, Contr
 fn a_clean_shutdown_hands_over_a_lease_that_has_an_hour_to_run() {
     for name in CONTROLLERS {
         let (ns, leader, standby) = two_replicas(name, 3600);
-        assert!(standby.writes().is_empty());
+        let watches = |replica: &Controller| replica.requests().iter().any(|r| r.verb == "watch");
+        wait_until("the leader to start work", || watches(&leader));
+        assert!(!watches(&standby), "{name}'s standby has started work");
         assert!(leader.terminate().success());
         standby.wait_until_ready(|| standby.is_leading());
         let refused: Vec<_> = leader

@@ -6,7 +6,7 @@ use std::time::Duration;
 use common::Key;
 use common::retry::{Failure, Outcome};
 use common::watch::Watch;
-use kube::api::{Api, DeleteParams, PostParams, Preconditions};
+use kube::api::{Api, PostParams};
 use kube::core::PartialObjectMeta;
 
 use super::cleanup::Leftover;
@@ -231,15 +231,6 @@ pub async fn delete(context: &Context, application: &Application) -> Result<(), 
     if meta.deletion_timestamp.is_some() {
         return Ok(());
     }
-    let same = Preconditions {
-        uid: meta.uid.clone(),
-        resource_version: None,
-    };
-    let options = DeleteParams::background().preconditions(same);
-    match api(context, &key).delete(&key.name, &options).await {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
-        other => other
-            .map(drop)
-            .map_err(|error| Failure::api("deleting the SparkApplication", &error)),
-    }
+    let uid = meta.uid.as_deref().unwrap_or_default();
+    common::delete(&api(context, &key), &key.name, uid).await
 }

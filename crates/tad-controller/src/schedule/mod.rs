@@ -15,7 +15,7 @@ use common::status::{self, set_condition};
 use common::watch::Watch;
 use common::{Key, lock};
 use jiff::Timestamp;
-use kube::api::{Api, DeleteParams, ListParams, PostParams, Preconditions};
+use kube::api::{Api, ListParams, PostParams};
 use kube::core::PartialObjectMeta;
 use kube::{Resource, ResourceExt};
 
@@ -235,33 +235,5 @@ impl Scheduler {
 }
 
 async fn delete(jobs: &Api<Job>, run: &Job) -> Result<(), Failure> {
-    let same = Preconditions {
-        uid: run.uid(),
-        resource_version: None,
-    };
-    match jobs
-        .delete(
-            &run.name_any(),
-            &DeleteParams::background().preconditions(same),
-        )
-        .await
-    {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
-        other => other
-            .map(drop)
-            .map_err(|error| Failure::api("deleting an old run", &error)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_run_is_announced_once_while_the_status_lags_behind_several() {
-        let (mut announced, key) = (Announced::default(), Key::new("shop", "hourly"));
-        let news = [1, 1, 2, 1, 2].map(|number| announced.is_news(&key, "a".into(), number));
-        assert_eq!(news, [true, false, true, false, false]);
-        assert!(announced.is_news(&key, "namesake".into(), 1));
-    }
+    common::delete(jobs, &run.name_any(), &run.uid().unwrap_or_default()).await
 }

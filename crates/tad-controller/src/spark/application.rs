@@ -132,8 +132,7 @@ impl Application {
         let pod = |cores: &str, memory: &str| {
             json!({
                 "coreRequest": if cores.is_empty() { DEFAULT_CORES } else { cores },
-                // Spark refuses `Mi`, and its `M` means the same.
-                "memory": if memory.is_empty() { DEFAULT_MEMORY } else { memory.trim_end_matches('i') },
+                "memory": spark_memory(memory),
                 "labels": {"version": settings.spark_version},
                 "envSecretKeyRefs": {"CH_USERNAME": secret("username"), "CH_PASSWORD": secret("password")},
                 "envVars": variables,
@@ -201,6 +200,21 @@ impl Application {
     }
 }
 
+/// A quantity as Spark reads sizes: a whole number and a letter, with `M` for `Mi`.
+fn spark_memory(quantity: &str) -> String {
+    const MIB: u128 = 1 << 20;
+    if quantity.is_empty() {
+        return DEFAULT_MEMORY.to_owned();
+    }
+    let unit = quantity.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_sparks = ["k", "K", "m", "M", "G", "T"].contains(&unit.trim_end_matches('i'));
+    match common::quantity::ceiling(quantity).map(i128::unsigned_abs) {
+        // A small bare number cannot mean bytes, and Spark takes it for MiB.
+        Some(bytes) if !is_sparks && bytes >= MIB => format!("{}M", bytes.div_ceil(MIB)),
+        _ => quantity.trim_end_matches('i').to_owned(),
+    }
+}
+
 /// Keeps the kubelet from expanding `$(CH_PASSWORD)` in a container's arguments and variables.
 fn literal(text: &str) -> String {
     text.replace('$', "$$")
@@ -209,6 +223,21 @@ fn literal(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn memory_is_given_in_a_form_that_spark_reads() {
+        for (given, sent) in [
+            ("512M", "512M"),
+            ("512m", "512m"),
+            ("2Gi", "2G"),
+            ("1.5Gi", "1536M"),
+            ("1e9", "954M"),
+            ("1073741824", "1024M"),
+            ("512", "512"),
+        ] {
+            assert_eq!(spark_memory(given), sent);
+        }
+    }
 
     #[test]
     fn only_some_states_change_the_job() {

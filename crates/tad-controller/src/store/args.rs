@@ -83,7 +83,7 @@ pub(super) fn http_url(given: &str) -> anyhow::Result<String> {
     let authority = uri.authority().context(EXPECTED)?;
     let query = uri.query().unwrap_or_default();
     ensure!(
-        !given.contains('@') && !query.contains("password="),
+        !given.contains('@') && !query.contains("password=") && !query.contains("username="),
         "CLICKHOUSE_URL must not hold credentials: set CLICKHOUSE_USERNAME and CLICKHOUSE_PASSWORD"
     );
     let host = authority.host();
@@ -99,6 +99,10 @@ pub(super) fn http_url(given: &str) -> anyhow::Result<String> {
             Ok(format!("{scheme}://{authority}{path}"))
         }
         Some("tcp") => {
+            ensure!(
+                !query.contains("database="),
+                "CLICKHOUSE_URL must not name a database: use --clickhouse-database"
+            );
             let url = if authority.port_u16() == Some(9440) || query.contains("secure=true") {
                 format!("https://{host}:8443")
             } else {
@@ -136,6 +140,8 @@ mod tests {
             "http://me:hunter2@ch:8123",
             "http://me:hunter2/x@ch:8123",
             "tcp://ch:9000?password=hunter2",
+            "tcp://ch:9000?username=hunter2",
+            "tcp://ch:9000?database=hunter2",
             "hunter2:8123",
             "http://ch:hunter2",
             "ftp://hunter2",

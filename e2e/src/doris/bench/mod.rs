@@ -53,7 +53,7 @@ fn fleet(peer: Option<&Path>) -> Vec<Row> {
     let memory = fleet.operator.peak_rss();
     let (start, restart_writes) = fleet.restart();
     let delays = fleet.backend_delays(5);
-    let slowest = delays.iter().flatten().copied().fold(0.0, f64::max);
+    let slowest = (delays.iter().map(|delay| delay.unwrap_or(f64::INFINITY))).fold(0.0, f64::max);
     let missed = delays.iter().filter(|delay| delay.is_none()).count();
 
     let (no_slower, none) = (Target::Share(1.0), Target::AtMost(0.0));
