@@ -18,7 +18,6 @@ mod login;
 mod names;
 mod ops;
 mod problem;
-mod quantity;
 mod render;
 pub mod sql;
 mod status;

@@ -36,7 +36,9 @@ pub struct Settings {
     /// Names and numbers, in the order of the Service.
     pub ports: Vec<(String, u16)>,
     pub fqdn: bool,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub tls: Option<TlsPaths>,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub grace_seconds: Option<u32>,
     pub krb5_path: String,
 }

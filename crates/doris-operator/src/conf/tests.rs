@@ -200,3 +200,15 @@ fn fuzzed_conf_files_never_panic_and_what_passes_is_sound() {
         }
     });
 }
+
+/// A setting that decoded as `None` from an older record would look edited, and restart the pods.
+#[test]
+fn a_record_that_lacks_any_setting_does_not_decode_as_it_stands() {
+    let whole = serde_json::to_value(Settings::default()).unwrap();
+    assert!(Settings::deserialize(&whole).is_ok());
+    for name in whole.as_object().unwrap().keys() {
+        let mut older = whole.clone();
+        older.as_object_mut().unwrap().remove(name);
+        assert!(Settings::deserialize(&older).is_err(), "{name}");
+    }
+}

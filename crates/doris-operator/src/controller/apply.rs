@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use super::Context;
 use super::fresh::{Fresh, Summary};
+use super::redact::redact;
 use crate::crd::DorisCluster;
 use crate::decide::{Action, Change, Kind, Plan, accept_stored};
 use crate::live::{LiveAutoscaler, LiveClaim, LiveService, LiveSet};
@@ -45,15 +46,7 @@ impl Context {
                 }
                 continue;
             };
-            // A refusal may quote the object, and a pod template holds this password.
-            if let Some(user) = cluster
-                .spec
-                .admin_user
-                .as_ref()
-                .filter(|user| !user.password.is_empty())
-            {
-                failure.message = failure.message.replace(&user.password, "[password]");
-            }
+            failure.message = redact(&failure.message, cluster.spec.admin_password());
             let (reason, halts) = match (change.kind, &change.action) {
                 (Kind::PersistentVolumeClaim, Action::Create(_)) => ("PVCCreateFailed", true),
                 (Kind::PersistentVolumeClaim, _) => ("PVCUpdateFailed", false),

@@ -11,6 +11,7 @@ mod caches;
 mod changes;
 mod fresh;
 mod reconcile;
+mod redact;
 mod referenced;
 mod report;
 

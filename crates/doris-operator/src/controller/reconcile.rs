@@ -5,9 +5,10 @@ use common::retry::{Failure, Outcome};
 use jiff::Timestamp;
 
 use super::Context;
+use super::redact::redact;
 use crate::crd::{Component, DorisCluster};
 use crate::decide::{self, Kind, Plan};
-use crate::live::{Needs, Objects, World};
+use crate::live::{LiveCluster, Needs, Objects, World};
 use crate::login;
 use crate::problem::Problems;
 use crate::status::{self, Facts};
@@ -19,6 +20,13 @@ impl Context {
         else {
             return self.forget(key).await;
         };
+        self.serve(key, &live).await.map_err(|failure| Failure {
+            message: redact(&failure.message, live.cluster.spec.admin_password()),
+            ..failure
+        })
+    }
+
+    async fn serve(&self, key: &Key, live: &LiveCluster) -> Result<Outcome, Failure> {
         let cluster = &live.cluster;
         if let Some(why) = &live.unreadable {
             let failure = Failure::wait_for_user("InvalidSpec", why);

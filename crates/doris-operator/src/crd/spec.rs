@@ -72,6 +72,11 @@ impl DorisCluster {
 }
 
 impl DorisClusterSpec {
+    /// Empty if `adminUser` has none.
+    pub(crate) fn admin_password(&self) -> &str {
+        self.admin_user.as_ref().map_or("", |user| &user.password)
+    }
+
     /// The fields that every component has, if the spec has `component`.
     pub fn component(&self, component: Component) -> Option<&BaseSpec> {
         match component {
@@ -188,7 +193,7 @@ pub struct BrokerSpec {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BaseSpec {
-    /// The number of pods. Left out, it is 1 at first and then stays as it is.
+    /// The number of pods, at most 10,000. Left out, it is 1 at first and then stays as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub replicas: Option<i32>,

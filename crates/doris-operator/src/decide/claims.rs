@@ -1,15 +1,16 @@
 //! Claims are created, expanded and released here. Deleting one is part of a scale-in.
 
+use common::quantity;
 use serde_json::{Value, json};
 
 use super::Desired;
 use super::change::{Change, Kind, differences};
 use crate::crd::{Component, DorisCluster};
 use crate::live::{LiveClaim, LiveSet, World};
+use crate::names;
 use crate::problem::Problems;
 use crate::render::volumes::Volume;
 use crate::render::{normalize, objects};
-use crate::{names, quantity};
 
 /// A mistyped `replicas` must not hold up other clusters.
 const MAX_CREATED_AT_ONCE: usize = 100;

@@ -1,17 +1,21 @@
 //! The checks that come before any change. A pod that could not start again blocks its
 //! component; whatever Apache's operator would have run only warns.
 
+use common::quantity;
+
 use super::Desired;
 use crate::crd::{Component, DorisCluster};
 use crate::live::{Meta, Ownership, Parts, World};
 use crate::names;
 use crate::problem::Problems;
-use crate::quantity;
 use crate::render::volumes::contains;
 use crate::render::{self, Attachment, Source};
 
 /// A pod's `controller-revision-hash` label adds eleven characters, and a label holds 63.
 const MAX_SET_NAME: usize = 52;
+
+/// A scale-in lists its ordinals in an annotation, so a larger typo could not be taken back.
+const MOST_REPLICAS: i32 = 10_000;
 
 pub fn component(
     cluster: &DorisCluster,
@@ -44,6 +48,11 @@ pub fn component(
             Some(_) => problems.block("InvalidSpec", message.into()),
             None => problems.warn("FieldIgnored", message.into()),
         }
+    }
+    if desired.spec.replicas > Some(MOST_REPLICAS) {
+        let field = desired.component.field();
+        let message = format!("{field}.replicas: it may be at most {MOST_REPLICAS}");
+        problems.block("InvalidSpec", message);
     }
     if desired.spec.image.trim().is_empty() {
         problems.block(

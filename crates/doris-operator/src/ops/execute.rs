@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::delete;
 use common::process::Process;
 use common::retry::Failure;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
-use kube::api::{DeleteParams, Patch, PatchParams, Preconditions};
+use kube::api::{Patch, PatchParams};
 use kube::{Api, Resource};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::facts::{Cluster, Role};
@@ -204,27 +204,5 @@ impl<'a> Executor<'a> {
 
     fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<K> {
         Api::namespaced(self.process.client.clone(), self.cluster.namespace())
-    }
-}
-
-/// Deletes the object with this `uid`, and never a namesake. It may be gone already.
-pub async fn delete<K>(api: &Api<K>, name: &str, uid: &str) -> Result<(), Failure>
-where
-    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + std::fmt::Debug,
-{
-    let only = Preconditions {
-        uid: Some(uid.to_owned()),
-        resource_version: None,
-    };
-    match api
-        .delete(name, &DeleteParams::default().preconditions(only))
-        .await
-    {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
-        Err(error) => Err(Failure::api(
-            format!("deleting {} {name}", K::kind(&())),
-            &error,
-        )),
-        Ok(_) => Ok(()),
     }
 }

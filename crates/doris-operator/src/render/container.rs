@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
+use common::quantity;
 use serde_json::{Value, json};
 
 use super::inputs::CONF_PATH;
 use super::{Attachment, Inputs};
 use crate::conf::main_port;
 use crate::crd::{Component, Resources};
-use crate::quantity;
 
 const ROOT: &str = "/opt/apache-doris";
 const INIT_IMAGE: &str = "selectdb/alpine:latest";

@@ -1,8 +1,7 @@
 //! One spelling for an object, whether we rendered it or the API server stored it.
 
+use common::quantity;
 use serde_json::Value;
-
-use crate::quantity;
 
 /// Removes empty fields and those that hold the API server's default, and respells quantities.
 /// The server turns the result back into the same object.

@@ -179,7 +179,10 @@ pub(super) fn check_storage(part: Part, ordinal: u32) -> Result<(), Progress> {
         holders.count() < 2 || view.copies.is_some_and(|copies| copies.some_single)
     };
     let lost = match (part.scene.doris, member(part, ordinal)) {
-        (Err(_), _) if part.role != Role::Cn => "data that Doris cannot be asked about",
+        // Few CNs have a volume, and two gates cannot be open at once.
+        (Err(_), _) if part.role != Role::Cn || part.scene.open != Some(Gate::Health) => {
+            "data that Doris cannot be asked about"
+        }
         (Ok(view), Some(member))
             if member.node.kind == Kind::Follower
                 && part.scene.followers_without(view, member).0 < 3 =>

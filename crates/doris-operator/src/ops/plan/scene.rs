@@ -172,10 +172,13 @@ impl Part<'_> {
         Progress::Going(format!("shrinking to {target} without waiting for Doris"))
     }
 
-    /// Doris lists nobody for `ordinal`. That proves nothing while it lists an IP address that no
-    /// pod has, since this pod may have had it.
+    /// Doris lists nobody for `ordinal`. That proves nothing while it lists a member that matches no
+    /// pod and may be this one: under an earlier or a second IP address, or in another domain.
     pub fn check_unlisted(self, view: &View, ordinal: u32) -> Result<(), Progress> {
         let ready = self.component.pod(ordinal).is_some_and(|pod| pod.ready);
+        // A marked pod was matched once, so whoever is still alive is someone else.
+        let marked = self.set.memo.leaving.contains(&ordinal);
+        let name = self.pod_name(ordinal);
         let stray = view.members.iter().find(|member| {
             let could_be = match member.node.kind {
                 Kind::Follower | Kind::Observer => self.role == Role::Fe,
@@ -184,13 +187,16 @@ impl Part<'_> {
                 }
                 Kind::Broker => false,
             };
-            could_be && member.by_ip && member.place.is_none() && !(member.node.alive && ready)
+            let may_be_its_address = match member.by_ip {
+                true => !(marked && member.node.alive && ready),
+                false => !marked && member.node.address.host.split('.').next() == Some(&name),
+            };
+            could_be && member.place.is_none() && may_be_its_address
         });
         stray.map_or(Ok(()), |stray| {
             let message = format!(
-                "Doris lists {}, which is no pod's address, so it cannot be told whether {} is a member",
+                "Doris lists {}, which matches no pod, so it cannot be told whether {name} is a member",
                 stray.node.address,
-                self.pod_name(ordinal)
             );
             Err(Progress::gated(Gate::Membership, Note::new("UnknownMember", message)))
         })

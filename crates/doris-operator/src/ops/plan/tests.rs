@@ -133,6 +133,42 @@ fn a_pod_that_may_be_listed_under_its_old_address_is_not_removed() {
 }
 
 #[test]
+fn a_live_pod_that_may_be_listed_under_a_second_address_is_not_removed() {
+    for (host, next) in [
+        ("2001:db8::7", "UnknownMember"),
+        ("db-be-2.example", "UnknownMember"),
+        ("other-be-2.example", "Scale(2)"),
+    ] {
+        let mut case = Case::new();
+        case.component(Role::Be).wanted = Wanted::Replicas(2);
+        let member = case.member(Role::Be, 2);
+        (member.place, member.by_ip) = (None, host.contains(':'));
+        member.node.address.host = host.into();
+        assert_eq!(case.next(), next, "{host}");
+        // Once we have decommissioned it, that member is another cluster's.
+        case.set(Role::Be).memo.leaving.insert(2);
+        assert_eq!(case.next(), "Scale(2)", "{host}");
+    }
+}
+
+#[test]
+fn a_crashed_cn_with_no_volume_is_kept_while_doris_cannot_be_asked() {
+    let mut case = Case::new();
+    let mut compute = case.cluster.components.remove(&Role::Be).unwrap();
+    let set = compute.set.as_mut().unwrap();
+    (set.revision, set.claim_templates) = (Some("new".into()), Vec::new());
+    (compute.pods[2].ready, compute.pods[2].trouble) = (false, Some("CrashLoopBackOff".into()));
+    case.cluster.components.insert(Role::Cn, compute);
+    let restarts = |case: &Case| {
+        let steps = plan(&case.cluster, Err(&Note::new("FeUnreachable", "")), 0).steps;
+        (steps.iter()).any(|(_, step)| matches!(step, Step::Restart { .. }))
+    };
+    assert!(!restarts(&case));
+    case.open("health");
+    assert!(restarts(&case));
+}
+
+#[test]
 fn a_copy_of_a_claim_is_not_deleted_with_the_original() {
     let mut case = Case::new();
     case.set(Role::Fe).memo.leaving.insert(3);
