@@ -859,7 +859,9 @@ spec:
                         type: integer
                     type: object
                   replicas:
-                    description: The number of pods. Left out, it is 1 at first and then stays as it is.
+                    description: >-
+                      The number of pods, at most 10,000. Left out, it is 1 at first and then stays
+                      as it is.
                     format: int32
                     minimum: 0.0
                     type: integer
@@ -1839,7 +1841,9 @@ spec:
                         type: integer
                     type: object
                   replicas:
-                    description: The number of pods. Left out, it is 1 at first and then stays as it is.
+                    description: >-
+                      The number of pods, at most 10,000. Left out, it is 1 at first and then stays
+                      as it is.
                     format: int32
                     minimum: 0.0
                     type: integer
@@ -3118,7 +3122,9 @@ spec:
                         type: integer
                     type: object
                   replicas:
-                    description: The number of pods. Left out, it is 1 at first and then stays as it is.
+                    description: >-
+                      The number of pods, at most 10,000. Left out, it is 1 at first and then stays
+                      as it is.
                     format: int32
                     minimum: 0.0
                     type: integer
@@ -4102,7 +4108,9 @@ spec:
                         type: integer
                     type: object
                   replicas:
-                    description: The number of pods. Left out, it is 1 at first and then stays as it is.
+                    description: >-
+                      The number of pods, at most 10,000. Left out, it is 1 at first and then stays
+                      as it is.
                     format: int32
                     minimum: 0.0
                     type: integer

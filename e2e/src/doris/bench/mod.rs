@@ -44,7 +44,9 @@ fn fleet(peer: Option<&Path>) -> Vec<Row> {
     let cpu = fleet.operator.cpu_time().as_secs_f64();
     std::thread::sleep(Duration::from_secs(3));
     // Longer than the half minute after which ours looks at a cluster again.
+    let before = fleet.operator.cpu_time();
     let (requests, writes) = fleet.requests_during(Duration::from_secs(32));
+    let resting = (fleet.operator.cpu_time() - before).as_secs_f64();
     let bare = median(&fleet.latencies(50, 1, true));
     // An operator that never rests makes each edit queue behind its other work.
     let alone = fleet.latencies(if writes == 0 { 100 } else { 5 }, 1, false);
@@ -65,6 +67,7 @@ fn fleet(peer: Option<&Path>) -> Vec<Row> {
         ("Clusters that had to be nudged", "", nudged as f64, none),
         ("Requests in 32 s at rest", "", requests as f64, none),
         ("Writes among them", "", writes as f64, none),
+        ("CPU time in those 32 s", "s", resting, Target::None),
         ("A bare write, median", "ms", bare, Target::None),
         ("Lone edits timed", "", alone.len() as f64, Target::None),
         ("A lone edit, median", "ms", median(&alone), no_slower),
