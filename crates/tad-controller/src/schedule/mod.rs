@@ -237,3 +237,16 @@ impl Scheduler {
 async fn delete(jobs: &Api<Job>, run: &Job) -> Result<(), Failure> {
     common::delete(jobs, &run.name_any(), &run.uid().unwrap_or_default()).await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_run_is_announced_once_while_the_status_lags_behind_several() {
+        let (mut announced, key) = (Announced::default(), Key::new("shop", "hourly"));
+        let news = [1, 1, 2, 1, 2].map(|number| announced.is_news(&key, "a".into(), number));
+        assert_eq!(news, [true, false, true, false, false]);
+        assert!(announced.is_news(&key, "namesake".into(), 1));
+    }
+}
