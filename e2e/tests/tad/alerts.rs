@@ -51,6 +51,7 @@ fn every_metric_in_the_rule_is_one_that_the_controller_serves() {
 }
 
 #[test]
+#[ignore = "needs Prometheus's promtool on the PATH"]
 fn the_alerts_fire_for_new_anomalies_a_stalled_schedule_and_a_missing_leader() {
     let series = |name: &str, values: &str| {
         let labels = r#"{schedule_namespace="n",schedule="s"}"#;
@@ -84,7 +85,7 @@ fn the_alerts_fire_for_new_anomalies_a_stalled_schedule_and_a_missing_leader() {
     let folder = scratch("alerts");
     std::fs::write(folder.join("rules.json"), rule()["spec"].to_string()).unwrap();
     std::fs::write(folder.join("test.json"), test.to_string()).unwrap();
-    let mut promtool = Command::new(tools::program("prometheus", "promtool"));
+    let mut promtool = Command::new("promtool");
     tools::output(
         promtool
             .current_dir(folder)
