@@ -78,6 +78,10 @@ impl Play for Story {
         if step == 1 {
             let backends = self.replicas("beSpec");
             self.doris.load(backends, 12, backends.min(3));
+            if self.edit["beSpec"]["replicas"].is_number() {
+                // So that a backend that goes before it is drained is a loss.
+                self.doris.load(backends, backends, 1);
+            }
             self.doris.clear_history();
             crate::doris::merge(&mut self.cluster["spec"], &self.edit);
         }
