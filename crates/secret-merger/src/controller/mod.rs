@@ -31,8 +31,8 @@ use crate::api::Listed;
 use crate::rules::Consent;
 
 /// A page is held whole, and kubectl's last-applied annotation makes metadata as large as data.
-/// Over a long list the allocator keeps several pages' worth, so pages are small.
-const PAGE_SIZE: u32 = 20;
+/// So pages are small, though each costs the API server some milliseconds of our start.
+const PAGE_SIZE: u32 = 50;
 
 struct Context {
     process: Process,

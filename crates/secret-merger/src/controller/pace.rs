@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 const PAUSE_IN_MERGES: u32 = 2;
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
-const ALLOWANCE: u32 = 40;
+const ALLOWANCE: u32 = 60;
 const STEADY_GAP: Duration = Duration::from_secs(1);
 
 /// People run `kubectl apply` a few times in a row without it being a fight.

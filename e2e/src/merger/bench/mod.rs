@@ -88,11 +88,12 @@ fn memory(options: &BenchOptions) {
     let [small, large] = [UNRELATED, 10 * UNRELATED].map(|count| {
         controller.kill();
         world.add_unrelated(count);
-        let peak = |_| {
-            world.restart(&controller, false).expect("a start");
-            controller.peak_rss()
+        let restart = |_| {
+            let took = world.restart(&controller, false).expect("a start");
+            (took.as_secs_f64(), controller.peak_rss())
         };
-        let peaks: Vec<f64> = (0..options.runs).map(peak).collect();
+        let (starts, peaks): (Vec<f64>, Vec<f64>) = (0..options.runs).map(restart).unzip();
+        figure(&format!("Start to all checked with {count}"), &starts, "s");
         figure(&format!("Peak memory with {count}"), &peaks, "MiB");
         median(&peaks)
     });
