@@ -10,7 +10,8 @@ namespaced:
   - apiGroups: [disaggregated.cluster.doris.com]
     resources: [dorisdisaggregatedclusters]
     verbs: [list]
-  # What a cluster is made of. Each is deleted when its part leaves the spec.
+  # What a cluster is made of. Each is deleted when its part leaves the spec, or if a deleted
+  # cluster of the same name left it.
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]

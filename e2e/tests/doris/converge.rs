@@ -1,7 +1,7 @@
 //! Edits of the spec, and of the objects behind its back.
 
 use e2e::doris::*;
-use e2e::harness::{condition, wait_until};
+use e2e::harness::{condition, name_of, wait_until};
 use serde_json::{Value, json};
 
 use crate::{Site, generation, phase, template};
@@ -225,4 +225,43 @@ fn backends_of_an_external_frontend_need_no_fe_spec() {
         wait_until_ready(&site, "db")["status"]["feStatus"],
         Value::Null
     );
+}
+
+#[test]
+fn what_the_garbage_collector_missed_of_an_earlier_namesake_is_replaced() {
+    let site = Site::new("leftovers");
+    site.apply(manifest("db", json!({})));
+    wait_until_ready(&site, "db");
+    let uid = site.get(KIND, "db")["metadata"]["uid"].clone();
+    let kinds = [
+        ("StatefulSet", 2),
+        ("Service", 4),
+        ("PodDisruptionBudget", 2),
+    ];
+    let has_its_own = || {
+        kinds.iter().all(|&(kind, count)| {
+            let objects = site.list(kind, "");
+            let is_its = |object: &Value| object["metadata"]["ownerReferences"][0]["uid"] == uid;
+            objects.len() == count && objects.iter().all(is_its)
+        })
+    };
+    wait_until("every child", has_its_own);
+
+    site.operator.kill();
+    // The garbage collector cannot look up this version, so it leaves them alone.
+    let earlier = json!({"apiVersion": "doris.selectdb.com/v0", "kind": KIND, "name": "db", "uid": "earlier"});
+    for (kind, _) in kinds {
+        for object in site.list(kind, "") {
+            let patch = json!({"metadata": {"ownerReferences": [earlier]}});
+            site.patch(kind, name_of(&object), patch);
+        }
+    }
+    site.operator.restart();
+    wait_until("new children", has_its_own);
+    wait_until_ready(&site, "db");
+    let writes = site.operator.writes();
+    let deletes = writes
+        .iter()
+        .filter(|write| write.verb == "delete" && write.code == 200);
+    assert_eq!(deletes.count(), 8, "{writes:#?}");
 }

@@ -160,6 +160,7 @@ pub fn decide(cluster: &DorisCluster, world: &World, now: Timestamp, await_fe: b
         }
     }
     for component in Component::ALL {
+        plan.changes.extend(leftovers(cluster, world, component));
         if cluster.spec.component(component).is_none() {
             remove(cluster, world, component, &mut plan);
         }
@@ -260,6 +261,21 @@ fn autoscaler(cluster: &DorisCluster, world: &World) -> Option<Change> {
     );
     edit.set_spec(&live.spec, &wanted["spec"]);
     edit.finish(component, kind)
+}
+
+/// Deletes what an earlier cluster of this name owned. The garbage collector never does if its
+/// watch was broken while the one replaced the other. Claims have no owner, and stay.
+fn leftovers(cluster: &DorisCluster, world: &World, component: Component) -> Vec<Change> {
+    let parts = world.of(component);
+    let set = parts.set.iter().map(|set| (Kind::StatefulSet, &set.meta));
+    let services = parts.services.iter().map(|it| (Kind::Service, &it.meta));
+    let autoscaler = (world.autoscaler.iter())
+        .filter(|_| component == Component::Cn)
+        .map(|it| (Kind::HorizontalPodAutoscaler, &it.meta));
+    (set.chain(services).chain(autoscaler))
+        .filter(|(_, meta)| meta.is_left_over(cluster))
+        .map(|(kind, meta)| Change::delete(component, kind, meta))
+        .collect()
 }
 
 /// Deletes what is left of a component once it has been scaled in to nothing. Claims stay.

@@ -78,7 +78,7 @@ impl Meta {
             return Ownership::Ours;
         }
         match self.owners.first() {
-            Some(owner) if owner.kind == "DorisCluster" && owner.name == cluster.name() => {
+            Some(owner) if is_namesake(owner, cluster) => {
                 Ownership::Foreign("an earlier DorisCluster of this name".to_owned())
             }
             Some(owner) => Ownership::Foreign(format!("{} {}", owner.kind, owner.name)),
@@ -93,6 +93,16 @@ impl Meta {
     pub fn is_foreign_to(&self, cluster: &DorisCluster) -> bool {
         matches!(self.ownership(cluster), Ownership::Foreign(_))
     }
+
+    /// Whether its only owner is an earlier cluster of this name, and nobody is deleting it yet.
+    pub fn is_left_over(&self, cluster: &DorisCluster) -> bool {
+        let is_namesakes = matches!(&self.owners[..], [owner] if is_namesake(owner, cluster));
+        is_namesakes && self.is_foreign_to(cluster) && !self.deleting
+    }
+}
+
+fn is_namesake(owner: &OwnerReference, cluster: &DorisCluster) -> bool {
+    owner.kind == "DorisCluster" && owner.name == cluster.name()
 }
 
 #[derive(Clone, Debug, PartialEq)]

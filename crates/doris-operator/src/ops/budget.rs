@@ -183,6 +183,11 @@ impl Budgets {
                         .await
                         .map(drop)
                 }
+                // An earlier cluster of this name owned it, and the garbage collector missed that.
+                Some(Budget::Ours { uid, .. }) if wanted => {
+                    delete(&api, &name, uid).await?;
+                    continue;
+                }
                 _ => continue,
             };
             match written {
