@@ -56,8 +56,7 @@ pub fn beside(options: &BenchOptions, run: impl Fn(Option<&Path>) -> Vec<Row>) {
         eprintln!("Run {number} of {runs} took {took:.0?}");
     }
     for (row, &(name, unit, _, target)) in ours[0].iter().enumerate() {
-        let column = |runs: &[Vec<Row>]| runs.iter().map(|run| run[row].2).collect::<Vec<_>>();
-        let (ours, theirs) = (column(&ours), column(&theirs));
+        let (ours, theirs) = (column(&ours, row), column(&theirs, row));
         figure(name, &ours, unit);
         if !theirs.is_empty() {
             figure("  the peer", &theirs, unit);
@@ -71,6 +70,11 @@ pub fn beside(options: &BenchOptions, run: impl Fn(Option<&Path>) -> Vec<Row>) {
             _ => {}
         }
     }
+}
+
+/// The value of one row in each run.
+pub fn column(runs: &[Vec<Row>], row: usize) -> Vec<f64> {
+    runs.iter().map(|run| run[row].2).collect()
 }
 
 /// The sample with `percent` of all at or below it.

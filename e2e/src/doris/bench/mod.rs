@@ -10,7 +10,7 @@ use serde_json::json;
 use self::fleet::{Fleet, add_unrelated_pods};
 use super::{config_map, secret};
 use crate::harness::BenchOptions;
-use crate::harness::bench::{Row, Target, at_most, beside, figure, median, percentile};
+use crate::harness::bench::{Row, Target, at_most, beside, column, figure, median, percentile};
 
 const CLUSTERS: usize = 200;
 const UNRELATED: usize = 5000;
@@ -29,8 +29,7 @@ pub fn bench(options: &BenchOptions) {
         let [few, many] =
             [50, 500].map(|size| Vec::from_iter((0..options.runs).map(|_| scale(size))));
         for (row, (name, unit, ..)) in few[0].iter().enumerate() {
-            let [few, many] =
-                [&few, &many].map(|runs| Vec::from_iter(runs.iter().map(|run| run[row].2)));
+            let [few, many] = [&few, &many].map(|runs| column(runs, row));
             figure(&format!("{name}, 50 clusters"), &few, unit);
             figure("  500 clusters", &many, unit);
             at_most("  as a multiple", median(&many) / median(&few), 10.0);
@@ -62,6 +61,7 @@ fn fleet(peer: Option<&Path>) -> Vec<Row> {
     let p99 = |samples| percentile(samples, 99.0);
     vec![
         ("Peak memory", "MiB", memory, Target::Share(0.25)),
+        ("The same, by itself", "MiB", memory, Target::AtMost(40.0)),
         ("Time until all are available", "s", seconds, Target::None),
         ("CPU time for that", "s", cpu, Target::Share(1.0 / 3.0)),
         ("Clusters that had to be nudged", "", nudged as f64, none),
