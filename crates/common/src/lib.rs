@@ -7,6 +7,7 @@
 //!                          └── Outcome or Failure ────┘
 //! ```
 
+mod decode;
 mod delete;
 pub mod events;
 pub mod fuzz;
@@ -20,9 +21,10 @@ pub mod status;
 mod text;
 pub mod watch;
 
+pub use decode::{Legacy, NotText, decode};
 pub use delete::delete;
 pub use key::Key;
-pub use text::{describe, truncate, utf16};
+pub use text::{describe, printable, truncate, utf16};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -14,6 +14,22 @@ pub fn truncate(text: &str, max_bytes: usize) -> String {
     }
 }
 
+/// `text` for one line of a terminal, a log or an event. A control character is written as its
+/// escape, so a newline becomes `\n` and ESC becomes `\u{1b}`.
+pub fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
 /// `bytes` as text, if they are valid UTF-16 in the byte order of `unit`.
 pub fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
     let (pairs, odd) = bytes.as_chunks();
@@ -60,6 +76,11 @@ mod tests {
         assert_eq!(truncate("abc", 3), "abc");
         assert_eq!(truncate("ééééé", 8), "éé…");
         assert_eq!(truncate("abcd", 2), "");
+    }
+
+    #[test]
+    fn control_characters_are_escaped_and_letters_are_not() {
+        assert_eq!(printable("é\x1b[2J\na\u{202e}"), r"é\u{1b}[2J\na\u{202e}");
     }
 
     #[test]
