@@ -4,7 +4,7 @@
 //! ```text
 //! crd + conf ─▶ render ─▶ decide ─▶ controller: writes ─▶ ops: scales and restarts ─▶ status
 //!                           ▲                              │
-//!                          live                           sql
+//!                          live                           doris
 //! ```
 
 pub mod commands;
@@ -13,11 +13,11 @@ pub mod controller;
 pub mod crd;
 mod decide;
 mod disaggregated;
+pub mod doris;
 mod live;
 mod login;
 mod names;
 mod ops;
 mod problem;
 mod render;
-pub mod sql;
 mod status;

@@ -2,10 +2,10 @@
 
 use crate::conf::{Settings, TlsPaths};
 use crate::crd::{Component, DorisCluster, DorisClusterSpec};
+use crate::doris::{Login, Tls};
 use crate::live::References;
 use crate::names;
 use crate::problem::Problems;
-use crate::sql::{Login, Tls};
 
 /// The login, or why there is none. `fe` is the conf of the cluster's own FE, if it could be read.
 /// A Secret that cannot be used is never replaced by another login.

@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use common::manifest;
 use common::process::{self, ProcessArgs, Shell};
 use doris_operator::commands::{check_fe, plan, render};
-use doris_operator::{controller, crd, sql};
+use doris_operator::{controller, crd, doris};
 
 /// Runs Apache Doris clusters on Kubernetes.
 ///
@@ -19,7 +19,7 @@ struct Cli {
 
     /// Send every SQL connection here, for running outside the cluster
     #[arg(long, env = "FE_ADDRESS", value_name = "HOST:PORT")]
-    fe_address: Option<sql::Address>,
+    fe_address: Option<doris::Address>,
 
     #[command(flatten)]
     process: ProcessArgs,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
-use crate::sql::{Address, Error, Fe, Login, Node, Tls};
+use crate::doris::{Address, Error, Fe, Login, Node, Tls};
 
 /// The password is not a flag, so that it stays out of the process list.
 const PASSWORD: &str = "DORIS_PASSWORD";

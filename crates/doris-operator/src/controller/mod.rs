@@ -29,8 +29,8 @@ use self::caches::Caches;
 use self::report::Reporter;
 use crate::crd::DorisCluster;
 use crate::disaggregated;
+use crate::doris::Address;
 use crate::ops::Ops;
-use crate::sql::Address;
 
 /// Apache's operator's, so that the two never act at once.
 const LEASE: &str = "e1370669.selectdb.com";

@@ -18,7 +18,7 @@ use super::memo;
 use super::plan::{Plan, Step};
 use super::report::Note;
 use crate::crd::DorisCluster;
-use crate::sql::{Change, Fe};
+use crate::doris::{Change, Fe};
 
 #[derive(Default)]
 pub struct Done {

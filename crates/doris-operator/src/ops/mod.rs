@@ -40,7 +40,7 @@ pub use self::report::{Note, Report};
 pub use self::version::holds_template;
 use self::view::View;
 use crate::crd::DorisCluster;
-use crate::sql::{self, Address, Fe, Login};
+use crate::doris::{self, Address, Fe, Login};
 
 /// Doris has no watch, so it is asked this often.
 const AT_REST: Duration = Duration::from_secs(30);
@@ -183,9 +183,9 @@ impl Ops {
             let view = View::read(&mut fe, frontends, cluster).await?;
             Ok((fe, view))
         };
-        read.await.map_err(|error: sql::Error| {
+        read.await.map_err(|error: doris::Error| {
             let why = Note::from(&error);
-            if matches!(error, sql::Error::TimedOut(_)) {
+            if matches!(error, doris::Error::TimedOut(_)) {
                 lock(&self.recent).entry(key).or_default().hung =
                     Some((Instant::now(), why.clone()));
             }

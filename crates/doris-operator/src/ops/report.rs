@@ -5,7 +5,7 @@ use std::time::Duration;
 use common::retry::Failure;
 
 use crate::crd::{DorisStatus, OperationStatus};
-use crate::sql::Error;
+use crate::doris::Error;
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::facts::{Cluster, Role};
 use super::report::Note;
 use crate::crd::DorisStatus;
-use crate::sql::{Copies, Error, Fe, Kind, Node};
+use crate::doris::{Copies, Error, Fe, Kind, Node};
 
 const MAX_DEAD_LISTED: usize = 20;
 

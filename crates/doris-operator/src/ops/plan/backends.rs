@@ -10,10 +10,10 @@
 
 use super::{Part, Plan, Progress, Scene, Step, capacity};
 use crate::crd::OperationStatus;
+use crate::doris::{Change, Kind};
 use crate::ops::facts::{Role, Wanted};
 use crate::ops::gate::Gate;
 use crate::ops::view::{Member, View};
-use crate::sql::{Change, Kind};
 
 /// Seconds that Doris gets to drop a drained backend when it will not say whether it does so.
 const DROP_PATIENCE: i64 = 120;

@@ -2,9 +2,9 @@
 //! bytes, and older builds do not check the replicas either: their decommission just never ends.
 
 use super::Scene;
+use crate::doris::{Kind, Node};
 use crate::ops::report::Note;
 use crate::ops::view::{Member, View};
-use crate::sql::{Kind, Node};
 
 /// Doris moves no tablet to a disk that is fuller than this, by default.
 const HIGH_WATER_PERCENT: u64 = 85;

@@ -9,10 +9,10 @@
 
 use super::{Part, Plan, Progress, START_PATIENCE, Step, is_majority};
 use crate::crd::OperationStatus;
+use crate::doris::{Change, Kind};
 use crate::ops::gate::Gate;
 use crate::ops::report::Note;
 use crate::ops::view::{Member, View};
-use crate::sql::{Change, Kind};
 
 /// Doris cannot be told whom to elect, so it may keep choosing a follower that is to leave.
 const MAX_ELECTIONS: u32 = 5;

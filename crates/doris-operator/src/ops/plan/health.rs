@@ -1,11 +1,11 @@
 //! What must hold before a pod is restarted.
 
 use super::{Part, Progress, START_PATIENCE, is_majority};
+use crate::doris::Kind;
 use crate::ops::facts::{PodFacts, Role};
 use crate::ops::gate::Gate;
 use crate::ops::report::Note;
 use crate::ops::view::{Member, View};
-use crate::sql::Kind;
 
 /// Seconds by which `Alive` no longer speaks of a pod's predecessor.
 const HEARTBEAT_LAG: i64 = 60;

@@ -21,7 +21,7 @@ use super::memo::Memo;
 use super::report::Note;
 use super::view::View;
 use crate::crd::OperationStatus;
-use crate::sql::Change;
+use crate::doris::Change;
 
 /// Seconds after which a pod that is still starting counts as stuck.
 const START_PATIENCE: i64 = 600;

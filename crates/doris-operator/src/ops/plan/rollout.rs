@@ -5,11 +5,11 @@ use super::health::{
 };
 use super::{Part, Plan, Progress, Scene, Step};
 use crate::crd::OperationStatus;
+use crate::doris::{Change, Kind};
 use crate::ops::facts::{PodFacts, Role, Wanted};
 use crate::ops::gate::Gate;
 use crate::ops::memo::Rollout;
 use crate::ops::version;
-use crate::sql::{Change, Kind};
 
 /// The order in which Doris must be upgraded.
 const ORDER: [Role; 4] = [Role::Be, Role::Cn, Role::Broker, Role::Fe];

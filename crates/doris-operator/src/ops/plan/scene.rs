@@ -3,12 +3,12 @@
 use super::operation::{Operation, Progress};
 use super::{Plan, Step};
 use crate::crd::OperationStatus;
+use crate::doris::Kind;
 use crate::ops::facts::{Cluster, Component, PodFacts, Role, SetFacts};
 use crate::ops::gate::Gate;
 use crate::ops::memo::Memo;
 use crate::ops::report::Note;
 use crate::ops::view::{Member, View};
-use crate::sql::Kind;
 
 /// Seconds in which the followers should have replaced a restarted master.
 const ELECTION_PATIENCE: i64 = 60;

@@ -1,11 +1,11 @@
 //! Cases that the simulation does not reach: addresses, locations, clocks and overrides.
 
 use super::*;
+use crate::doris::{Copies, Kind, Node};
 use crate::ops::facts::{Component, PodFacts, SetFacts, Wanted};
 use crate::ops::gate;
 use crate::ops::memo::Rollout;
 use crate::ops::view::Member;
-use crate::sql::{Copies, Kind, Node};
 
 /// Three followers and three backends with tablets, all up. The master is fe-0.
 struct Case {

@@ -1,10 +1,10 @@
 //! What the operator would read of the world, and what its steps do to it.
 
 use super::world::{Pod, Slot, State, World};
+use crate::doris::{Address, Change, Copies, Kind, Node};
 use crate::ops::facts::{ClaimFacts, Cluster, Component, PodFacts, Role, SetFacts};
 use crate::ops::plan::Step;
 use crate::ops::view::{Member, View};
-use crate::sql::{Address, Change, Copies, Kind, Node};
 
 fn tag(version: u8) -> String {
     ["2.1.", &version.to_string()].concat()

@@ -53,7 +53,7 @@ fn plain(name: &str) -> Result<&str, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sql::Address;
+    use crate::doris::Address;
 
     fn backend(host: &str) -> Node {
         let address = Address {

@@ -218,7 +218,7 @@ mod tests {
                 .into_iter()
                 .flatten()
             {
-                if let Ok(sql) = crate::sql::Change::Drop(node).statement() {
+                if let Ok(sql) = crate::doris::Change::Drop(node).statement() {
                     readable += 1;
                     assert_eq!(sql.matches('"').count(), 2, "{sql}");
                     assert!(!sql.contains([';', '\\', '\n']), "{sql}");
