@@ -6,10 +6,26 @@ namespaced:
   - apiGroups: [doris.selectdb.com]
     resources: [dorisclusters/status]
     verbs: [patch]
-  # Only to warn, at start, that these are not served.
   - apiGroups: [disaggregated.cluster.doris.com]
     resources: [dorisdisaggregatedclusters]
-    verbs: [list]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [disaggregated.cluster.doris.com]
+    resources: [dorisdisaggregatedclusters/status]
+    verbs: [patch]
+  # A schedule creates backups, and deletes those that have expired. Patch adds and removes the
+  # finalizer of a running job.
+  - apiGroups: [doris.selectdb.com]
+    resources: [dorisbackups]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [doris.selectdb.com]
+    resources: [dorisrestores]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [doris.selectdb.com]
+    resources: [dorisscheduledbackups]
+    verbs: [get, list, watch]
+  - apiGroups: [doris.selectdb.com]
+    resources: [dorisbackups/status, dorisrestores/status, dorisscheduledbackups/status]
+    verbs: [patch]
   # What a cluster is made of. Each is deleted when its part leaves the spec, or if a deleted
   # cluster of the same name left it.
   - apiGroups: [apps]
@@ -37,4 +53,12 @@ namespaced:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch]
+  # With `rootPasswordSecret`, the Secret `<cluster>-passwords` records the password that Doris has.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, update]
+  # For `spec.monitoring`.
+  - apiGroups: [monitoring.coreos.com]
+    resources: [podmonitors]
+    verbs: [get, list, create, patch, delete]
 cluster: []

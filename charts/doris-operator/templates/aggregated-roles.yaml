@@ -1,5 +1,6 @@
 {{- if (.Values.dorisOperator).enableAggregatedClusterRole }}
 {{- $verbs := dict "view" (list "get" "list" "watch") "edit" (list "create" "update" "patch" "delete" "deletecollection") }}
+{{- $kinds := dict "doris.selectdb.com" (list "dorisclusters" "dorisbackups" "dorisrestores" "dorisscheduledbackups") "disaggregated.cluster.doris.com" (list "dorisdisaggregatedclusters") }}
 {{- range $role, $granted := $verbs }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -10,8 +11,16 @@ metadata:
     {{- include "controller.labels" $ | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
-  - apiGroups: [doris.selectdb.com]
-    resources: [dorisclusters{{ if eq $role "view" }}, dorisclusters/status{{ end }}]
+  {{- range $group, $resources := $kinds }}
+  - apiGroups: [{{ $group }}]
+    resources:
+      {{- range $resources }}
+      - {{ . }}
+      {{- if eq $role "view" }}
+      - {{ . }}/status
+      {{- end }}
+      {{- end }}
     verbs: {{ toJson $granted }}
+  {{- end }}
 {{- end }}
 {{- end }}
