@@ -19,6 +19,7 @@ pub mod quantity;
 pub mod retry;
 pub mod status;
 mod text;
+pub mod timetable;
 pub mod watch;
 
 pub use decode::{Legacy, NotText, decode};

@@ -11,7 +11,6 @@ mod api;
 pub mod cli;
 pub mod controller;
 pub mod detect;
-mod duration;
 mod engine;
 mod plan;
 mod report;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use common::timetable::duration;
 use jiff::Timestamp;
 use kube::api::PostParams;
 
@@ -12,7 +13,6 @@ use super::input::parse_time;
 use super::output::{Format, note};
 use super::{show, wait};
 use crate::api::{Job, JobParameters, JobSpec, State};
-use crate::duration;
 use crate::plan::{self, Engine, Plan};
 use crate::spark::application::{DEFAULT_CORES, DEFAULT_MEMORY};
 

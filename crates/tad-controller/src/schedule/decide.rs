@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::{Resource, ResourceExt};
 
-use super::timetable::Timetable;
+use super::settings::Settings;
 use crate::api::{Job, Schedule, ScheduleStatus, State};
 
 /// On each run: the uid of its schedule, as a name may be too long for a label.
@@ -56,8 +56,8 @@ pub fn decide<'a>(schedule: &Schedule, jobs: &'a [Job], now: Timestamp) -> Decis
         success_deadline: (!is_suspended).then_some(last_success),
     };
     let status = &mut decision.status;
-    let timetable = match Timetable::new(&schedule.spec, now) {
-        Ok(timetable) => timetable,
+    let settings = match Settings::new(&schedule.spec, now) {
+        Ok(settings) => settings,
         Err(invalid) => {
             let message = format!("spec.{invalid}");
             set_condition(
@@ -72,8 +72,8 @@ pub fn decide<'a>(schedule: &Schedule, jobs: &'a [Job], now: Timestamp) -> Decis
         }
     };
     for (state, keep) in [
-        (State::Completed, timetable.keep_completed),
-        (State::Failed, timetable.keep_failed),
+        (State::Completed, settings.keep_completed),
+        (State::Failed, settings.keep_failed),
     ] {
         let newest_first = runs.iter().rev().map(|(_, job)| *job);
         let kept = newest_first
@@ -109,18 +109,21 @@ pub fn decide<'a>(schedule: &Schedule, jobs: &'a [Job], now: Timestamp) -> Decis
         .last_schedule_time
         .as_ref()
         .map_or(created, |time| time.0);
-    if let Some(due) = timetable.due(last, now).filter(|_| active.is_none()) {
+    if let Some(due) = settings
+        .timetable
+        .due(last, now)
+        .filter(|_| active.is_none())
+    {
         let mut run = new_run(
             schedule,
             status.last_run.unwrap_or(0).saturating_add(1),
             due,
         );
-        run.spec.incremental = Some(timetable.window(status.reported.as_ref(), created, now));
+        run.spec.incremental = Some(settings.window(status.reported.as_ref(), created, now));
         decision.start = Some(run);
     }
-    decision.next = timetable.next_after(now);
-    decision.success_deadline =
-        (0..MISSED_RUNS).try_fold(last_success, |time, _| timetable.next_after(time));
+    decision.next = settings.timetable.next_after(now);
+    decision.success_deadline = settings.timetable.nth_after(last_success, MISSED_RUNS);
     decision
 }
 

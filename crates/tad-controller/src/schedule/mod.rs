@@ -1,9 +1,8 @@
 //! Schedules: each reconcile reads a schedule and its runs live, and carries out a decision.
 
-mod cron;
 mod decide;
 mod meters;
-mod timetable;
+mod settings;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -14,7 +13,6 @@ use common::retry::{Failure, Limits, Outcome, Queue};
 use common::status::{self, set_condition};
 use common::watch::Watch;
 use common::{Key, lock};
-use jiff::Timestamp;
 use kube::api::{Api, ListParams, PostParams};
 use kube::core::PartialObjectMeta;
 use kube::{Resource, ResourceExt};
@@ -22,9 +20,6 @@ use kube::{Resource, ResourceExt};
 use self::decide::{Decision, OWNER, decide, outcome};
 use self::meters::Meters;
 use crate::api::{Job, Schedule, State};
-
-/// Timers do not notice when the wall clock is set, so a long wait is made of short ones.
-const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 pub struct Scheduler {
@@ -172,8 +167,7 @@ impl Scheduler {
         }
         started?;
         Ok(decision.next.map_or(Outcome::Settled, |next| {
-            let wait = Duration::try_from(next.duration_since(Timestamp::now()));
-            Outcome::LookAgain(wait.unwrap_or_default().min(LONGEST_WAIT))
+            Outcome::LookAgain(common::timetable::wait_until(next))
         }))
     }
 

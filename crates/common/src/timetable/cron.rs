@@ -1,9 +1,9 @@
-//! Reads a cron line, and refuses the slips that the parser would take for another line.
+//! Reads a cron line, and refuses typing mistakes that the parser would read as a different line.
 
 use croner::Cron;
 use croner::parser::{CronParser, Year};
 
-use crate::plan::Invalid;
+use super::Invalid;
 
 const DAYS: &str = "SUN MON TUE WED THU FRI SAT";
 const MONTHS: &str = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC";
@@ -15,11 +15,9 @@ pub fn parse(line: &str) -> Result<Cron, Invalid> {
         .sloppy_ranges(true)
         .build();
     let parsed = check(line).and_then(|()| parser.parse(line).map_err(|error| error.to_string()));
-    parsed.map_err(|cause| {
-        Invalid::new(
-            "schedule",
-            format!("must be a cron line such as \"*/15 * * * *\", not {line:?}: {cause}"),
-        )
+    parsed.map_err(|cause| Invalid {
+        field: "schedule",
+        problem: format!("must be a cron line such as \"*/15 * * * *\", not {line:?}: {cause}"),
     })
 }
 
