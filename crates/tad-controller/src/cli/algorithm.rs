@@ -34,6 +34,10 @@ pub(super) struct AlgorithmArgs {
 }
 
 impl AlgorithmArgs {
+    #[allow(
+        clippy::needless_update,
+        reason = "the spec has more parameters than flags"
+    )]
     pub(super) fn parameters(&self) -> JobParameters {
         JobParameters {
             alpha: self.alpha,
@@ -41,6 +45,7 @@ impl AlgorithmArgs {
             eps: self.eps,
             min_samples: self.min_samples,
             sensitivity: self.sensitivity,
+            ..JobParameters::default()
         }
     }
 

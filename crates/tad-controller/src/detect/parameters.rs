@@ -154,7 +154,7 @@ fn positive(name: &'static str, value: f64) -> Result<f64, ParameterError> {
     require(name, value, in_range, "a number above 0").map(|()| value)
 }
 
-fn require(
+pub(super) fn require(
     name: &'static str,
     value: impl fmt::Display,
     in_range: bool,

@@ -100,4 +100,9 @@ impl MovingMedian {
         self.sorted.insert(rank(&self.sorted, value), value);
         (self.sorted.len() == self.span).then(|| self.sorted[self.span / 2])
     }
+
+    /// The median of the values so far, even if there are fewer than `span`.
+    pub(super) fn value(&self) -> Option<f64> {
+        self.sorted.get(self.sorted.len() / 2).copied()
+    }
 }

@@ -13,6 +13,35 @@ pub struct Detection {
     pub std_dev: Option<f64>,
     /// The series has too few points for the verdicts to mean anything.
     pub too_short: bool,
+    /// The incidents that the anomalies belong to, in order. They do not overlap.
+    pub incidents: Vec<Incident>,
+}
+
+impl Detection {
+    /// The incident that is going on at point `index`: its alarm has been raised, and it has
+    /// not ended.
+    pub fn incident_at(&self, index: usize) -> Option<&Incident> {
+        let raised = self.incidents.partition_point(|i| i.alarm <= index);
+        let latest = self.incidents[..raised].last()?;
+        (latest.ongoing || index < latest.end).then_some(latest)
+    }
+}
+
+/// A stretch of unusual points that deserves one alert. Positions are indexes into the series.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Incident {
+    /// The first unusual point.
+    pub onset: usize,
+    /// The point at which the detector was sure. It is the incident's first [`Anomaly`].
+    pub alarm: usize,
+    /// One past the last unusual point.
+    pub end: usize,
+    /// The series ends before the incident does.
+    pub ongoing: bool,
+    /// The reason of the first anomaly.
+    pub reason: Reason,
+    /// The highest severity of any of its points.
+    pub severity: f64,
 }
 
 /// One flagged point.
@@ -41,6 +70,10 @@ pub enum Reason {
     Volatility,
     /// Too few points have a similar value.
     Isolated,
+    /// The traffic has stopped.
+    Silence,
+    /// Much traffic in a series that had none before.
+    NewTraffic,
 }
 
 impl Reason {
@@ -53,6 +86,8 @@ impl Reason {
             Self::PatternBreak => "PatternBreak",
             Self::Volatility => "Volatility",
             Self::Isolated => "Isolated",
+            Self::Silence => "Silence",
+            Self::NewTraffic => "NewTraffic",
         }
     }
 }
@@ -66,6 +101,8 @@ impl fmt::Display for Reason {
             Self::PatternBreak => "unlike this time on earlier days",
             Self::Volatility => "swings much more, or much less, than before",
             Self::Isolated => "too few points have a similar value",
+            Self::Silence => "the traffic has stopped",
+            Self::NewTraffic => "much traffic where there was none before",
         })
     }
 }

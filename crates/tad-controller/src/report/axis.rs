@@ -94,6 +94,23 @@ pub(super) fn quantity(value: f64) -> String {
     }
 }
 
+/// Bits a second for people, such as `12.5 Mbit/s`.
+#[allow(dead_code, reason = "for alerts")]
+pub(crate) fn rate(bits_per_second: f64) -> String {
+    with_unit(bits_per_second, "bit/s")
+}
+
+/// A quantity with its unit, such as `12.5 MB/s` or `80 B/s`.
+pub(super) fn with_unit(value: f64, unit: &str) -> String {
+    let number = quantity(value);
+    let space = if number.contains(' ') || unit.is_empty() {
+        ""
+    } else {
+        " "
+    };
+    format!("{number}{space}{unit}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

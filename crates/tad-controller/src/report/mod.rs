@@ -11,6 +11,8 @@ use std::path::Path;
 use anyhow::Context;
 
 use crate::detect::{Algorithm, Reason};
+#[allow(unused_imports, reason = "for alerts")]
+pub(crate) use axis::rate;
 use axis::{quantity, time_label};
 pub(crate) use totals::{Totals, anomalies};
 

@@ -14,7 +14,7 @@ mod peaks;
 mod view;
 mod views;
 
-use super::{Anomaly, stats::Average};
+use super::{Anomaly, episode::Episode, stats::Average};
 use calendar::Calendar;
 use incident::Incident;
 use view::Bar;
@@ -31,7 +31,7 @@ const SMALLEST_CHANGE: f64 = 0.005;
 const LARGEST_VALUE: f64 = 1e300;
 
 /// The expected value of each point, and the points that open an incident.
-pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64>, Vec<Anomaly>) {
+pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64>, Vec<Episode>) {
     let bounded = |value: &f64| value.clamp(-LARGEST_VALUE, LARGEST_VALUE);
     let values: Vec<f64> = values.iter().map(bounded).collect();
     let mut calendar = Calendar::new(times, &values);
@@ -40,7 +40,8 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
     let mut incident = Incident::default();
     let mut magnitude = Average::new(1000);
     let mut bar = Bar::new(sensitivity);
-    let (mut expected, mut anomalies) = (Vec::with_capacity(values.len()), Vec::new());
+    let mut expected = Vec::with_capacity(values.len());
+    let mut episodes: Vec<Episode> = Vec::new();
     for (index, &value) in values.iter().enumerate().take(times.len()) {
         let earlier = calendar.look_back(index);
         let recent = &values[index.saturating_sub(LOCAL).max(earlier.run_start)..index];
@@ -58,15 +59,25 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
             recent,
         };
         let alarm = views.observe(&point, &earlier, &bar);
-        if let Some(alarm) = alarm.filter(|_| index >= WARM_UP)
-            && incident.admits(index, &alarm)
-        {
-            forecast = alarm.expected;
-            anomalies.push(Anomaly {
+        if let Some(alarm) = alarm.filter(|_| index >= WARM_UP) {
+            if !incident.covers(index) {
+                episodes.push(Episode::starting_at(index));
+            }
+            let is_news = incident.admits(index, &alarm);
+            if is_news {
+                forecast = alarm.expected;
+            }
+            let anomaly = Anomaly {
                 index,
                 reason: alarm.reason,
                 severity: alarm.severity,
-            });
+            };
+            if let Some(episode) = episodes.last_mut() {
+                episode.add(anomaly, is_news);
+            }
+        }
+        if let Some(episode) = episodes.last_mut() {
+            episode.ongoing = incident.covers(index);
         }
         // Or the forecast that merely follows an incident would become the expectation.
         if !incident.covers(index) {
@@ -74,7 +85,7 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
         }
         expected.push(forecast);
     }
-    (expected, anomalies)
+    (expected, episodes)
 }
 
 /// Picks, among simple forecasts, the one that has lately been closest. It supplies
