@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 
 pub use self::demo::scale_in;
 use self::model::Model;
-pub use self::model::Settings;
+pub use self::model::{Privilege, Request, Settings};
 use self::pods::Follower;
 pub use self::scenarios::scenarios;
 use self::statements::Connection;
@@ -63,6 +63,11 @@ impl Doris {
 
     pub fn set(&self, change: impl FnOnce(&mut Settings)) {
         change(&mut lock(&self.model).settings);
+    }
+
+    /// Lets `answer` see each statement that reaches the master. With `None` it passes it on.
+    pub fn extend(&self, answer: impl FnMut(&mut Request) -> Option<wire::Reply> + Send + 'static) {
+        lock(&self.model).extensions.push(Box::new(answer));
     }
 
     /// Waits for `backends` live backends that store data, and spreads new tablets over them.
@@ -136,7 +141,10 @@ impl Doris {
                 );
                 text.replace(&format!("{{{}}}", member.pod), &address)
             });
-        model.execute(&statement, 0).map(drop)
+        match model.execute(&statement, "root", 0)? {
+            wire::Reply::Error(error) => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// What has happened: `add`, `alive`, `stop`, `drop` or `master` and a member,

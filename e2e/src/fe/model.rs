@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::tablets::Tablet;
+use super::wire::Reply;
 
 /// In ticks. `Alive` changes only at a heartbeat, so it is stale in between, as in Doris.
 const HEARTBEAT: u64 = 4;
@@ -43,9 +44,18 @@ pub struct Member {
     pub decommissioned: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Privilege {
+    Node,
+    Admin,
+}
+
 /// What a test may change.
 pub struct Settings {
+    /// Each user's password, or its hash as `PASSWORD()` gives it.
     pub users: BTreeMap<String, String>,
+    /// A user who is not listed has `NODE_PRIV` alone, like the one that the images create.
+    pub grants: BTreeMap<String, BTreeSet<Privilege>>,
     /// Replicas copied in a tick. With 0, a decommission stands still.
     pub pace: usize,
     pub drop_backend_after_decommission: bool,
@@ -64,6 +74,7 @@ pub struct Settings {
 #[derive(Default)]
 pub struct Model {
     pub settings: Settings,
+    pub extensions: Vec<Extension>,
     pub tick: u64,
     /// By pod.
     pub running: BTreeMap<String, Process>,
@@ -89,6 +100,11 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             users: [("root".to_owned(), String::new())].into(),
+            grants: [(
+                "root".to_owned(),
+                [Privilege::Node, Privilege::Admin].into(),
+            )]
+            .into(),
             pace: 2,
             drop_backend_after_decommission: true,
             unflushed: false,
@@ -101,6 +117,22 @@ impl Default for Settings {
         }
     }
 }
+
+impl Settings {
+    pub fn allows(&self, user: &str, privilege: Privilege) -> bool {
+        let granted = self.grants.get(user);
+        granted.map_or(privilege == Privilege::Node, |all| all.contains(&privilege))
+    }
+}
+
+/// A statement that an extension may answer.
+pub struct Request<'a> {
+    pub statement: &'a str,
+    pub user: &'a str,
+    pub settings: &'a mut Settings,
+}
+
+pub type Extension = Box<dyn FnMut(&mut Request) -> Option<Reply> + Send>;
 
 impl Member {
     pub fn is_frontend(&self) -> bool {

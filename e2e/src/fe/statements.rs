@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::model::{Kind, Member, Model};
+use super::model::{Kind, Member, Model, Request};
 use super::show::port;
 use super::wire::{Reply, Session};
 use crate::harness::lock;
@@ -11,6 +11,7 @@ use crate::harness::lock;
 pub struct Connection {
     model: Arc<Mutex<Model>>,
     frontend: u64,
+    user: String,
 }
 
 impl Connection {
@@ -25,6 +26,7 @@ impl Connection {
         Some(Self {
             model: Arc::clone(model),
             frontend,
+            user: String::new(),
         })
     }
 }
@@ -32,6 +34,10 @@ impl Connection {
 impl Session for Connection {
     fn password_of(&self, user: &str) -> Option<String> {
         lock(&self.model).settings.users.get(user).cloned()
+    }
+
+    fn logged_in(&mut self, user: &str) {
+        user.clone_into(&mut self.user);
     }
 
     fn query(&mut self, statement: &str) -> Reply {
@@ -43,7 +49,7 @@ impl Session for Connection {
             .is_some_and(|member| model.is_running(member))
         {
             model
-                .execute(statement, self.frontend)
+                .execute(statement, &self.user, self.frontend)
                 .unwrap_or_else(Reply::Error)
         } else {
             Reply::Close
@@ -52,13 +58,18 @@ impl Session for Connection {
 }
 
 impl Model {
-    pub fn execute(&mut self, statement: &str, connected: u64) -> Result<Reply, String> {
+    pub fn execute(
+        &mut self,
+        statement: &str,
+        user: &str,
+        connected: u64,
+    ) -> Result<Reply, String> {
         let statement = statement.trim().trim_end_matches(';');
         let (verb, quoted) =
             statement.split_at(statement.find(['"', '\'', '`']).unwrap_or(statement.len()));
         let verb = verb.trim().to_uppercase();
         let names: Vec<_> = quoted.split(['"', '\'', '`']).skip(1).step_by(2).collect();
-        if verb.starts_with("SET ") {
+        if verb.starts_with("SET ") && !verb.starts_with("SET PASSWORD") {
             return match verb.contains("(SELECT") {
                 true => Err("Set statement does't support non-constant expr.".to_owned()),
                 false => Ok(Reply::Done),
@@ -76,6 +87,14 @@ impl Model {
             .filter(|(text, _)| statement.contains(text))
         {
             return Err(error.to_owned());
+        }
+        let mut request = Request {
+            statement,
+            user,
+            settings: &mut self.settings,
+        };
+        if let Some(reply) = (self.extensions.iter_mut()).find_map(|answer| answer(&mut request)) {
+            return Ok(reply);
         }
         let show_config = if self.runs("2.0") {
             "ADMIN SHOW FRONTEND CONFIG LIKE"

@@ -29,7 +29,9 @@ pub enum Reply {
 
 /// What stands behind one connection.
 pub trait Session: Send + 'static {
+    /// The password, or its hash as `PASSWORD()` gives it.
     fn password_of(&self, user: &str) -> Option<String>;
+    fn logged_in(&mut self, _user: &str) {}
     fn query(&mut self, statement: &str) -> Reply;
 }
 
@@ -91,11 +93,14 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Wire<S> {
         let (user, proof) = credentials(&login).ok_or(io::ErrorKind::InvalidData)?;
         if session
             .password_of(&user)
-            .is_none_or(|password| scramble(&password) != proof)
+            .is_none_or(|password| !proves(proof, &password))
         {
-            let denied = format!("Access denied for user '{user}@127.0.0.1'");
+            let used = if proof.is_empty() { "NO" } else { "YES" };
+            let denied =
+                format!("Access denied for user '{user}@127.0.0.99' (using password: {used})");
             return self.send([error(1045, "28000", &denied)]).await;
         }
+        session.logged_in(&user);
         self.send([done()]).await?;
         loop {
             let reply = match self.receive().await?.split_first() {
@@ -147,16 +152,19 @@ fn credentials(login: &[u8]) -> Option<(String, &[u8])> {
     Some((String::from_utf8_lossy(user).into_owned(), proof))
 }
 
-fn scramble(password: &str) -> Vec<u8> {
-    if password.is_empty() {
-        return Vec::new();
+fn proves(proof: &[u8], password: &str) -> bool {
+    if password.is_empty() || proof.is_empty() {
+        return password.is_empty() && proof.is_empty();
     }
-    let hash = Sha1::digest(password);
+    let stored = (password.strip_prefix('*'))
+        .and_then(|hash| hex::decode(hash).ok().filter(|hash| hash.len() == 20))
+        .unwrap_or_else(|| Sha1::digest(Sha1::digest(password)).to_vec());
     let mask = Sha1::new()
         .chain_update(SALT)
-        .chain_update(Sha1::digest(hash))
+        .chain_update(&stored)
         .finalize();
-    hash.iter().zip(mask).map(|(a, b)| a ^ b).collect()
+    let hash: Vec<_> = proof.iter().zip(mask).map(|(a, b)| a ^ b).collect();
+    Sha1::digest(hash).as_slice() == stored
 }
 
 fn done() -> Vec<u8> {

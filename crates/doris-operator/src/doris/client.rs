@@ -8,10 +8,9 @@ use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Row as _};
 use tokio::time::timeout;
 
 use super::table::{Row, boolean};
-use super::{Address, Change, Copies, Login, Node, reply};
+use super::{Address, Change, Copies, Login, Node, Statement, reply};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const STATEMENT_TIMEOUT: Duration = Duration::from_secs(10);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 const ACCESS_DENIED: u16 = 1045;
 
@@ -36,6 +35,22 @@ impl Error {
     /// Whether FE answered, so that the connection is still good.
     pub fn is_answer(&self) -> bool {
         matches!(self, Self::Refused { .. } | Self::Unreadable { .. })
+    }
+
+    /// Whether the user lacks a privilege. FE has no error code for that.
+    pub fn is_denied(&self) -> bool {
+        matches!(self, Self::Refused { cause, .. } if cause.contains("denied"))
+    }
+
+    /// The reason for a condition or an event.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Unreachable { .. } | Self::TimedOut(_) => "FeUnreachable",
+            Self::LoginRefused(_) => "LoginRefused",
+            Self::NoMaster => "NoMaster",
+            Self::Refused { .. } => "DorisRefused",
+            Self::Unreadable { .. } => "UnreadableReply",
+        }
     }
 }
 
@@ -165,19 +180,32 @@ impl Fe {
         statement: &str,
         meaning: impl Fn(&[Row]) -> Result<T, String>,
     ) -> Result<T, Error> {
-        let statement = statement.to_owned();
-        let query = sqlx::raw_sql(AssertSqlSafe(statement.clone())).fetch_all(&mut self.connection);
-        match timeout(STATEMENT_TIMEOUT, query).await {
-            Ok(Ok(rows)) => meaning(&rows.iter().map(as_text).collect::<Vec<_>>())
-                .map_err(|cause| Error::Unreadable { statement, cause }),
+        self.ask(&Statement::new(statement), meaning).await
+    }
+
+    /// Runs `statement`, and reads its rows with `meaning`, whose error says what is wrong with them.
+    pub async fn ask<T>(
+        &mut self,
+        statement: &Statement,
+        meaning: impl FnOnce(&[Row]) -> Result<T, String>,
+    ) -> Result<T, Error> {
+        meaning(&self.run(statement).await?).map_err(|cause| Error::Unreadable {
+            statement: statement.name.clone(),
+            cause,
+        })
+    }
+
+    /// Runs `statement`. After an error that is no [answer](Error::is_answer), it may or may not
+    /// have taken effect, and the connection must not be used again.
+    pub async fn run(&mut self, statement: &Statement) -> Result<Vec<Row>, Error> {
+        let query = sqlx::raw_sql(AssertSqlSafe(statement.sql.clone()));
+        match timeout(statement.timeout, query.fetch_all(&mut self.connection)).await {
+            Ok(Ok(rows)) => Ok(rows.iter().map(as_text).collect()),
             Ok(Err(error)) => Err(match answer(&error) {
-                Some(answer) => {
-                    let cause = answer.message().rsplit("detailMessage = ").next();
-                    Error::Refused {
-                        statement,
-                        cause: cause.unwrap_or_default().to_owned(),
-                    }
-                }
+                Some(answer) => Error::Refused {
+                    statement: statement.name.clone(),
+                    cause: statement.cause(answer.message()),
+                },
                 None => Error::Unreachable {
                     address: self.address.clone(),
                     cause: error.to_string(),

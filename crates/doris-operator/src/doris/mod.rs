@@ -1,13 +1,15 @@
-//! A client for FE's SQL port. It knows Doris and nothing of Kubernetes.
+//! The client for FE, and what Doris says. It knows nothing of Kubernetes.
 
 mod change;
 mod client;
 mod login;
 mod reply;
+mod statement;
 mod table;
 
-pub(crate) use self::change::Change;
-pub(crate) use self::client::{Error, Fe};
-pub use self::login::Address;
-pub(crate) use self::login::{Login, Tls};
-pub(crate) use self::reply::{Copies, Kind, Node};
+pub use self::change::Change;
+pub use self::client::{Error, Fe};
+pub use self::login::{Address, Login, Tls};
+pub use self::reply::{Copies, Kind, Node};
+pub use self::statement::{Statement, identifier, literal};
+pub use self::table::{Row, boolean, bytes};
