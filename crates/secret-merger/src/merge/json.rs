@@ -13,7 +13,14 @@ pub(super) fn read(text: &str) -> Result<Option<Node>, Error> {
         return Ok(None);
     }
     if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
-        return Err(describe(&error, text));
+        return Err(if error.is_eof() {
+            Error::malformed(
+                text.trim_end().lines().count(),
+                "not valid JSON: it ends too early",
+            )
+        } else {
+            Error::malformed(error.line(), "not valid JSON")
+        });
     }
     Cursor {
         text,
@@ -22,29 +29,6 @@ pub(super) fn read(text: &str) -> Result<Option<Node>, Error> {
     }
     .value(1)
     .map(Some)
-}
-
-/// Our words for the parser's error, so that no later version of it can quote the input.
-fn describe(error: &serde_json::Error, text: &str) -> Error {
-    const WORDS: &[(&str, &str)] = &[
-        ("expected `:`", "not valid JSON: expected ':' after a key"),
-        ("expected `,` or `]`", "not valid JSON: expected ',' or ']'"),
-        ("expected `,` or `}`", "not valid JSON: expected ',' or '}'"),
-        ("key must be", "not valid JSON: expected a key in double quotes"),
-        ("trailing comma", "not valid JSON: expected another item after ','"),
-        ("trailing characters", "not valid JSON: expected nothing after the first value"),
-        ("invalid escape", "not valid JSON: expected an escape such as \\n or \\\\ after a backslash"),
-        ("invalid number", "not valid JSON: expected a number such as 7 or -0.5"),
-        ("control character", "not valid JSON: expected a closing quote; write a line break as \\n"),
-        ("expected", "not valid JSON: expected a value, such as a string in double quotes"),
-    ];
-    if error.is_eof() {
-        let line = text.trim_end().lines().count();
-        return Error::malformed(line, "not valid JSON: it ends too early");
-    }
-    let message = error.to_string();
-    let words = WORDS.iter().find(|(start, _)| message.starts_with(start));
-    Error::malformed(error.line(), words.map_or("not valid JSON", |(_, words)| words))
 }
 
 /// JSON has no comments, but a template that renders to nothing else is taken as empty.
@@ -156,7 +140,7 @@ fn write_node(out: &mut Output, node: &Node) -> Result<(), Error> {
     match node {
         Node::Scalar(scalar) => out.push(&scalar.spelling),
         Node::Tagged(_, node) => write_node(out, node),
-        Node::List(items) | Node::Joined(items) => {
+        Node::List(items) => {
             out.push("[")?;
             for (index, item) in items.iter().enumerate() {
                 out.push(comma(index))?;

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use common::Legacy;
-
 use super::{Error, MAX_BYTES};
 
 pub(super) fn concatenate(inputs: &[&[u8]], separator: &[u8]) -> Result<Vec<u8>, Error> {
@@ -14,21 +12,28 @@ pub(super) fn concatenate(inputs: &[&[u8]], separator: &[u8]) -> Result<Vec<u8>,
     Ok(inputs.join(separator))
 }
 
-/// Decodes each input and hands it to `read` with its index. An error names that input.
+/// Decodes each input and hands it to `read`, blaming that input for any error but a full result.
 pub(super) fn for_each(
     inputs: &[&[u8]],
-    mut read: impl FnMut(usize, &str) -> Result<(), Error>,
+    mut read: impl FnMut(&str) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    inputs.iter().enumerate().try_for_each(|(index, input)| {
-        let done = decode(input).and_then(|text| read(index, &text));
-        done.map_err(|error| error.in_input(index))
-    })
+    for (index, input) in inputs.iter().enumerate() {
+        match decode(input).and_then(|text| read(&text)) {
+            Ok(()) => {}
+            Err(Error::TOO_LARGE) => return Err(Error::TOO_LARGE),
+            Err(error) => return Err(error.in_input(index)),
+        }
+    }
+    Ok(())
 }
 
 /// Text as editors save it, without its byte-order mark and with `\n` ending its lines.
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
-    let text = common::decode(bytes, Legacy::Refuse)
-        .map_err(|error| Error::malformed(error.line, "not UTF-8 text; save it as UTF-8"))?;
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] => Cow::Owned(utf16(rest, u16::from_le_bytes)?),
+        [0xFE, 0xFF, rest @ ..] => Cow::Owned(utf16(rest, u16::from_be_bytes)?),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => Cow::Borrowed(utf8(rest)?),
+    };
     if let Some(offset) = text.find('\0') {
         let line = line_at(text.as_bytes(), offset);
         return Err(Error::malformed(line, "not text: it has a NUL byte"));
@@ -47,11 +52,14 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     })
 }
 
-/// The lines of `text` with their numbers. Files that `cat` has joined may have a byte-order mark
-/// at the start of any line, which is dropped.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.split(['\n', '\r']);
-    (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}')))
+fn utf8(bytes: &[u8]) -> Result<&str, Error> {
+    str::from_utf8(bytes)
+        .map_err(|error| Error::malformed(line_at(bytes, error.valid_up_to()), "not UTF-8 text"))
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
+    let why = "not UTF-16 text, despite its byte-order mark";
+    common::utf16(bytes, unit).ok_or(Error::malformed(1, why))
 }
 
 /// The line, from 1, that holds the byte at `offset`.

@@ -9,9 +9,6 @@ use granit_parser::{ScalarStyle, Tag};
 
 use crate::merge::tree::Scalar;
 
-/// What `!!` stands for.
-pub(super) const CORE_PREFIX: &str = "tag:yaml.org,2002:";
-
 pub(super) fn from_source(value: &str, style: ScalarStyle, tag: Option<&Tag>) -> Scalar {
     let spelling = spell(value, style);
     let untagged = match typed_meaning(value).filter(|_| style == ScalarStyle::Plain) {
@@ -133,7 +130,7 @@ pub(super) fn spell_tag(tag: &Tag) -> String {
     const IN_SHORTHAND: &str = "-;/?:@&=+$_.~*'()";
     let name = [tag.handle(), tag.suffix()].concat();
     match (
-        name.strip_prefix(CORE_PREFIX),
+        name.strip_prefix("tag:yaml.org,2002:"),
         name.strip_prefix('!'),
     ) {
         (Some(core), _) if !core.is_empty() => format!("!!{}", percent_encode(core, IN_SHORTHAND)),
