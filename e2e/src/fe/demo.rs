@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Doris;
+use super::stand_in::Doris;
 use crate::doris::{KIND, edit, is_ready};
 use crate::harness::Api;
 

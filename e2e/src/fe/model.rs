@@ -1,13 +1,11 @@
-//! A Doris cluster as its master sees it, and what it does as time passes.
+//! A Doris cluster: what is so, and what its master has heard.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tablets::Tablet;
-use super::wire::Reply;
+use super::settings::{Extension, Settings};
 
-/// In ticks. `Alive` changes only at a heartbeat, so it is stale in between, as in Doris.
-const HEARTBEAT: u64 = 4;
-const ELECTION: u64 = 6;
+/// For how many ticks a restarted backend's replicas stay behind.
+const CATCH_UP: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -41,102 +39,94 @@ pub struct Member {
     pub alive: bool,
     /// The tick at which that process was first heard.
     pub started: Option<u64>,
+    /// The tick of its last report of tablets.
+    pub reported: Option<u64>,
+    /// It runs on an empty disk, and has not told FE yet.
+    pub wiped: bool,
     pub decommissioned: bool,
+    pub location: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Privilege {
-    Node,
-    Admin,
+pub struct Table {
+    pub database: String,
+    pub name: String,
+    /// Replicas by location.
+    pub allocation: BTreeMap<String, usize>,
+    /// It is in the recycle bin.
+    pub binned: bool,
 }
 
-/// What a test may change.
-pub struct Settings {
-    /// Each user's password, or its hash as `PASSWORD()` gives it.
-    pub users: BTreeMap<String, String>,
-    /// A user who is not listed has `NODE_PRIV` alone, like the one that the images create.
-    pub grants: BTreeMap<String, BTreeSet<Privilege>>,
-    /// Replicas copied in a tick. With 0, a decommission stands still.
-    pub pace: usize,
-    pub drop_backend_after_decommission: bool,
-    /// A drained backend still has group commits to flush.
-    pub unflushed: bool,
-    pub tablet_gib: u64,
-    pub disk_gib: u64,
-    /// Who wins an election if it can, before the follower with the lowest ordinal.
-    pub favourite: Option<String>,
-    pub elections: bool,
-    /// Statements that hold this text get this error.
-    pub refuse: Option<(&'static str, &'static str)>,
-    pub hang: bool,
+pub struct Tablet {
+    /// An index into the tables.
+    pub table: usize,
+    /// Member ids.
+    pub replicas: Vec<u64>,
 }
 
 #[derive(Default)]
 pub struct Model {
     pub settings: Settings,
     pub extensions: Vec<Extension>,
+    /// What `ADMIN SET FRONTEND CONFIG` has set. It ends with the master.
+    pub switched: BTreeMap<String, bool>,
     pub tick: u64,
     /// By pod.
     pub running: BTreeMap<String, Process>,
-    /// Each StatefulSet's replicas, by component.
+    /// Each StatefulSet's replicas, by its pods' names without the ordinal.
     pub sizes: BTreeMap<String, u64>,
     pub members: Vec<Member>,
     pub master: Option<u64>,
+    pub tables: Vec<Table>,
     pub tablets: Vec<Tablet>,
     pub history: Vec<String>,
+    /// The attempts to change something.
     pub statements: Vec<String>,
+    /// How often each statement has arrived.
+    pub received: BTreeMap<String, usize>,
     pub losses: BTreeSet<String>,
     pub excused: bool,
     /// Pods whose start script waits for a master.
-    starting: BTreeSet<String>,
+    pub starting: BTreeSet<String>,
     /// Disks that hold FE metadata. An FE on one never registers.
-    with_role: BTreeSet<String>,
-    master_lost: u64,
-    was_unhealthy: bool,
-    last_id: u64,
+    pub with_role: BTreeSet<String>,
+    pub master_lost: u64,
+    pub was_unhealthy: bool,
+    pub last_id: u64,
 }
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            users: [("root".to_owned(), String::new())].into(),
-            grants: [(
-                "root".to_owned(),
-                [Privilege::Node, Privilege::Admin].into(),
-            )]
-            .into(),
-            pace: 2,
-            drop_backend_after_decommission: true,
-            unflushed: false,
-            tablet_gib: 1,
-            disk_gib: 1000,
-            favourite: None,
-            elections: true,
-            refuse: None,
-            hang: false,
-        }
-    }
-}
-
-impl Settings {
-    pub fn allows(&self, user: &str, privilege: Privilege) -> bool {
-        let granted = self.grants.get(user);
-        granted.map_or(privilege == Privilege::Node, |all| all.contains(&privilege))
-    }
-}
-
-/// A statement that an extension may answer.
-pub struct Request<'a> {
-    pub statement: &'a str,
-    pub user: &'a str,
-    pub settings: &'a mut Settings,
-}
-
-pub type Extension = Box<dyn FnMut(&mut Request) -> Option<Reply> + Send>;
 
 impl Member {
     pub fn is_frontend(&self) -> bool {
         matches!(self.process.kind, Kind::Follower | Kind::Observer)
+    }
+
+    pub fn port(&self) -> u16 {
+        match self.process.kind {
+            Kind::Follower | Kind::Observer => 9010,
+            Kind::Backend => 9050,
+            Kind::Broker => 8000,
+        }
+    }
+
+    /// What `ALTER SYSTEM` knows it by.
+    pub fn address(&self) -> String {
+        format!("{}:{}", self.process.host, self.port())
+    }
+}
+
+impl Table {
+    pub fn full_name(&self) -> String {
+        format!("{}.{}", self.database, self.name)
+    }
+
+    pub fn replication(&self) -> usize {
+        self.allocation.values().sum()
+    }
+
+    /// The allocation as FE writes it.
+    pub fn allocation_text(&self) -> String {
+        let parts = self.allocation.iter();
+        let parts = parts.map(|(location, count)| format!("tag.location.{location}: {count}"));
+        parts.collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -151,170 +141,83 @@ impl Model {
             .is_some_and(|process| process.host == member.process.host)
     }
 
-    /// A container has started or stopped.
-    pub fn set_process(&mut self, pod: &str, process: Option<Process>) {
-        if self.running.remove(pod).is_some() {
-            self.history.push(format!("stop {pod}"));
-            self.starting.remove(pod);
-            if self
-                .master
-                .and_then(|id| self.member(id))
-                .is_some_and(|master| master.pod == pod)
-            {
-                self.depose();
-            }
-            self.keep_score();
-        }
-        let Some(process) = process else {
-            return;
+    pub fn followers(&self) -> impl Iterator<Item = &Member> {
+        (self.members.iter()).filter(|member| member.process.kind == Kind::Follower)
+    }
+
+    /// Whether enough followers run for a change to be saved.
+    pub fn has_majority(&self) -> bool {
+        let up = self.followers().filter(|member| self.is_running(member));
+        up.count() > self.followers().count() / 2
+    }
+
+    /// Whether the master's version starts with `release`.
+    pub fn runs(&self, release: &str) -> bool {
+        self.master
+            .and_then(|id| self.member(id))
+            .is_some_and(|master| master.process.version.starts_with(release))
+    }
+
+    /// The master's value of a setting that the stand-in knows.
+    pub fn switch(&self, key: &str) -> Option<bool> {
+        let in_conf = match key {
+            "drop_backend_after_decommission" => self.settings.drop_backend_after_decommission,
+            "disable_tablet_scheduler" => self.settings.disable_tablet_scheduler,
+            "disable_balance" | "disable_colocate_balance" => false,
+            _ => return None,
         };
-        for member in self.members.iter_mut().filter(|member| member.pod == pod) {
-            if member.process.disk != process.disk {
-                member.process.disk.clone_from(&process.disk);
-                for tablet in &mut self.tablets {
-                    tablet.replicas.retain(|&id| id != member.id);
-                }
-            }
-        }
-        self.running.insert(pod.to_owned(), process);
-        self.starting.insert(pod.to_owned());
-        self.register();
+        Some(self.switched.get(key).copied().unwrap_or(in_conf))
     }
 
-    /// What the images' start scripts do.
-    fn register(&mut self) {
-        for pod in self.starting.clone() {
-            let process = self.running[&pod].clone();
-            let frontend = matches!(process.kind, Kind::Follower | Kind::Observer);
-            let founds = pod == "fe-0" && self.members.is_empty();
-            let has_role = frontend && self.with_role.contains(&process.disk);
-            if self.master.is_none() && !founds && !has_role {
-                continue;
-            }
-            self.starting.remove(&pod);
-            if frontend {
-                self.with_role.insert(process.disk.clone());
-            }
-            if !has_role
-                && !self
-                    .members
-                    .iter()
-                    .any(|member| member.process.host == process.host)
-            {
-                let id = self.add(&pod, process);
-                if founds {
-                    self.crown(id);
-                }
-            }
-        }
+    pub fn unfinished_logs(&self, member: &Member) -> usize {
+        3 * usize::from(self.settings.unflushed && member.decommissioned)
     }
 
-    fn add(&mut self, pod: &str, process: Process) -> u64 {
-        self.last_id += 1;
-        let id = 10_000 + self.last_id;
-        self.history.push(format!("add {pod}"));
-        self.members.push(Member {
-            id,
-            pod: pod.to_owned(),
-            process,
-            alive: false,
-            started: None,
-            decommissioned: false,
-        });
-        id
+    /// Those in the recycle bin too.
+    pub fn tablets_on(&self, id: u64) -> usize {
+        let tablets = self.tablets.iter();
+        tablets
+            .filter(|tablet| tablet.replicas.contains(&id))
+            .count()
     }
 
-    pub fn drop_member(&mut self, id: u64) {
-        let pod = self.member(id).unwrap().pod.clone();
-        if self.settings.unflushed && self.member(id).unwrap().decommissioned {
-            self.losses
-                .insert(format!("{pod} was dropped with unflushed group commits"));
-        }
-        self.history.push(format!("drop {pod}"));
-        self.members.retain(|member| member.id != id);
-        for tablet in &mut self.tablets {
-            tablet.replicas.retain(|&replica| replica != id);
-        }
-        self.keep_score();
+    /// The tablets that are not in the recycle bin.
+    pub fn live_tablets(&self) -> impl Iterator<Item = &Tablet> {
+        (self.tablets.iter()).filter(|tablet| !self.tables[tablet.table].binned)
     }
 
-    pub fn depose(&mut self) {
-        (self.master, self.master_lost) = (None, self.tick);
+    pub fn holders<'a>(&'a self, tablet: &'a Tablet) -> impl Iterator<Item = &'a Member> {
+        tablet.replicas.iter().filter_map(|&id| self.member(id))
     }
 
-    fn crown(&mut self, id: u64) {
-        self.master = Some(id);
-        let member = self
-            .members
-            .iter_mut()
-            .find(|member| member.id == id)
-            .unwrap();
-        member.alive = true;
-        self.history.push(format!("master {}", member.pod));
+    /// The backends that may be given replicas.
+    pub fn stores(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| {
+            member.process.kind == Kind::Backend
+                && member.alive
+                && !member.decommissioned
+                && !member.process.compute_only
+        })
     }
 
-    pub fn advance(&mut self) {
-        self.tick += 1;
-        self.elect();
-        self.register();
-        if self.master.is_some() {
-            if self.tick.is_multiple_of(HEARTBEAT) {
-                self.heartbeat();
-                self.drop_drained();
-            }
-            self.move_replicas();
-        }
-        // The history tells what is so. FE may not have heard yet that a backend has stopped.
-        let unheard = |member: &Member| {
-            self.running.get(&member.pod) != Some(&member.process) && self.tablets_on(member.id) > 0
+    /// Whether FE believes that `tablet` has all the good replicas that it should.
+    pub fn is_complete(&self, tablet: &Tablet) -> bool {
+        let current = |member: &Member| {
+            let caught_up = member
+                .started
+                .is_some_and(|tick| tick + CATCH_UP <= self.tick);
+            member.alive && !member.decommissioned && caught_up
         };
-        let unhealthy = self.members.iter().any(unheard)
-            || self.tablets.iter().any(|tablet| !self.is_healthy(tablet));
-        if std::mem::replace(&mut self.was_unhealthy, unhealthy) && !unhealthy {
-            self.history.push("healthy".to_owned());
-        }
-        self.keep_score();
+        let mut allocation = self.tables[tablet.table].allocation.iter();
+        allocation.all(|(location, &count)| {
+            let here = self
+                .holders(tablet)
+                .filter(|member| member.location == *location);
+            here.filter(|member| current(member)).count() >= count
+        })
     }
 
-    fn elect(&mut self) {
-        let followers = || {
-            self.members
-                .iter()
-                .filter(|member| member.process.kind == Kind::Follower)
-        };
-        let up = || followers().filter(|member| self.is_running(member));
-        if up().count() <= followers().count() / 2 || !self.settings.elections {
-            self.depose();
-        } else if self.master.is_none() && self.tick >= self.master_lost + ELECTION {
-            // One that has only just come back is behind the others.
-            let behind = |member: &Member| self.running[&member.pod] != member.process;
-            let favourite = |member: &Member| self.settings.favourite.as_ref() == Some(&member.pod);
-            let winner =
-                up().min_by_key(|member| (behind(member), !favourite(member), &member.pod));
-            self.crown(winner.unwrap().id);
-        }
-    }
-
-    fn heartbeat(&mut self) {
-        for member in &mut self.members {
-            let heard = self
-                .running
-                .get(&member.pod)
-                .filter(|process| process.host == member.process.host);
-            member.alive = heard.is_some();
-            let Some(process) = heard else {
-                continue;
-            };
-            let run = |process: &Process| (process.pod_uid.clone(), process.restarts);
-            if member.started.is_none() || run(process) != run(&member.process) {
-                self.history.push(format!("alive {}", member.pod));
-                member.started = Some(self.tick);
-                // `ELECT_NUMBER` changes no existing role.
-                member.process = Process {
-                    kind: member.process.kind,
-                    ..process.clone()
-                };
-            }
-        }
+    pub fn is_healthy(&self) -> bool {
+        self.live_tablets().all(|tablet| self.is_complete(tablet))
     }
 }

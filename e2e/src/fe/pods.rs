@@ -1,6 +1,7 @@
 //! Turns a cluster's pods, claims and StatefulSets into the model's processes and disks.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde_json::Value;
@@ -8,9 +9,11 @@ use serde_json::Value;
 use super::model::{Kind, Model, Process};
 use crate::harness::{Api, ApiError, Change, Watch, condition, lock, name_of, text};
 
-pub struct Follower {
+pub struct Watcher {
     api: Api,
     cluster: String,
+    /// What its members' names start with.
+    prefix: String,
     sets: Watch,
     claims: Watch,
     pods: Watch,
@@ -18,11 +21,12 @@ pub struct Follower {
     starting: BTreeMap<String, Value>,
 }
 
-impl Follower {
-    pub fn new(api: &Api, cluster: &str) -> Self {
+impl Watcher {
+    pub fn new(api: &Api, cluster: &str, prefix: &str) -> Self {
         Self {
             api: api.clone(),
             cluster: cluster.to_owned(),
+            prefix: prefix.to_owned(),
             sets: api.watch("StatefulSet"),
             claims: api.watch("PersistentVolumeClaim"),
             pods: api.watch("Pod"),
@@ -57,7 +61,7 @@ impl Follower {
             if self.component(&pod["metadata"]["labels"]).is_none() {
                 continue;
             }
-            let name = name_of(&pod)[self.cluster.len() + 1..].to_owned();
+            let name = [&self.prefix, &name_of(&pod)[self.cluster.len() + 1..]].concat();
             let uid = text(&pod["metadata"]["uid"]);
             let runs =
                 !deleted && !is_terminating(&pod) && condition(&pod, "Ready")["status"] == "True";
@@ -83,14 +87,18 @@ impl Follower {
         }
     }
 
+    /// The name of the StatefulSet with these labels, in the form of a member's name.
     fn component(&self, labels: &Value) -> Option<String> {
-        let component = labels["app.kubernetes.io/component"].as_str()?;
-        (labels["app.doris.ownerreference/name"] == format!("{}-{component}", self.cluster))
-            .then(|| component.to_owned())
+        let role = labels["app.kubernetes.io/component"].as_str()?;
+        let set = labels["app.doris.ownerreference/name"].as_str()?;
+        let group = set.strip_prefix(&self.cluster)?.strip_prefix('-')?;
+        (group == role || (role == "be" && group.starts_with("be-")))
+            .then(|| [&self.prefix, group].concat())
     }
 
     fn process(&self, name: &str, pod: &Value) -> Result<Process, ApiError> {
-        let (component, ordinal) = name.split_once('-').unwrap();
+        let component = text(&pod["metadata"]["labels"]["app.kubernetes.io/component"]);
+        let (_, ordinal) = name.rsplit_once('-').unwrap();
         let container = &pod["spec"]["containers"][0];
         let env = |name: &str| {
             let mut all = container["env"].as_array().into_iter().flatten();
@@ -113,9 +121,14 @@ impl Follower {
             conf.as_ref()
                 .map(|conf| conf.lines().any(|other| other == line))
         };
-        let own_claim = (volumes()
-            .filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str()))
-        .find(|claim| claim.ends_with(name_of(pod)));
+        let data = data_path(component, conf.as_deref().unwrap_or_default());
+        let mounts = container["volumeMounts"].as_array().into_iter().flatten();
+        let mount = mounts
+            .filter(|mount| Path::new(&data).starts_with(text(&mount["mountPath"])))
+            .max_by_key(|mount| text(&mount["mountPath"]).len());
+        let own_claim = volumes()
+            .find(|volume| mount.is_some_and(|mount| mount["name"] == volume["name"]))
+            .and_then(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
         let disk = match own_claim {
             Some(claim) => self.api.try_get("PersistentVolumeClaim", claim)?,
             None => pod.clone(),
@@ -157,6 +170,19 @@ impl Follower {
             version: version.unwrap_or("2.1.0").to_owned(),
             compute_only: says("be_node_role=computation") == Some(true),
         })
+    }
+}
+
+/// The first folder that holds data. `conf` has no spaces.
+fn data_path(component: &str, conf: &str) -> String {
+    let (key, home, default) = match component {
+        "fe" => ("meta_dir=", "/opt/apache-doris/fe", "doris-meta"),
+        _ => ("storage_root_path=", "/opt/apache-doris/be", "storage"),
+    };
+    let value = conf.lines().find_map(|line| line.strip_prefix(key));
+    match value.and_then(|paths| paths.split([';', ',']).next()) {
+        Some(path) => path.replace("${DORIS_HOME}", home),
+        None => format!("{home}/{default}"),
     }
 }
 

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 
 use serde_json::{Value, json};
 
-use super::Doris;
 use super::rig::{NAME, manifest, names, settled};
+use super::stand_in::Doris;
 use crate::chaos::{Play, Scenario, Stage};
 use crate::doris::{KIND, OPERATOR, secret};
 use crate::harness::{Api, Launch, Nodes, name_of};

@@ -1,6 +1,6 @@
 //! What must never happen to a cluster. It is judged on what is so, and not on what FE has heard.
 
-use super::model::{Kind, Member, Model};
+use super::model::{Member, Model};
 
 impl Model {
     pub fn keep_score(&mut self) {
@@ -8,15 +8,11 @@ impl Model {
         let counts = |member: &Member, may_restart: bool| {
             self.is_running(member) || (may_restart && self.is_kept(member))
         };
-        let lost = self.tablets.iter().any(|tablet| {
-            let mut holders = tablet.replicas.iter().filter_map(|&id| self.member(id));
-            !holders.any(|member| counts(member, tablet.replication == 1))
+        let lost = self.live_tablets().any(|tablet| {
+            let single = self.tables[tablet.table].replication() == 1;
+            !(self.holders(tablet)).any(|member| !member.wiped && counts(member, single))
         });
-        let followers: Vec<_> = self
-            .members
-            .iter()
-            .filter(|member| member.process.kind == Kind::Follower)
-            .collect();
+        let followers: Vec<_> = self.followers().collect();
         let up = followers
             .iter()
             .filter(|member| counts(member, followers.len() < 3))
@@ -48,7 +44,7 @@ impl Model {
     fn is_kept(&self, member: &Member) -> bool {
         member
             .pod
-            .split_once('-')
+            .rsplit_once('-')
             .is_some_and(|(component, ordinal)| {
                 self.sizes
                     .get(component)

@@ -1,4 +1,4 @@
-//! The `SHOW` statements, with the columns of the release that the master runs.
+//! The lists of members, with the columns of the release that the master runs.
 
 use super::model::{Kind, Member, Model};
 use super::wire::Reply;
@@ -10,27 +10,11 @@ const BACKEND: &str = "BackendId Host HeartbeatPort BePort HttpPort BrpcPort Arr
     TotalCapacity UsedPct MaxDiskUsedPct RemoteUsedCapacity Tag ErrMsg Version Status HeartbeatFailureCounter";
 const BROKER: &str = "Name Host Port Alive LastStartTime LastUpdateTime ErrMsg";
 
-pub fn port(kind: Kind) -> u16 {
-    match kind {
-        Kind::Follower | Kind::Observer => 9010,
-        Kind::Backend => 9050,
-        Kind::Broker => 8000,
-    }
-}
-
 impl Model {
-    pub fn runs(&self, release: &str) -> bool {
-        self.master
-            .and_then(|id| self.member(id))
-            .is_some_and(|master| master.process.version.starts_with(release))
-    }
-
     pub fn show_frontends(&self, connected: u64) -> Reply {
-        self.show(
-            FRONTEND.split(' ').collect(),
-            connected,
-            Member::is_frontend,
-        )
+        let mut columns: Vec<_> = FRONTEND.split(' ').collect();
+        columns.extend(self.runs("4.").then_some("LiveSince"));
+        self.show(columns, connected, Member::is_frontend)
     }
 
     pub fn show_backends(&self) -> Reply {
@@ -41,7 +25,13 @@ impl Model {
         } else if self.runs("3.") {
             columns.extend(["NodeRole", "CpuCores", "Memory"]);
         } else {
-            columns.extend(["CpuCores", "Memory", "RunningTasks", "NodeRole"]);
+            columns.extend([
+                "NodeRole",
+                "CpuCores",
+                "Memory",
+                "LiveSince",
+                "RunningTasks",
+            ]);
         }
         self.show(columns, 0, |member| member.process.kind == Kind::Backend)
     }
@@ -94,16 +84,18 @@ impl Model {
             "Name" => format!("fe_{}", member.id),
             "BackendId" => member.id.to_string(),
             "Host" => process.host.clone(),
-            "EditLogPort" | "HeartbeatPort" | "Port" => port(process.kind).to_string(),
+            "EditLogPort" | "HeartbeatPort" | "Port" => member.port().to_string(),
             "QueryPort" => "9030".to_owned(),
             "Role" => either(process.kind == Kind::Follower, "FOLLOWER", "OBSERVER"),
             "IsMaster" => (self.master == Some(member.id)).to_string(),
-            "Join" | "IsHelper" => "true".to_owned(),
+            "HttpPort" => either(member.is_frontend(), "8030", "8040"),
+            "Join" => member.started.is_some().to_string(),
+            "IsHelper" => (process.kind == Kind::Follower).to_string(),
             "Alive" => member.alive.to_string(),
-            "LastStartTime" => time(member.started?),
+            "LastStartTime" | "LiveSince" => time(member.started?),
             "LastHeartbeat" | "LastUpdateTime" => time(member.started.map(|_| self.tick)?),
             "ErrMsg" => either(
-                member.alive,
+                member.alive || member.started.is_none(),
                 "",
                 "java.net.ConnectException: Connection refused",
             ),
@@ -112,68 +104,22 @@ impl Model {
             "SystemDecommissioned" => member.decommissioned.to_string(),
             "TabletNum" => self.tablets_on(member.id).to_string(),
             "DataUsedCapacity" => size(used()),
+            "AvailCapacity" if member.started.is_none() => "1.000 B".to_owned(),
+            "TotalCapacity" if member.started.is_none() => size(0),
             "AvailCapacity" => size(self.settings.disk_gib.saturating_sub(used())),
             "TotalCapacity" => size(self.settings.disk_gib),
             "TrashUsedCapacity" | "TrashUsedCapcacity" | "RemoteUsedCapacity" | "Memory" => size(0),
             "UsedPct" | "MaxDiskUsedPct" => {
                 format!("{}.00 %", used() * 100 / self.settings.disk_gib)
             }
-            "Tag" => r#"{"location" : "default"}"#.to_owned(),
-            "Status" => r#"{"isQueryDisabled":false,"isLoadDisabled":false}"#.to_owned(),
+            "Tag" => format!(r#"{{"location" : "{}"}}"#, member.location),
+            "Status" => {
+                let reported = member.reported.map_or_else(|| "N/A".to_owned(), time);
+                format!(r#"{{"lastSuccessReportTabletsTime":"{reported}","isShutdown":false}}"#)
+            }
             "NodeRole" if !member.alive => String::new(),
             "NodeRole" => either(process.compute_only, "computation", "mix"),
             _ => "0".to_owned(),
         })
-    }
-
-    pub fn show_tablet_health(&self) -> Reply {
-        let healthy = self
-            .tablets
-            .iter()
-            .filter(|tablet| self.is_healthy(tablet))
-            .count();
-        let all = self.tablets.len();
-        let columns = [
-            "TabletNum",
-            "HealthyNum",
-            "ReplicaMissingNum",
-            "VersionIncompleteNum",
-            "ReplicaRelocatingNum",
-            "UnrecoverableNum",
-            "CloningNum",
-        ];
-        by_database(&columns, &[all, healthy, all - healthy, 0, 0, 0, 0])
-    }
-
-    pub fn show_statistic(&self) -> Reply {
-        let replicas = self
-            .tablets
-            .iter()
-            .map(|tablet| tablet.replicas.len())
-            .sum();
-        let columns = [
-            "TableNum",
-            "PartitionNum",
-            "IndexNum",
-            "TabletNum",
-            "ReplicaNum",
-        ];
-        by_database(&columns, &[1, 1, 1, self.tablets.len(), replicas])
-    }
-}
-
-fn by_database(columns: &[&'static str], counts: &[usize]) -> Reply {
-    let row = |names: [&str; 2]| {
-        let counts = counts.iter().map(usize::to_string);
-        names
-            .map(str::to_owned)
-            .into_iter()
-            .chain(counts)
-            .map(Some)
-            .collect()
-    };
-    Reply::Table {
-        columns: [&["DbId", "DbName"], columns].concat(),
-        rows: vec![row(["10002", "shop"]), row(["Total", "1"])],
     }
 }

@@ -1,92 +1,40 @@
-//! One connection's statements, with Doris's rules and its error texts.
+//! The statements, with Doris's rules, privileges and error texts.
 
-use std::sync::{Arc, Mutex};
+use super::model::{Kind, Member, Model};
+use super::proc::table;
+use super::settings::Privilege::{Admin, Node};
+use super::settings::Request;
+use super::wire::Reply;
 
-use super::model::{Kind, Member, Model, Request};
-use super::show::port;
-use super::wire::{Reply, Session};
-use crate::harness::lock;
-
-/// A connection to one frontend, which forwards to the master.
-pub struct Connection {
-    model: Arc<Mutex<Model>>,
-    frontend: u64,
-    user: String,
-}
-
-impl Connection {
-    /// Reaches any running frontend, as a Service would.
-    pub fn open(model: &Arc<Mutex<Model>>) -> Option<Self> {
-        let state = lock(model);
-        let running = state
-            .members
-            .iter()
-            .filter(|member| member.is_frontend() && state.is_running(member));
-        let frontend = fastrand::choice(running.collect::<Vec<_>>())?.id;
-        Some(Self {
-            model: Arc::clone(model),
-            frontend,
-            user: String::new(),
-        })
-    }
-}
-
-impl Session for Connection {
-    fn password_of(&self, user: &str) -> Option<String> {
-        lock(&self.model).settings.users.get(user).cloned()
-    }
-
-    fn logged_in(&mut self, user: &str) {
-        user.clone_into(&mut self.user);
-    }
-
-    fn query(&mut self, statement: &str) -> Reply {
-        let mut model = lock(&self.model);
-        if model.settings.hang {
-            Reply::Hang
-        } else if model
-            .member(self.frontend)
-            .is_some_and(|member| model.is_running(member))
-        {
-            model
-                .execute(statement, &self.user, self.frontend)
-                .unwrap_or_else(Reply::Error)
-        } else {
-            Reply::Close
-        }
-    }
-}
+const SHOW_CONFIG: &str = "SHOW FRONTEND CONFIG LIKE";
 
 impl Model {
-    pub fn execute(
-        &mut self,
-        statement: &str,
-        user: &str,
-        connected: u64,
-    ) -> Result<Reply, String> {
+    /// `connected` is the frontend that the client talks to.
+    pub fn execute(&mut self, statement: &str, user: &str, connected: u64) -> Reply {
         let statement = statement.trim().trim_end_matches(';');
         let (verb, quoted) =
             statement.split_at(statement.find(['"', '\'', '`']).unwrap_or(statement.len()));
         let verb = verb.trim().to_uppercase();
         let names: Vec<_> = quoted.split(['"', '\'', '`']).skip(1).step_by(2).collect();
         if verb.starts_with("SET ") && !verb.starts_with("SET PASSWORD") {
-            return match verb.contains("(SELECT") {
-                true => Err("Set statement does't support non-constant expr.".to_owned()),
-                false => Ok(Reply::Done),
+            return match verb.contains("(SELECT") && !self.runs("4.") {
+                true => Reply::Error("Set statement does't support non-constant expr.".to_owned()),
+                false => Reply::Done,
             };
         }
-        if !verb.contains("SHOW") {
+        let is_change = !verb.contains("SHOW") && !verb.starts_with("SELECT");
+        if is_change {
             self.statements.push(statement.to_owned());
         }
         if self.master.is_none() {
-            return Err("Failed to get master client.".to_owned());
+            return Reply::BareError("Exception, msg: Failed to get master client.".to_owned());
         }
-        if let Some((_, error)) = self
-            .settings
-            .refuse
-            .filter(|(text, _)| statement.contains(text))
-        {
-            return Err(error.to_owned());
+        let refused = self.settings.refuse;
+        if let Some((_, error)) = refused.filter(|(text, _)| statement.contains(text)) {
+            return Reply::Error(error.to_owned());
+        }
+        if is_change && !self.has_majority() {
+            return Reply::Hang;
         }
         let mut request = Request {
             statement,
@@ -94,27 +42,53 @@ impl Model {
             settings: &mut self.settings,
         };
         if let Some(reply) = (self.extensions.iter_mut()).find_map(|answer| answer(&mut request)) {
-            return Ok(reply);
+            return reply;
         }
-        let show_config = if self.runs("2.0") {
-            "ADMIN SHOW FRONTEND CONFIG LIKE"
-        } else {
-            "SHOW FRONTEND CONFIG LIKE"
+        let reply = self
+            .check_privilege(&verb, user)
+            .and_then(|()| match is_change {
+                true => self.change(&verb, &names).map(|()| Reply::Done),
+                false => self.read(&verb, &names, connected),
+            });
+        reply.unwrap_or_else(Reply::Error)
+    }
+
+    fn check_privilege(&self, verb: &str, user: &str) -> Result<(), String> {
+        let (any_of, name): (&[_], _) = match verb {
+            "SHOW BROKER" => (&[Admin, Node], "ADMIN/OPERATOR"),
+            "SHOW PROC" => (&[Admin, Node], "ADMIN"),
+            "SHOW CATALOG RECYCLE BIN" => (&[Admin], "Admin_priv"),
+            "CANCEL DECOMMISSION BACKEND" => (&[Node], "Node_priv"),
+            // Doris 2.0 cannot parse this one, and says that first.
+            SHOW_CONFIG if self.runs("2.0") => return Ok(()),
+            _ if verb.contains(" CONFIG ") => (&[Admin], "ADMIN"),
+            _ if verb.starts_with("ALTER SYSTEM") => (&[Node], "NODE"),
+            _ => return Ok(()),
         };
-        Ok(match (verb.as_str(), names.as_slice()) {
+        if (any_of.iter()).any(|&privilege| self.settings.allows(user, privilege)) {
+            return Ok(());
+        }
+        Err(format!(
+            "Access denied; you need (at least one of) the ({name}) privilege(s) for this operation"
+        ))
+    }
+
+    fn read(&self, verb: &str, names: &[&str], connected: u64) -> Result<Reply, String> {
+        Ok(match (verb.trim_start_matches("ADMIN "), names) {
             ("SHOW FRONTENDS", []) => self.show_frontends(connected),
             ("SHOW BACKENDS", []) => self.show_backends(),
             ("SHOW BROKER", []) => self.show_brokers(),
-            ("SHOW PROC", ["/cluster_health/tablet_health"]) => self.show_tablet_health(),
-            ("SHOW PROC", ["/statistic"]) => self.show_statistic(),
-            (verb, [key @ "drop_backend_after_decommission"]) if verb == show_config => {
-                let value = self.settings.drop_backend_after_decommission.to_string();
-                Reply::Table {
-                    columns: vec!["Key", "Value"],
-                    rows: vec![vec![Some((*key).to_owned()), Some(value)]],
-                }
+            ("SHOW PROC", [path]) => self.show_proc(path)?,
+            ("SHOW CATALOG RECYCLE BIN", []) => self.show_recycle_bin(),
+            (SHOW_CONFIG, [key]) if verb != SHOW_CONFIG || !self.runs("2.0") => {
+                let columns = "Key Value Type IsMutable MasterOnly Comment";
+                table(columns, self.switch(key), |value, column| match column {
+                    "Key" => (*key).to_owned(),
+                    "Value" => value.to_string(),
+                    _ => String::new(),
+                })
             }
-            (verb, names) => self.change(verb, names).map(|()| Reply::Done)?,
+            _ => return Err(syntax_error(verb)),
         })
     }
 
@@ -123,43 +97,53 @@ impl Model {
             ("ALTER SYSTEM DROP FOLLOWER", [name]) => self.drop_frontend(name, Kind::Follower),
             ("ALTER SYSTEM DROP OBSERVER", [name]) => self.drop_frontend(name, Kind::Observer),
             ("ALTER SYSTEM DROP BROKER", ["broker001", name]) => {
-                let id = self
-                    .find(name)
-                    .ok_or(format!("Broker({name}) has not in brokers."))?
-                    .id;
+                let broker = self.find(name).map(|broker| broker.id);
+                self.drop_member(broker.ok_or(format!("Broker({name}) has not in brokers."))?);
+                Ok(())
+            }
+            ("ALTER SYSTEM DROP BROKER", [name, _]) => Err(format!("Unknown broker name({name})")),
+            ("ALTER SYSTEM DROP BACKEND", _) => Err(
+                "It is highly NOT RECOMMENDED to use DROP BACKEND stmt.It is not safe to directly \
+                 drop a backend. All data on this backend will be discarded permanently. If you \
+                 insist, use DROPP instead of DROP"
+                    .to_owned(),
+            ),
+            ("ALTER SYSTEM DROPP BACKEND", _) => names.iter().try_for_each(|name| {
+                let id = self.backend(name, "backend does not exists")?.id;
                 self.drop_member(id);
                 Ok(())
-            }
-            ("ALTER SYSTEM DROP BACKEND", _) => {
-                Err("It is highly NOT RECOMMENDED to use DROP BACKEND stmt.".to_owned())
-            }
-            ("ALTER SYSTEM DROPP BACKEND", _) => {
-                let ids = self.backends(names, "backend does not exists")?;
-                ids.into_iter().for_each(|id| self.drop_member(id));
-                Ok(())
-            }
+            }),
             ("ALTER SYSTEM DECOMMISSION BACKEND", _) => self.decommission(names, true),
             ("CANCEL DECOMMISSION BACKEND", _) => self.decommission(names, false),
-            _ => Err("Syntax error in line 1".to_owned()),
+            ("ALTER SYSTEM MODIFY BACKEND", [name, "tag.location", location]) => {
+                self.backend(name, "backend does not exists")?.location = (*location).to_owned();
+                Ok(())
+            }
+            ("ADMIN SET FRONTEND CONFIG (" | "ADMIN SET ALL FRONTENDS CONFIG (", [key, value]) => {
+                self.switch(key)
+                    .ok_or(format!("Config '{key}' does not exist"))?;
+                self.switched.insert((*key).to_owned(), *value == "true");
+                self.history.push(format!("set {key} {value}"));
+                Ok(())
+            }
+            ("ALTER TABLE", [database, table, "replication_allocation", allocation]) => {
+                self.reallocate(&format!("{database}.{table}"), allocation)
+            }
+            _ => Err(syntax_error(verb)),
         }
     }
 
     fn find(&self, name: &str) -> Option<&Member> {
-        self.members
-            .iter()
-            .find(|member| format!("{}:{}", member.process.host, port(member.process.kind)) == name)
+        self.members.iter().find(|member| member.address() == name)
     }
 
-    fn backends(&self, names: &[&str], unknown: &str) -> Result<Vec<u64>, String> {
-        let id = |name: &&str| {
-            let backend = self
-                .find(name)
-                .filter(|member| member.process.kind == Kind::Backend);
-            backend
-                .map(|member| member.id)
-                .ok_or(format!("{unknown}[{name}]"))
-        };
-        names.iter().map(id).collect()
+    fn backend(&mut self, name: &str, unknown: &str) -> Result<&mut Member, String> {
+        let backend = self
+            .members
+            .iter_mut()
+            .find(|member| member.address() == name);
+        let backend = backend.filter(|member| member.process.kind == Kind::Backend);
+        backend.ok_or(format!("{unknown}[{name}]"))
     }
 
     fn drop_frontend(&mut self, name: &str, kind: Kind) -> Result<(), String> {
@@ -170,41 +154,75 @@ impl Model {
             return Err("can not drop current master node.".to_owned());
         }
         if member.process.kind != kind {
-            return Err(format!(
-                "{} does not exist[{name}]",
-                format!("{kind:?}").to_uppercase()
-            ));
+            let role = format!("{kind:?}").to_uppercase();
+            return Err(format!("{role} does not exist[{name}]"));
+        }
+        let alive = self.followers().filter(|follower| follower.alive).count();
+        if kind == Kind::Follower && member.alive && alive - 1 <= (self.followers().count() - 1) / 2
+        {
+            return Err(
+                "Unable to drop this alive follower, because the quorum requirements \
+                        are not met after this command execution."
+                    .to_owned(),
+            );
         }
         self.drop_member(member.id);
         Ok(())
     }
 
     fn decommission(&mut self, names: &[&str], on: bool) -> Result<(), String> {
-        let ids = self.backends(names, "Backend does not exist")?;
-        let left = self
-            .stores()
-            .filter(|member| !ids.contains(&member.id))
-            .count();
-        let needed = self
-            .tablets
-            .iter()
-            .map(|tablet| tablet.replication)
-            .max()
-            .unwrap_or(0);
-        // Early builds skip this check, and then never finish.
-        if on && left < needed && !self.runs("2.0") {
-            return Err(format!(
-                "After decommission, partition p of table shop.orders 's replication allocation \
-                 {{ tag.location.default: {needed} }} > available backend num {left} on tag {{\"location\" : \"default\"}}"
-            ));
+        let mut changing = Vec::new();
+        for name in names {
+            let backend = self.backend(name, "Backend does not exist")?;
+            changing.extend((backend.decommissioned != on).then_some(backend.id));
         }
-        for member in self
-            .members
-            .iter_mut()
-            .filter(|member| ids.contains(&member.id))
-        {
-            member.decommissioned = on;
+        // Early builds skip this check, and then never finish.
+        if on && !self.runs("2.0") {
+            self.check_replication_without(&changing)?;
+        }
+        for member in &mut self.members {
+            member.decommissioned ^= changing.contains(&member.id);
         }
         Ok(())
     }
+
+    fn check_replication_without(&self, leaving: &[u64]) -> Result<(), String> {
+        for Member { location, .. } in leaving.iter().filter_map(|&id| self.member(id)) {
+            let stays =
+                |member: &&Member| member.location == *location && !leaving.contains(&member.id);
+            let left = self.stores().filter(stays).count();
+            let mut tables = self.tables.iter().filter(|table| !table.binned);
+            if let Some(table) = tables.find(|table| table.allocation.get(location) > Some(&left)) {
+                return Err(format!(
+                    "After decommission, partition {} of table {} 's replication allocation \
+                     {{ {} }} > available backend num {left} on tag {{\"location\" : \"{location}\"}}, \
+                     otherwise need to decrease the partition's replication num.",
+                    table.name,
+                    table.full_name(),
+                    table.allocation_text(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn reallocate(&mut self, name: &str, allocation: &str) -> Result<(), String> {
+        let table = self
+            .tables
+            .iter_mut()
+            .find(|table| table.full_name() == name);
+        let part = |part: &str| {
+            let (location, count) = part.strip_prefix("tag.location.")?.split_once(": ")?;
+            Some((location.to_owned(), count.parse().ok()?))
+        };
+        let allocation = allocation.split(", ").map(part).collect::<Option<_>>();
+        table.ok_or(format!("Unknown table '{name}'"))?.allocation =
+            allocation.ok_or("Invalid replication allocation property")?;
+        Ok(())
+    }
+}
+
+fn syntax_error(verb: &str) -> String {
+    let position = verb.find(' ').map_or(0, |space| space + 1);
+    format!("\nno viable alternative at input '{verb}'(line 1, pos {position})\n")
 }

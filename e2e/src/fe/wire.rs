@@ -3,6 +3,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use sha1::{Digest, Sha1};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
@@ -20,7 +21,12 @@ pub enum Reply {
         columns: Vec<&'static str>,
         rows: Vec<Vec<Option<String>>>,
     },
+    /// FE puts `errCode = 2, detailMessage = ` before the text.
     Error(String),
+    /// An error with nothing before the text.
+    BareError(String),
+    /// No answer yet. The session is asked again in a moment.
+    Later,
     /// No answer, ever.
     Hang,
     /// The connection ends.
@@ -95,9 +101,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Wire<S> {
             .password_of(&user)
             .is_none_or(|password| !proves(proof, &password))
         {
-            let used = if proof.is_empty() { "NO" } else { "YES" };
-            let denied =
-                format!("Access denied for user '{user}@127.0.0.99' (using password: {used})");
+            let denied = denial(&user, !proof.is_empty());
             return self.send([error(1045, "28000", &denied)]).await;
         }
         session.logged_in(&user);
@@ -105,7 +109,12 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Wire<S> {
         loop {
             let reply = match self.receive().await?.split_first() {
                 Some((0x01, _)) | None => Reply::Close,
-                Some((0x03, statement)) => session.query(&String::from_utf8_lossy(statement)),
+                Some((0x03, statement)) => loop {
+                    match session.query(&String::from_utf8_lossy(statement)) {
+                        Reply::Later => tokio::time::sleep(Duration::from_millis(50)).await,
+                        reply => break reply,
+                    }
+                },
                 Some((0x0e, _)) => Reply::Done,
                 Some((0x16, _)) => Reply::Error("Unsupported command(COM_STMT_PREPARE)".into()),
                 Some(_) => Reply::Error("Unsupported command".into()),
@@ -120,7 +129,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Wire<S> {
                         &format!("errCode = 2, detailMessage = {text}"),
                     )]
                 }
-                Reply::Hang => continue,
+                Reply::BareError(text) => vec![error(1105, "HY000", &text)],
+                Reply::Hang | Reply::Later => continue,
                 Reply::Close => return Ok(()),
             };
             self.send(packets).await?;
@@ -152,13 +162,24 @@ fn credentials(login: &[u8]) -> Option<(String, &[u8])> {
     Some((String::from_utf8_lossy(user).into_owned(), proof))
 }
 
+/// What FE says to a login that it refuses.
+pub fn denial(user: &str, with_password: bool) -> String {
+    let used = if with_password { "YES" } else { "NO" };
+    format!("Access denied for user '{user}@127.0.0.99' (using password: {used})")
+}
+
+/// What FE stores of `password`, which may be that hash already.
+pub fn hash(password: &str) -> Vec<u8> {
+    (password.strip_prefix('*'))
+        .and_then(|hash| hex::decode(hash).ok().filter(|hash| hash.len() == 20))
+        .unwrap_or_else(|| Sha1::digest(Sha1::digest(password)).to_vec())
+}
+
 fn proves(proof: &[u8], password: &str) -> bool {
     if password.is_empty() || proof.is_empty() {
         return password.is_empty() && proof.is_empty();
     }
-    let stored = (password.strip_prefix('*'))
-        .and_then(|hash| hex::decode(hash).ok().filter(|hash| hash.len() == 20))
-        .unwrap_or_else(|| Sha1::digest(Sha1::digest(password)).to_vec());
+    let stored = hash(password);
     let mask = Sha1::new()
         .chain_update(SALT)
         .chain_update(&stored)
