@@ -116,7 +116,7 @@ impl From<JobParameters> for Parameters {
 fn detector(spec: &JobSpec) -> Result<Detector, Invalid> {
     let algorithm = (spec.job_type.parse::<Algorithm>())
         .map_err(|error| Invalid::new("jobType", error.to_string()))?;
-    let parameters = spec.parameters.unwrap_or_default().into();
+    let parameters = spec.parameters.clone().unwrap_or_default().into();
     Detector::new(algorithm, &parameters)
         .map_err(|error| Invalid::new(format!("parameters.{}", error.name), error.problem))
 }

@@ -1,13 +1,12 @@
 //! `ThroughputAnomalyDetector`: Theia's fields as they are, and ours beside them.
 
 use common::status::{Condition, conditions_schema};
-use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lenient;
+use super::{Incremental, Summary, lenient};
 
 /// A job.
 pub type Job = ThroughputAnomalyDetector;
@@ -40,27 +39,34 @@ pub struct JobSpec {
     /// Overrides of the detector's defaults. One that the detector does not use is an error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parameters: Option<JobParameters>,
-    /// Leaves out flows that started before this RFC 3339 time.
+    /// Where the window starts, as an RFC 3339 time. Without buckets, flows that started earlier are left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("format" = "datetime"))]
     pub start_interval: Option<String>,
-    /// Leaves out flow records that end at or after this RFC 3339 time.
+    /// Where the window ends, as an RFC 3339 time.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("format" = "datetime"))]
     pub end_interval: Option<String>,
     /// Leaves out flows from or to these namespaces.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ns_ignore_list: Vec<String>,
-    /// What one series is: a connection (empty), or the sum for a `pod`, an `external` address or a `svc` port.
+    /// What one series is: a connection (empty), or the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub agg_flow: String,
-    /// For `pod`: text that the pod's labels contain, in any case, such as `"app":"web"`.
+    /// With `aggFlow`: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<String>,
+    /// Only the flows of this Antrea cluster. By default each cluster has its own series. `*` adds all clusters together.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(rename = "clusterUUID")]
+    pub cluster_uuid: String,
+    /// For `pod`, `workload` and `namespace`: text that the pod's labels contain, in any case, such as `"app":"web"`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub pod_label: String,
     /// For `pod`: the pod's name. Without it, pods that have the same labels make one series.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub pod_name: String,
-    /// For `pod`: the pod's namespace. It needs `podLabel` or `podName`.
+    /// For `pod`, `workload` and `namespace`: the pod's namespace. With `pod` it needs `podLabel` or `podName`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub pod_name_space: String,
     /// For `external`: the destination address.
@@ -71,7 +77,7 @@ pub struct JobSpec {
     pub service_port_name: String,
     /// Set by a schedule on its runs: report only what has arrived since the run before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[serde(deserialize_with = "lenient")]
+    #[serde(deserialize_with = "Incremental::read")]
     pub incremental: Option<Incremental>,
     /// For Spark: how many executors to start. The default, and what 0 means, is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,7 +96,7 @@ pub struct JobSpec {
     pub executor_memory: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct JobParameters {
     /// EWMA: the weight of the newest point, above 0 and at most 1. The default is 0.5.
@@ -108,37 +114,12 @@ pub struct JobParameters {
     /// AUTO: from 0 (fewest false alarms) to 1 (fewest misses). The default is 0.5.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sensitivity: Option<f64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Incremental {
-    /// Learn from the flow records that end at or after this time, whenever their flow started.
-    pub learn_from: Time,
-    /// The records that earlier runs have seen. Without it, every point is new.
+    /// Reports nothing where the seen and the expected rate are both under this, in bits a second.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub since: Option<Cutoff>,
-    /// The records that this run sees.
-    pub until: Cutoff,
-}
-
-/// A set of flow records, which later arrivals do not change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Cutoff {
-    /// Their `timeInserted` is before this.
-    pub inserted_before: Time,
-    /// Their `flowEndSeconds` is before this.
-    pub ended_before: Time,
-}
-
-impl Cutoff {
-    pub fn new(inserted_before: Timestamp, ended_before: Timestamp) -> Self {
-        Self {
-            inserted_before: Time(inserted_before),
-            ended_before: Time(ended_before),
-        }
-    }
+    pub min_throughput: Option<f64>,
+    /// Reports an incident only when it has lasted this long, such as `5m`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_duration: Option<String>,
 }
 
 /// How far the job is, and what it found.
@@ -177,66 +158,6 @@ pub struct JobStatus {
     #[serde(deserialize_with = "lenient")]
     #[schemars(schema_with = "conditions_schema")]
     pub conditions: Vec<Condition>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    /// How many series were judged. After a Spark job, absent if ClickHouse took too long to count.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub series: Option<i64>,
-    /// How many points those series have.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub points: Option<i64>,
-    /// How many of those series were too short for the detector's verdict to mean anything.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub short_series: Option<i64>,
-    /// How many points are anomalous. Each is a row in ClickHouse.
-    pub anomalies: i64,
-    /// The worst five anomalies, worst first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub worst: Vec<Finding>,
-}
-
-impl std::fmt::Display for Summary {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.anomalies {
-            0 => write!(f, "no anomaly")?,
-            1 => write!(f, "1 anomaly")?,
-            count => write!(f, "{count} anomalies")?,
-        }
-        if let Some(series) = self.series {
-            write!(f, " in {series} series")?;
-        }
-        if let Some(short) = self.short_series.filter(|&short| short > 0) {
-            write!(f, " ({short} too short to judge)")?;
-        }
-        if let Some(worst) = self.worst.first() {
-            let (series, time) = (&worst.series, worst.time.0);
-            write!(
-                f,
-                "; the worst is {series} at {time}, with a throughput of {}",
-                worst.throughput
-            )?;
-        }
-        Ok(())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Finding {
-    /// The connection, pod, address or Service port.
-    pub series: String,
-    /// The point's `flowEndSeconds`.
-    pub time: Time,
-    /// The point's throughput, in bits a second.
-    pub throughput: f64,
-    /// What the detector expected. DBSCAN expects nothing, and gives 0.
-    pub algo_calc: f64,
-    /// Why it was flagged, such as `Spike`. Only the embedded engine says.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
 }
 
 /// `status.state`.
@@ -294,7 +215,7 @@ impl ThroughputAnomalyDetector {
     }
 }
 
-/// A UUID as it was written. It holds only hex digits and hyphens, so it is safe anywhere.
+/// A UUID as it was written. It needs no quoting.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct JobId(String);
 
@@ -302,6 +223,11 @@ impl JobId {
     pub fn parse(text: &str) -> Option<Self> {
         let is_plain = text.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
         (is_plain && uuid::Uuid::try_parse(text).is_ok()).then(|| Self(text.to_owned()))
+    }
+
+    /// The id of the rows in which a Spark job's workers leave their tallies.
+    pub(crate) fn of_notes(&self) -> Self {
+        Self(format!("{self}/notes"))
     }
 
     pub fn as_str(&self) -> &str {

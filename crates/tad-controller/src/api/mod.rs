@@ -1,15 +1,19 @@
 //! The two custom resources. Their doc comments become the descriptions in the CRDs.
 
+mod incremental;
 mod job;
 mod schedule;
+mod summary;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
+pub use self::incremental::*;
 pub use self::job::*;
 pub use self::schedule::*;
+pub use self::summary::*;
 
 /// Both CRDs, as a YAML stream.
 pub fn crds() -> anyhow::Result<String> {

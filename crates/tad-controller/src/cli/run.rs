@@ -168,12 +168,12 @@ fn spec(args: &RunArgs) -> Result<JobSpec> {
         pod_name_space: text(&flows.pod_namespace),
         external_ip: text(&flows.external_ip),
         service_port_name: text(&flows.svc_port_name),
-        incremental: None,
         executor_instances: Some(spark.executor_instances.into()),
         driver_core_request: spark.driver_core_request.clone(),
         driver_memory: spark.driver_memory.clone(),
         executor_core_request: spark.executor_core_request.clone(),
         executor_memory: spark.executor_memory.clone(),
+        ..JobSpec::default()
     };
     let in_flags = |message: String| {
         FLAGS.iter().fold(message, |message, (field, flag)| {

@@ -148,6 +148,7 @@ impl Tally {
             worst: worst
                 .map(|(_, reason, row)| finding(row, Some(*reason)))
                 .collect(),
+            ..Summary::default()
         }
     }
 }
@@ -161,6 +162,8 @@ pub fn finding(row: &ResultRow, reason: Option<Reason>) -> Finding {
         throughput: finite(row.throughput),
         algo_calc: finite(row.algo_calc),
         reason: reason.map(|reason| reason.as_str().to_owned()),
+        since: None,
+        contributors: Vec::new(),
     }
 }
 

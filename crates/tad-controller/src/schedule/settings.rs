@@ -75,6 +75,7 @@ impl Settings {
             learn_from: Time(before(news_from, self.lookback)),
             since: since.cloned(),
             until,
+            ..Incremental::default()
         }
     }
 }

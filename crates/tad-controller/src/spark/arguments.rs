@@ -45,7 +45,10 @@ pub fn of(id: &JobId, spec: &JobSpec, plan: &Plan) -> Vec<String> {
     for (flag, value) in [("--agg-flow", &spec.agg_flow)].into_iter().chain(filters) {
         flags.push((flag, (!value.is_empty()).then(|| value.clone())));
     }
-    let parameters = spec.parameters.filter(|given| *given != Default::default());
+    let parameters = spec
+        .parameters
+        .clone()
+        .filter(|given| *given != Default::default());
     flags.extend([
         ("--id", Some(id.to_string())),
         (
