@@ -111,8 +111,10 @@ fn the_stand_in_has_the_reference_columns_and_errors() {
         "scheduler-off",
     ] {
         let mut model = cluster();
-        if name == "wal" {
-            start(&mut model, "be-4", Kind::Backend);
+        match name {
+            "wal" | "scheduler-off" => start(&mut model, "be-4", Kind::Backend),
+            "recycle-bin" => start(&mut model, "be-5", Kind::Backend),
+            _ => {}
         }
         statements(name)
             .iter()
