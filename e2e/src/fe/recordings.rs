@@ -87,7 +87,8 @@ fn compare(model: &mut Model, entry: &Value) {
 
 /// The entries with a statement that operations send. Backups and users have their own stand-in.
 fn statements(name: &str) -> Vec<Value> {
-    let ours = "SHOW FRONTEND,SHOW BACKENDS,SHOW BROKER,SHOW PROC,SHOW CATALOG,SHOW NOTHING,ADMIN ,\
+    let ours = "SHOW FRONTEND,SHOW BACKENDS,SHOW BROKER,SHOW CATALOG,SHOW NOTHING,ADMIN ,\
+        SHOW PROC '/cluster_health,SHOW PROC '/statistic,\
         ALTER SYSTEM D,CANCEL DECOMMISSION,SET sql_mode";
     let mut entries = recording(name);
     entries.retain(|entry| {
