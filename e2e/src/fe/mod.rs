@@ -9,6 +9,7 @@
 //! `tablets`, `clock`, `show`, `proc`, `statements`, `session`, `http`, `pods`, `stand_in`.
 
 mod clock;
+pub mod cloud;
 mod demo;
 mod http;
 mod members;
