@@ -4,6 +4,8 @@
 mod auto;
 mod bad_input;
 mod classic;
+mod cluster;
+mod rates;
 mod reference_nab;
 mod reference_series;
 mod traffic;

@@ -16,18 +16,23 @@ const SAME_TIME: u32 = 45;
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     pub(super) interval: u64,
+    /// Buckets in a minute. Multiplying by it is much faster than dividing by the interval.
+    per_minute: f64,
 }
 
 impl Clock {
     pub(super) fn new(interval: i64) -> Self {
+        let interval = interval.max(1).unsigned_abs();
         Self {
-            interval: interval.max(1).unsigned_abs(),
+            interval,
+            per_minute: 60.0 / interval as f64,
         }
     }
 
     /// The buckets that cover `minutes`.
     pub(super) fn buckets(self, minutes: u32) -> usize {
-        (u64::from(minutes) * 60).div_ceil(self.interval) as usize
+        // Rounds up, but not for a rounding error.
+        (f64::from(minutes) * self.per_minute - 1e-7).max(0.0) as i64 as usize + 1
     }
 
     /// The same, but enough wide buckets to learn from.
@@ -46,10 +51,10 @@ pub(super) struct History {
     pub(super) normal: Vec<f64>,
     /// The bucket of each rate in `normal`.
     normal_at: Vec<usize>,
-    /// The series was watched, and had no traffic, before its first bucket.
-    pub(super) is_new: bool,
+    /// The empty buckets before the first one.
+    idle: usize,
     /// The first bucket with traffic.
-    pub(super) first_traffic: Option<usize>,
+    first_traffic: Option<usize>,
     /// The first bucket after the latest incident.
     pub(super) calm_since: usize,
     level: MovingMedian,
@@ -71,7 +76,7 @@ impl History {
             levels: Vec::new(),
             normal: vec![0.0; idle],
             normal_at: vec![0; idle],
-            is_new: idle > 0,
+            idle,
             first_traffic: None,
             calm_since: 0,
             level,
@@ -83,6 +88,23 @@ impl History {
     /// The index of the latest bucket.
     pub(super) fn now(&self) -> usize {
         self.rates.len().saturating_sub(1)
+    }
+
+    /// For how many buckets the series has been watched.
+    pub(super) fn watched(&self) -> usize {
+        self.idle + self.rates.len()
+    }
+
+    /// Whether the series had its first traffic in the last hour, and was watched before that.
+    pub(super) fn is_new(&self) -> bool {
+        let is_recent = |first| self.now() - first <= self.clock.buckets(60);
+        (self.first_traffic).is_some_and(|first| self.idle + first > 0 && is_recent(first))
+    }
+
+    /// Whether the series was mostly idle at some time in the last three hours.
+    pub(super) fn was_idle(&self) -> bool {
+        let mut latest = self.levels.iter().rev().take(self.clock.buckets(180));
+        latest.any(|&level| level == 0.0)
     }
 
     /// Adds a bucket of which nothing is known.
@@ -115,7 +137,7 @@ impl History {
         };
         self.normal.push(rate);
         self.normal_at.push(index);
-        self.mean.add(rate);
+        self.mean.add(self.usual);
     }
 
     /// Takes the latest `buckets` normal rates back, as they began an incident. Returns the
@@ -133,7 +155,7 @@ impl History {
         self.usual
     }
 
-    /// The mean rate of about the last day, outside incidents.
+    /// The mean level of about the last day, outside incidents.
     pub(super) fn mean(&self) -> f64 {
         self.mean.value()
     }

@@ -12,9 +12,6 @@ const CALM: u32 = 5;
 /// After this many minutes the new rate counts as normal, and the incident is over.
 const LONGEST: u32 = DAY;
 
-/// A series is new for this many minutes after its first traffic.
-const NEW: u32 = 60;
-
 /// Severity compares rates with this many bits a second added, so that zero has a ratio too.
 const TRICKLE: f64 = 100e3;
 
@@ -36,11 +33,8 @@ pub(super) struct Open {
 impl Open {
     pub(super) fn new(change: Change, history: &mut History) -> Self {
         let (onset, now) = (history.retract(change.buckets), history.now());
-        let is_new = history.is_new
-            && (history.first_traffic)
-                .is_some_and(|first| now - first <= history.clock.buckets(NEW));
         let reason = match change.side {
-            Side::Rise if is_new && change.usual == 0.0 => Reason::NewTraffic,
+            Side::Rise if history.is_new() && change.usual == 0.0 => Reason::NewTraffic,
             Side::Fall if history.rates[now] == 0.0 => Reason::Silence,
             _ if change.breaks_pattern => Reason::PatternBreak,
             Side::Rise => Reason::Spike,

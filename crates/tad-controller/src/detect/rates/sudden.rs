@@ -17,12 +17,14 @@ struct Rule {
 
 /// No rule finds a fall of under four minutes: a rollout or a lost record can cause that.
 #[rustfmt::skip]
-const RULES: [Rule; 6] = [
+const RULES: [Rule; 8] = [
     Rule { side: Side::Rise, minutes: 1, precedent: 1, factor: 5.0 },
     Rule { side: Side::Rise, minutes: 3, precedent: 1, factor: 2.2 },
-    Rule { side: Side::Rise, minutes: 8, precedent: 3, factor: 1.8 },
-    Rule { side: Side::Fall, minutes: 4, precedent: 1, factor: 3.0 },
-    Rule { side: Side::Fall, minutes: 8, precedent: 3, factor: 2.2 },
+    Rule { side: Side::Rise, minutes: 6, precedent: 2, factor: 2.1 },
+    Rule { side: Side::Rise, minutes: 12, precedent: 4, factor: 1.8 },
+    Rule { side: Side::Fall, minutes: 4, precedent: 1, factor: 2.5 },
+    Rule { side: Side::Fall, minutes: 6, precedent: 2, factor: 2.5 },
+    Rule { side: Side::Fall, minutes: 12, precedent: 4, factor: 2.5 },
     Rule { side: Side::Fall, minutes: 30, precedent: 10, factor: 3.0 },
 ];
 
@@ -31,6 +33,9 @@ const RECENT: u32 = 75;
 
 /// The minutes just before a change are left out of the comparison, as it may have begun there.
 const RUN_UP: u32 = 4;
+
+/// A series is full of bursts if the last hour had this many times its usual rate.
+const BURSTY: f64 = 2.0;
 
 /// A rise must add this many bits a second, and a fall must start from this many.
 const SMALLEST_RISE: f64 = 100e3;
@@ -87,8 +92,13 @@ impl Watch {
         if start < clock.window(WARM_UP) {
             return None;
         }
-        let held = side.held(&history.normal[start..]);
         let end = start - clock.buckets(RUN_UP);
+        // Nearly every bucket is near the ones before it, which is quick to see.
+        let before = side.held(&history.normal[end - self.precedent..end]);
+        if !side.is_beyond(*history.normal.last()?, side.stretch(before, self.factor)) {
+            return None;
+        }
+        let held = side.held(&history.normal[start..]);
         let recent = &history.normal[end.saturating_sub(clock.window(RECENT))..end];
         let is_beyond = |rate: f64| side.is_beyond(held, side.stretch(rate, self.factor));
         let mut runs = recent.windows(self.precedent).rev();
@@ -97,13 +107,19 @@ impl Watch {
         }
 
         let usual = history.normal_level(end)?;
-        let scheduled = self.scheduled(history, usual);
-        let record = side.further(side.record(recent, self.precedent), scheduled);
-        if !is_beyond(record) || (side == Side::Fall && ends_a_job(history, held)) {
+        let record = side.record(recent, self.precedent);
+        // One minute proves little in a series that is full of bursts.
+        if self.rule.minutes == 1 && usual > 0.0 && record > BURSTY * usual {
+            return None;
+        }
+        let record = side.further(record, self.scheduled(history, usual));
+        if !is_beyond(record) || (side == Side::Fall && ends_a_job(history, held, usual)) {
             return None;
         }
         let is_habit = self.note(history, size(side, held, usual));
-        if is_habit || !matters(history, side, held, usual) {
+        // The first hour of an idle series cannot tell an hourly job from an incident.
+        let is_early = usual == 0.0 && history.watched() < clock.buckets(60) + self.buckets;
+        if is_habit || is_early || !matters(history, side, held, usual) {
             return None;
         }
         let limit = side.stretch(record, self.factor);
@@ -184,7 +200,9 @@ pub(super) fn matters(history: &History, side: Side, held: f64, usual: f64) -> b
     let least = history.mean() / 10.0;
     match side {
         Side::Fall => usual >= SMALLEST_FALL.max(least / 2.0),
-        Side::Rise if usual >= SMALLEST_FALL => held - usual >= SMALLEST_RISE.max(2.0 * least),
+        Side::Rise if usual >= SMALLEST_FALL && !history.was_idle() => {
+            held - usual >= SMALLEST_RISE.max(2.0 * least)
+        }
         Side::Rise => {
             let latest = history.normal.iter().rev().take(history.clock.buckets(10));
             let bytes = latest.sum::<f64>() * history.clock.interval as f64 / 8.0;
@@ -193,17 +211,20 @@ pub(super) fn matters(history: &History, side: Side, held: f64, usual: f64) -> b
     }
 }
 
-/// Whether a fall to `held` only undoes a step up of the last hours, such as a long backup.
-fn ends_a_job(history: &History, held: f64) -> bool {
-    let clock = history.clock;
-    // A fall takes half of this time to reach the level.
+/// Whether a fall from `usual` to `held` only ends a burst, such as a long backup.
+fn ends_a_job(history: &History, held: f64, usual: f64) -> bool {
+    if usual > 5.0 * history.mean() {
+        return true;
+    }
+    // Look for a step up from about the rate that the series is back at. The latest levels
+    // show this fall, and those just after an incident show its end.
+    let (clock, levels) = (history.clock, &history.levels);
     let end = history.now().saturating_sub(clock.window(LEVEL));
-    let start = (history.now().saturating_sub(clock.buckets(LONGEST_JOB)))
-        .max(history.calm_since + usize::from(history.calm_since > 0) * clock.window(LEVEL));
-    let as_low = (start..end)
-        .rev()
-        .find(|&then| history.levels[then] <= 1.5 * held);
-    as_low.is_some_and(|then| {
-        history.levels[then + clock.buckets(RUN_UP)] > 2.0 * history.levels[then]
-    })
+    let mut start = history.now().saturating_sub(clock.buckets(LONGEST_JOB));
+    if history.calm_since > 0 {
+        start = start.max(history.calm_since + clock.window(LEVEL));
+    }
+    let near = held.powf(0.75) * usual.powf(0.25);
+    let as_low = (start..end).rev().find(|&then| levels[then] <= near);
+    as_low.is_some_and(|then| levels[then + clock.window(RUN_UP)] > 2.0 * levels[then])
 }
