@@ -10,12 +10,12 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::{Event, EventSeries};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use kube::api::{Api, ObjectMeta, Patch, PatchParams, PostParams};
+use kube::api::{Api, ApiResource, ObjectMeta, Patch, PatchParams, PostParams};
 use kube::{Client, Resource};
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{describe, truncate};
+use crate::{describe, printable, truncate};
 
 /// The API server refuses a longer note.
 const MAX_NOTE_BYTES: usize = 1024;
@@ -67,7 +67,8 @@ impl Events {
         reason: &str,
         note: &str,
     ) {
-        self.record::<K>(meta, "Normal", reason, note);
+        self.about(&ApiResource::erase::<K>(&()), meta)
+            .normal(reason, note);
     }
 
     /// Records a Warning event on the `K` that has metadata `meta`.
@@ -77,31 +78,16 @@ impl Events {
         reason: &str,
         note: &str,
     ) {
-        self.record::<K>(meta, "Warning", reason, note);
+        self.about(&ApiResource::erase::<K>(&()), meta)
+            .warning(reason, note);
     }
 
-    fn record<K: Resource<DynamicType = ()>>(
-        &self,
-        meta: &ObjectMeta,
-        type_: &'static str,
-        reason: &str,
-        note: &str,
-    ) {
-        let report = Report {
-            api_version: K::api_version(&()).into_owned(),
-            kind: K::kind(&()).into_owned(),
-            namespace: meta
-                .namespace
-                .clone()
-                .unwrap_or_else(|| "default".to_owned()),
-            name: meta.name.clone().unwrap_or_default(),
-            uid: meta.uid.clone(),
-            type_,
-            reason: reason.to_owned(),
-            note: truncate(note, MAX_NOTE_BYTES),
-        };
-        if self.0.try_send(Message::Record(Box::new(report))).is_err() {
-            tracing::debug!(reason, "an event was dropped: too many are waiting");
+    /// For an object whose kind is known only at run time.
+    pub fn about<'a>(&'a self, resource: &'a ApiResource, meta: &'a ObjectMeta) -> About<'a> {
+        About {
+            events: self,
+            resource,
+            meta,
         }
     }
 
@@ -110,6 +96,48 @@ impl Events {
         let (done, flushed) = oneshot::channel();
         if self.0.send(Message::Flush(done)).await.is_ok() {
             let _ = flushed.await;
+        }
+    }
+}
+
+/// Records events on one object.
+pub struct About<'a> {
+    events: &'a Events,
+    resource: &'a ApiResource,
+    meta: &'a ObjectMeta,
+}
+
+impl About<'_> {
+    pub fn normal(&self, reason: &str, note: &str) {
+        self.record("Normal", reason, note);
+    }
+
+    pub fn warning(&self, reason: &str, note: &str) {
+        self.record("Warning", reason, note);
+    }
+
+    fn record(&self, type_: &'static str, reason: &str, note: &str) {
+        let meta = self.meta;
+        let report = Report {
+            api_version: self.resource.api_version.clone(),
+            kind: self.resource.kind.clone(),
+            namespace: meta
+                .namespace
+                .clone()
+                .unwrap_or_else(|| "default".to_owned()),
+            name: meta.name.clone().unwrap_or_default(),
+            uid: meta.uid.clone(),
+            type_,
+            reason: reason.to_owned(),
+            note: truncate(&printable(note), MAX_NOTE_BYTES),
+        };
+        if self
+            .events
+            .0
+            .try_send(Message::Record(Box::new(report)))
+            .is_err()
+        {
+            tracing::debug!(reason, "an event was dropped: too many are waiting");
         }
     }
 }

@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use common::manifest;
 use common::process::{self, ProcessArgs, Shell};
 use doris_operator::commands::{check_fe, plan, render};
-use doris_operator::{controller, crd, doris};
+use doris_operator::{api, doris, reconcile};
 
 /// Runs Apache Doris clusters on Kubernetes.
 ///
@@ -33,7 +33,7 @@ enum Command {
     Render(render::Args),
     /// Run the operator's read-only SQL against a real FE, and show what it understood
     CheckFe(check_fe::Args),
-    /// Print the CustomResourceDefinition
+    /// Print the CustomResourceDefinitions
     Crds,
     /// Print a shell's completion script
     Completions { shell: Shell },
@@ -43,11 +43,11 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     process::main(async {
         match cli.command {
-            None => controller::run(&cli.process, cli.fe_address).await,
+            None => reconcile::run(&cli.process, cli.fe_address).await,
             Some(Command::Plan(args)) => plan::run(args).await,
             Some(Command::Render(args)) => render::run(&args),
             Some(Command::CheckFe(args)) => check_fe::run(args).await,
-            Some(Command::Crds) => process::print(&manifest::to_yaml(&[crd::definition()])?),
+            Some(Command::Crds) => process::print(&manifest::to_yaml(&api::definitions())?),
             Some(Command::Completions { shell }) => {
                 process::print_completions(shell, Cli::command())
             }

@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use common::manifest;
-use doris_operator::crd::definition;
+use doris_operator::api::{definition, definitions};
 use serde_json::Value;
 
 #[test]
@@ -12,7 +12,7 @@ fn the_charts_crd_is_fresh() {
         "/../../charts/doris-operator/files/crds.yaml"
     );
     assert!(
-        manifest::read(&[file]).unwrap() == [definition()],
+        manifest::read(&[file]).unwrap() == definitions(),
         "run `cargo xtask crds`"
     );
 }

@@ -1,24 +1,17 @@
 //! `plan`: what the operator would do to each live cluster. It only reads.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
-use std::sync::Arc;
 
-use anyhow::{Context, bail};
-use common::{Key, process};
+use anyhow::{Context, ensure};
+use common::{Key, printable, process};
 use jiff::Timestamp;
-use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::ListParams;
-use kube::core::PartialObjectMeta;
-use kube::{Api, Client, Resource, ResourceExt};
-use serde::de::DeserializeOwned;
+use kube::{Api, Client, ResourceExt};
 
-use crate::crd::{Component, DorisCluster};
-use crate::decide::{Plan, decide, own_set, wanted_replicas};
-use crate::live::*;
-use crate::render::budget;
-use crate::{disaggregated, login};
+use crate::api::DorisCluster;
+use crate::kinds::{ClusterKind, Raw, Stored};
+use crate::observe::{Observation, live};
+use crate::plan::{self, Plan};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,112 +20,100 @@ pub struct Args {
     namespace: Option<String>,
 }
 
+#[derive(Default)]
+struct Totals {
+    installed_kinds: usize,
+    clusters: usize,
+    disturbed: usize,
+}
+
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let client = process::connect().await?;
-    let api = match &args.namespace {
-        Some(namespace) => Api::<RawCluster>::namespaced(client.clone(), namespace),
-        None => Api::all(client.clone()),
-    };
-    let listed = match api.list(&ListParams::default()).await {
-        Err(kube::Error::Api(status)) if status.code == 404 => {
-            bail!("the DorisCluster CRD is not installed, so there is no cluster to plan for")
-        }
-        listed => listed.context("cannot list DorisClusters")?,
-    };
-    let mut by_namespace: BTreeMap<String, Vec<LiveCluster>> = BTreeMap::new();
-    for raw in listed {
-        by_namespace
-            .entry(raw.namespace().unwrap_or_default())
-            .or_default()
-            .push(LiveCluster::of(raw));
-    }
-    let (mut clusters, mut disturbed) = (0, 0);
-    for (namespace, found) in by_namespace {
-        let snapshot = snapshot(&client, &namespace).await?;
-        let name_only = |_: PartialObjectMeta<PodDisruptionBudget>| Some(());
-        let budgets = list(&client, &namespace, &ListParams::default(), name_only).await?;
-        for LiveCluster {
-            cluster,
-            unreadable,
-        } in found
-        {
-            let (lines, restarting) = match unreadable {
-                Some(why) => (vec![format!("blocked: {why}")], Vec::new()),
-                None if cluster.metadata.deletion_timestamp.is_some() => {
-                    (vec!["it is being deleted".into()], Vec::new())
-                }
-                None => {
-                    let references =
-                        references(&client, &namespace, Needs::of(&cluster.spec)).await?;
-                    describe(
-                        &cluster,
-                        &World::look(cluster.name(), &snapshot, &references),
-                        &budgets,
-                    )
-                }
-            };
-            let verdict = match &restarting[..] {
-                [] => "no pod would restart".to_owned(),
-                components => format!("pods would restart: {}", components.join(", ")),
-            };
-            let lines: String = lines.iter().map(|line| format!("  {line}\n")).collect();
-            process::print(&format!(
-                "{}: {verdict}\n{lines}",
-                Key::of(&cluster.metadata)
-            ))?;
-            clusters += 1;
-            disturbed += usize::from(!restarting.is_empty());
-        }
-    }
-    if let Some(warning) = disaggregated::warning(&client, args.namespace.as_slice()).await {
-        process::print(&format!("warning: {warning}\n"))?;
-    }
+    let (client, mut totals) = (process::connect().await?, Totals::default());
+    print::<DorisCluster>(&client, &args, &mut totals).await?;
+    let Totals {
+        installed_kinds,
+        clusters,
+        disturbed,
+    } = totals;
+    ensure!(
+        installed_kinds > 0,
+        "the DorisCluster CRD is not installed, so there is no cluster to plan for"
+    );
     process::print(&format!(
         "Clusters: {clusters}. With pods that would restart: {disturbed}.\n"
     ))
 }
 
-/// A line for each change and problem, and the components whose pods would restart.
-fn describe(
-    cluster: &DorisCluster,
-    world: &World,
-    budgets: &ByName<()>,
-) -> (Vec<String>, Vec<String>) {
-    let Plan {
-        changes,
-        mut problems,
-        components,
-    } = decide(cluster, world, Timestamp::now(), true);
-    let fe = components
-        .get(&Component::Fe)
-        .and_then(|fe| fe.conf.as_ref());
-    let _ = login::resolve(
-        cluster,
-        fe.map(|conf| &conf.settings),
-        world.references,
-        &mut problems,
-    );
-    let mut lines: Vec<String> = changes
-        .iter()
-        .map(|change| format!("{:?} {}: {}", change.kind, change.name, change.summary))
+async fn print<K: ClusterKind>(
+    client: &Client,
+    args: &Args,
+    totals: &mut Totals,
+) -> anyhow::Result<()> {
+    let api = match &args.namespace {
+        Some(namespace) => Api::<Raw<K>>::namespaced(client.clone(), namespace),
+        None => Api::all(client.clone()),
+    };
+    let listed = match api.list(&ListParams::default()).await {
+        Err(kube::Error::Api(status)) if status.code == 404 => return Ok(()),
+        listed => listed.with_context(|| format!("cannot list {}s", K::kind(&())))?,
+    };
+    totals.installed_kinds += 1;
+    let mut by_namespace: BTreeMap<String, Vec<Stored<K>>> = BTreeMap::new();
+    for raw in listed {
+        let namespace = raw.namespace().unwrap_or_default();
+        by_namespace
+            .entry(namespace)
+            .or_default()
+            .push(Stored::of(raw));
+    }
+    for (namespace, found) in by_namespace {
+        let snapshot = live::snapshot(client, &namespace).await?;
+        for Stored { meta, spec, .. } in found {
+            let (lines, restarting) = match spec {
+                Err(why) => (vec![format!("blocked: {why}")], Vec::new()),
+                Ok(_) if meta.deletion_timestamp.is_some() => {
+                    (vec!["it is being deleted".into()], Vec::new())
+                }
+                Ok(spec) => {
+                    let mut snapshot = snapshot.clone();
+                    snapshot.references =
+                        live::references(client, &namespace, K::needs(&spec)).await?;
+                    let observation = Observation::new(K::model(&meta, &spec, &snapshot), snapshot);
+                    describe(&plan::plan(&observation, Timestamp::now()))
+                }
+            };
+            let verdict = match &restarting[..] {
+                [] => "no pod would restart".to_owned(),
+                groups => format!("pods would restart: {}", printable(&groups.join(", "))),
+            };
+            let lines: String = lines
+                .iter()
+                .map(|line| format!("  {}\n", printable(line)))
+                .collect();
+            process::print(&format!("{}: {verdict}\n{lines}", Key::of(&meta)))?;
+            totals.clusters += 1;
+            totals.disturbed += usize::from(!restarting.is_empty());
+        }
+    }
+    Ok(())
+}
+
+/// A line for each write and problem, and the groups whose pods would restart.
+fn describe(plan: &Plan) -> (Vec<String>, Vec<String>) {
+    let mut lines: Vec<String> = (plan.writes.iter())
+        .map(|(_, write)| format!("{:?} {}: {}", write.kind, write.name, write.summary))
         .collect();
     let mut restarting = Vec::new();
-    for (&component, verdict) in components.iter().filter(|(_, verdict)| !verdict.frozen) {
-        let name = component.stateful_set(cluster.name());
-        let Some(set) = own_set(cluster, world, component) else {
-            lines.extend(
-                verdict
-                    .waits_for_fe
-                    .then(|| format!("StatefulSet {name}: create once FE is ready")),
-            );
+    for state in plan.groups.iter().filter(|state| !state.is_frozen()) {
+        let name = &state.group.set_name;
+        let Some(set) = state.set() else {
+            if let Some(first) = state.group.starts_after.filter(|_| state.waits_to_start) {
+                let first = plan.groups[first].group.role;
+                lines.push(format!("StatefulSet {name}: create once {first} is ready"));
+            }
             continue;
         };
-        if budget::COMPONENTS.contains(&component) && !budgets.contains_key(&name) {
-            lines.push(format!(
-                "PodDisruptionBudget {name}: create, unless another covers its pods"
-            ));
-        }
-        let (live, wanted) = (set.replicas, wanted_replicas(cluster, component, Some(set)));
+        let (live, wanted) = (set.replicas, state.wanted_replicas());
         if wanted != live {
             let terms = if wanted < live {
                 ", as far as Doris allows"
@@ -148,7 +129,7 @@ fn describe(
             .record
             .as_ref()
             .is_some_and(|record| record.template != set.template);
-        let pods = &world.of(component).pods;
+        let pods = &state.live.pods;
         let outdated = pods
             .iter()
             .filter(|pod| {
@@ -162,14 +143,14 @@ fn describe(
                 "StatefulSet {name}: restart {outdated} pods that have another template"
             ));
         }
-        if verdict.held {
+        if state.held {
             lines.push(format!("StatefulSet {name}: a new pod template waits for its turn in the upgrade, or is refused"));
         }
-        if verdict.restarts || verdict.held || outdated > 0 {
-            restarting.push(component.to_string());
+        if state.restarts || state.held || outdated > 0 {
+            restarting.push(state.group.title());
         }
     }
-    if cluster.spec.paused {
+    if plan.cluster().paused {
         lines.insert(
             0,
             "spec.paused is set, so none of this would be done yet".to_owned(),
@@ -177,7 +158,7 @@ fn describe(
     }
     let severity = |blocks| if blocks { "blocked" } else { "warning" };
     lines.extend(
-        problems
+        plan.problems()
             .iter()
             .map(|problem| format!("{}: {}", severity(problem.blocks), problem.message)),
     );
@@ -185,73 +166,4 @@ fn describe(
         lines.push("nothing to change".to_owned());
     }
     (lines, restarting)
-}
-
-async fn snapshot(client: &Client, namespace: &str) -> anyhow::Result<Snapshot> {
-    let all = ListParams::default();
-    Ok(Snapshot {
-        sets: list(client, namespace, &all, |wire| LiveSet::of(wire, None)).await?,
-        services: list(client, namespace, &all, LiveService::of).await?,
-        autoscalers: list(client, namespace, &all, LiveAutoscaler::of).await?,
-        claims: list(client, namespace, &all, LiveClaim::of).await?,
-        pods: list(
-            client,
-            namespace,
-            &all.clone().labels(POD_SELECTOR),
-            LivePod::of,
-        )
-        .await?,
-    })
-}
-
-async fn list<K, V>(
-    client: &Client,
-    namespace: &str,
-    params: &ListParams,
-    summarize: fn(K) -> Option<V>,
-) -> anyhow::Result<ByName<V>>
-where
-    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
-        + Clone
-        + DeserializeOwned
-        + Debug,
-{
-    let listed = Api::<K>::namespaced(client.clone(), namespace)
-        .list(params)
-        .await;
-    let listed =
-        listed.with_context(|| format!("cannot list {} in {namespace}", K::plural(&())))?;
-    Ok(listed
-        .into_iter()
-        .filter_map(|object| Some((object.name_any(), Arc::new(summarize(object)?))))
-        .collect())
-}
-
-async fn references(client: &Client, namespace: &str, needs: Needs) -> anyhow::Result<References> {
-    let (reader, mut found) = (Reader::new(client, namespace), References::default());
-    for name in needs.config_maps {
-        found.config_maps.extend(
-            reader
-                .config_map(name.clone())
-                .await?
-                .map(|files| (name, Arc::new(files))),
-        );
-    }
-    for name in needs.secrets {
-        found.secrets.extend(
-            reader
-                .secret_exists(name.clone())
-                .await?
-                .map(|data| (name, Arc::new(data))),
-        );
-    }
-    for name in needs.secret_data {
-        found.secrets.extend(
-            reader
-                .secret(name.clone())
-                .await?
-                .map(|data| (name, Arc::new(data))),
-        );
-    }
-    Ok(found)
 }

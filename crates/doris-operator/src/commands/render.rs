@@ -4,20 +4,19 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
-use common::{Key, manifest, process};
+use anyhow::{Context, anyhow, ensure};
+use common::{Key, manifest, printable, process};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::conf::Files;
-use crate::crd::{Component, DorisCluster, definition};
-use crate::decide::{Action, Kind, decide};
-use crate::live::{LiveCluster, Needs, RawCluster, References, Snapshot, World, conf_files};
-use crate::names;
-use crate::problem::Problems;
-use crate::render::{self, budget};
+use crate::api::{DorisCluster, Findings};
+use crate::kinds::{ClusterKind, Raw, Stored};
+use crate::model::{Cluster, Problems, Role, names};
+use crate::observe::{Files, Needs, Observation, References, Snapshot, conf_files};
+use crate::plan::objects::budget;
+use crate::plan::{self, Action, ObjectKind};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,135 +25,123 @@ pub struct Args {
     files: Vec<PathBuf>,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
-    let (objects, problems) = objects(&manifest::read(&args.files)?)?;
-    for problem in problems.warnings() {
-        eprintln!("warning: {}", problem.message);
-    }
-    let errors: Vec<&str> = problems
-        .blocking()
-        .map(|problem| &*problem.message)
-        .collect();
-    ensure!(errors.is_empty(), "{}", errors.join(". "));
-    process::print(&manifest::to_yaml(&objects)?)
+#[derive(Default)]
+struct Rendered {
+    clusters: usize,
+    objects: Vec<Value>,
+    budgets: Vec<Value>,
+    problems: Problems,
 }
 
-/// What the clusters among `documents` make, and what is wrong with them.
-fn objects(documents: &[Value]) -> anyhow::Result<(Vec<Value>, Problems)> {
-    let of_kind = |kind: &'static str| {
-        documents
-            .iter()
-            .filter(move |document| document["kind"] == kind)
-    };
-    let mut config_maps = BTreeMap::new();
-    for document in of_kind("ConfigMap") {
+type ConfigMaps = BTreeMap<Key, Arc<Files>>;
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let (documents, mut config_maps) = (manifest::read(&args.files)?, ConfigMaps::new());
+    for document in documents.iter().filter(|it| it["kind"] == "ConfigMap") {
+        let name = &document["metadata"]["name"];
         let map = ConfigMap::deserialize(document).ok();
         let map = map.with_context(|| {
-            format!(
-                "ConfigMap {} is malformed: its values must be strings",
-                document["metadata"]["name"]
-            )
+            format!("ConfigMap {name} is malformed: its values must be strings")
         })?;
         config_maps.insert(Key::of(&map.metadata), Arc::new(conf_files(map)));
     }
-    ensure!(
-        of_kind("DorisCluster").next().is_some(),
-        "the files hold no DorisCluster"
-    );
-    let (mut objects, mut budgets, mut problems) = (Vec::new(), Vec::new(), Problems::default());
-    let crd = definition();
-    for document in of_kind("DorisCluster") {
-        let raw = RawCluster::deserialize(document)
-            .ok()
-            .context("a DorisCluster's metadata is malformed")?;
-        let LiveCluster {
-            cluster,
-            unreadable,
-        } = LiveCluster::of(raw);
-        let name = cluster.name();
-        ensure!(!name.is_empty(), "a DorisCluster has no metadata.name");
-        if let Some(why) = unreadable {
-            bail!("{name}: {why}");
-        }
-        let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
-        for field in unknown_fields("spec", &document["spec"], schema) {
-            problems.warn(
-                "FieldIgnored",
-                format!("{name}: {field}: there is no such field"),
-            );
-        }
-        let (nothing, references) = (Snapshot::default(), references(&cluster, &config_maps));
-        let plan = decide(
-            &cluster,
-            &World::look(name, &nothing, &references),
-            Timestamp::now(),
-            false,
-        );
-        // Without a cluster there is no telling whether a shared claim exists.
-        for mut problem in plan
-            .problems
-            .into_iter()
-            .filter(|problem| problem.reason != "CheckSharePVC")
-        {
-            problem.message = format!("{name}: {}", problem.message);
-            problems.add(problem);
-        }
-        for change in plan.changes {
-            if change.kind == Kind::StatefulSet && budget::COMPONENTS.contains(&change.component) {
-                let budget = budget::object(&cluster.metadata, change.component);
-                budgets.push(without_bookkeeping(serde_json::to_value(budget)?));
-            }
-            if let Action::Create(object) = change.action {
-                objects.push(without_bookkeeping(object));
-            }
-        }
+    let mut rendered = Rendered::default();
+    render::<DorisCluster>(&documents, &config_maps, &mut rendered)?;
+    ensure!(rendered.clusters > 0, "the files hold no DorisCluster");
+    for problem in rendered.problems.warnings() {
+        eprintln!("warning: {}", printable(&problem.message));
     }
-    Ok(([objects, budgets].concat(), problems))
+    let errors: Vec<&str> = rendered
+        .problems
+        .blocking()
+        .map(|it| &*it.message)
+        .collect();
+    ensure!(errors.is_empty(), "{}", printable(&errors.join(". ")));
+    process::print(&manifest::to_yaml(
+        &[rendered.objects, rendered.budgets].concat(),
+    )?)
 }
 
-/// What the API server would drop or refuse, and the decoder passes over.
-fn unknown_fields(path: &str, value: &Value, schema: &Value) -> Vec<String> {
-    match (value, schema.get("properties")) {
-        (Value::Array(items), _) => (0..)
-            .zip(items)
-            .flat_map(|(index, item)| {
-                unknown_fields(&format!("{path}[{index}]"), item, &schema["items"])
-            })
-            .collect(),
-        (Value::Object(fields), Some(known)) => fields
-            .iter()
-            .flat_map(|(name, field)| match known.get(name) {
-                Some(schema) => unknown_fields(&format!("{path}.{name}"), field, schema),
-                None => vec![format!("{path}.{name}")],
-            })
-            .collect(),
-        _ => Vec::new(),
+/// Adds what the clusters of kind `K` make, and what is wrong with them.
+fn render<K: ClusterKind>(
+    documents: &[Value],
+    config_maps: &ConfigMaps,
+    all: &mut Rendered,
+) -> anyhow::Result<()> {
+    let (kind, crd) = (K::kind(&()), K::definition());
+    let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    for document in documents.iter().filter(|it| it["kind"] == *kind) {
+        let raw = Raw::<K>::deserialize(document).ok();
+        let Stored { meta, spec, .. } =
+            Stored::of(raw.with_context(|| format!("a {kind}'s metadata is malformed"))?);
+        let name = meta
+            .name
+            .as_deref()
+            .with_context(|| format!("a {kind} has no metadata.name"))?;
+        let spec = spec.map_err(|why| anyhow!("{}", printable(&format!("{name}: {why}"))))?;
+
+        let (mut findings, mut problems) = (Findings::default(), Problems::default());
+        findings.check("spec", &document["spec"], schema);
+        for field in findings.dropped {
+            problems.warn("FieldIgnored", format!("{field}: there is no such field"));
+        }
+        (findings.refused.into_iter()).for_each(|why| problems.block("InvalidSpec", why));
+        let mut snapshot = Snapshot::default();
+        snapshot.budgets = Some(BTreeMap::new());
+        snapshot.references = references(K::needs(&spec), &Key::of(&meta).namespace, config_maps);
+        let mut cluster = K::model(&meta, &spec, &snapshot);
+        (cluster.groups.iter_mut()).for_each(|group| group.starts_after = None);
+        warn_of_missing_volumes(&cluster, &mut problems);
+        let observation = Observation::new(cluster, snapshot);
+        let plan = plan::plan(&observation, Timestamp::now());
+        // Without a cluster there is no telling whether a shared claim exists.
+        problems.extend((plan.problems().into_iter()).filter(|it| it.reason != "CheckSharePVC"));
+        for mut problem in problems {
+            problem.message = format!("{name}: {}", problem.message);
+            all.problems.add(problem);
+        }
+        for (id, write) in plan.writes {
+            let (cluster, group) = (&observation.cluster, &observation.cluster.groups[id]);
+            if write.kind == ObjectKind::StatefulSet && group.role.has_budget() {
+                all.budgets
+                    .push(without_bookkeeping(budget::manifest(cluster, group)));
+            }
+            if let Action::Create(object) = write.action {
+                all.objects.push(without_bookkeeping(object));
+            }
+        }
+        all.clusters += 1;
+    }
+    Ok(())
+}
+
+fn warn_of_missing_volumes(cluster: &Cluster, problems: &mut Problems) {
+    for group in (cluster.groups.iter()).filter(|group| matches!(group.role, Role::Fe | Role::Be)) {
+        if (group.workload.as_ref()).is_some_and(|workload| workload.mounts.is_empty()) {
+            let message = format!(
+                "{}.persistentVolumes: there are none, so a pod's data is lost with the pod",
+                group.field
+            );
+            problems.warn("DataNotPersistent", message);
+        }
     }
 }
 
 /// Only the ConfigMaps with conf files shape the objects. The rest is taken to exist.
-fn references(cluster: &DorisCluster, given: &BTreeMap<Key, Arc<Files>>) -> References {
-    let (needs, namespace) = (
-        Needs::of(&cluster.spec),
-        Key::of(&cluster.metadata).namespace,
-    );
-    let specs = || {
-        Component::ALL
-            .into_iter()
-            .filter_map(|component| cluster.spec.component(component))
-    };
+fn references(needs: Needs, namespace: &str, given: &ConfigMaps) -> References {
+    let needs = needs.checked();
     let config_map = |name: String| {
         // A manifest with no namespace goes wherever it is applied.
         let fits =
             |key: &Key| key.name == name && (key.namespace.is_empty() || namespace.is_empty());
-        let found = given.get(&Key::new(&namespace, &name));
+        let found = given.get(&Key::new(namespace, &name));
         let found = found.or_else(|| {
             given
                 .iter()
                 .find(|(key, _)| fits(key))
                 .map(|(_, files)| files)
         });
-        let holds_conf = specs().any(|spec| render::conf_config_map(spec) == Some(&name));
+        let holds_conf = needs.conf.contains(&name);
         Some((
             name,
             found
@@ -165,7 +152,8 @@ fn references(cluster: &DorisCluster, given: &BTreeMap<Key, Arc<Files>>) -> Refe
     References {
         config_maps: needs
             .config_maps
-            .into_iter()
+            .iter()
+            .cloned()
             .filter_map(config_map)
             .collect(),
         secrets: needs

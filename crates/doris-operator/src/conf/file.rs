@@ -1,4 +1,4 @@
-//! A component's conf files as one table of settings.
+//! A role's conf files as one table of settings.
 
 use std::collections::BTreeMap;
 
@@ -6,17 +6,19 @@ use k8s_openapi::api::core::v1::EnvVar;
 use sha2::{Digest, Sha256};
 
 use super::syntax::{self, BadEscape, Entry};
-use super::{Files, file_names};
-use crate::crd::Component;
-use crate::problem::Problems;
+use crate::model::Problems;
+use crate::model::Role;
+use crate::observe::Files;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// Variables may refer to each other, in a circle too.
 const MAX_EXPANSIONS: usize = 64;
+/// The files that Doris ships have about 4 KiB.
+const MAX_FILE_BYTES: usize = 256 << 10;
 
 /// Messages give a setting's place and never its value, since conf files hold passwords.
 pub struct File<'a> {
-    component: Component,
+    role: Role,
     env: &'a [EnvVar],
     origin: &'a str,
     settings: BTreeMap<String, Setting>,
@@ -30,18 +32,26 @@ struct Setting {
 
 impl<'a> File<'a> {
     pub fn load(
-        component: Component,
+        role: Role,
         files: &Files,
         env: &'a [EnvVar],
         origin: &'a str,
         problems: &mut Problems,
     ) -> Self {
         let mut settings = BTreeMap::new();
-        for &file in file_names(component) {
+        for &file in role.conf_files() {
             let Some(text) = files.get(file) else {
                 continue;
             };
-            let entries = match component.is_backend() {
+            if text.len() > MAX_FILE_BYTES {
+                let message = format!(
+                    "{origin}: {file} is larger than {} KiB",
+                    MAX_FILE_BYTES >> 10
+                );
+                problems.block("ConfInvalid", message);
+                continue;
+            }
+            let entries = match role.is_backend() {
                 true => Ok(syntax::backend(text)),
                 false => syntax::properties(text),
             };
@@ -50,7 +60,7 @@ impl<'a> File<'a> {
                 problems.block("ConfInvalid", message);
                 Vec::new()
             });
-            if let Some(misreading) = misreading(component, text, &entries) {
+            if let Some(misreading) = misreading(role, text, &entries) {
                 problems.warn("ConfSuspect", format!("{origin}: {file} {misreading}"));
             }
             for Entry { key, value, line } in entries {
@@ -60,7 +70,7 @@ impl<'a> File<'a> {
             }
         }
         Self {
-            component,
+            role,
             env,
             origin,
             settings,
@@ -71,7 +81,7 @@ impl<'a> File<'a> {
     pub fn raw(&self, key: &str) -> Option<&str> {
         let value = self.settings.get(key)?.value.as_str();
         // In Java's syntax an empty value means the default.
-        (self.component.is_backend() || !value.is_empty()).then_some(value)
+        (self.role.is_backend() || !value.is_empty()).then_some(value)
     }
 
     /// The value of `key` with its variables expanded, if it is set.
@@ -105,7 +115,7 @@ impl<'a> File<'a> {
     /// The start scripts set `DORIS_HOME`, and export the file's upper-case keys.
     fn variable(&self, name: &str) -> Option<&str> {
         if name == "DORIS_HOME" {
-            return Some(self.component.home());
+            return Some(self.role.home());
         }
         let exported = self
             .raw(name)
@@ -148,7 +158,7 @@ fn is_exported(key: &str) -> bool {
 }
 
 /// How Doris would read `text` other than its author meant.
-fn misreading(component: Component, text: &str, entries: &[Entry]) -> Option<String> {
+fn misreading(role: Role, text: &str, entries: &[Entry]) -> Option<String> {
     let first_line = text
         .strip_prefix(BYTE_ORDER_MARK)
         .and_then(|text| text.lines().next());
@@ -161,7 +171,7 @@ fn misreading(component: Component, text: &str, entries: &[Entry]) -> Option<Str
                 .to_owned(),
         );
     }
-    if component.is_backend() && !text.contains('\n') && text.trim_end().contains('\r') {
+    if role.is_backend() && !text.contains('\n') && text.trim_end().contains('\r') {
         return Some(
             "has CR line ends, so Doris reads it as one line; save it with LF line ends".to_owned(),
         );

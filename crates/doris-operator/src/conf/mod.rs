@@ -5,26 +5,16 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
 use k8s_openapi::api::core::v1::EnvVar;
 use serde::{Deserialize, Serialize};
 
 use self::file::File;
-use crate::crd::Component;
-use crate::problem::Problems;
+use crate::model::Problems;
+use crate::model::Role;
+use crate::observe::Files;
 
-/// The conf files of a ConfigMap, by name.
-pub type Files = BTreeMap<String, String>;
-
-/// The main file of `component`, and the one that overrides it.
-pub fn file_names(component: Component) -> &'static [&'static str] {
-    match component {
-        Component::Fe => &["fe.conf", "fe_custom.conf"],
-        Component::Be | Component::Cn => &["be.conf", "be_custom.conf"],
-        Component::Broker => &["apache_hdfs_broker.conf"],
-    }
-}
+/// A backend has a few disks, and each may become a claim template.
+const MOST_DATA_PATHS: usize = 128;
 
 /// The settings that a pod template depends on. They are stored in the StatefulSet's record, so
 /// every field is always written: one that is absent there is known to be newer than the record.
@@ -51,7 +41,7 @@ pub struct TlsPaths {
 }
 
 impl Settings {
-    /// The number of the port called `name`, or 0 if the component has none.
+    /// The number of the port called `name`, or 0 if the role has none.
     pub fn port(&self, name: &str) -> u16 {
         self.ports
             .iter()
@@ -60,7 +50,7 @@ impl Settings {
     }
 }
 
-/// All that is read from a component's conf files.
+/// All that is read from a role's conf files.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conf {
     pub settings: Settings,
@@ -71,63 +61,66 @@ pub struct Conf {
 }
 
 /// Conf key, port name and default. A default of -1 means off.
-fn port_table(component: Component) -> &'static [(&'static str, &'static str, i32)] {
+fn port_table(role: Role) -> &'static [(&'static str, &'static str, i32)] {
     const ARROW_FLIGHT: (&str, &str, i32) = ("arrow_flight_sql_port", "arrow-flight", -1);
-    match component {
-        Component::Fe => &[
+    match role {
+        Role::Fe => &[
             ("http_port", "http-port", 8030),
             ("rpc_port", "rpc-port", 9020),
             ("query_port", "query-port", 9030),
             ("edit_log_port", "edit-log-port", 9010),
             ARROW_FLIGHT,
         ],
-        Component::Be | Component::Cn => &[
+        Role::Be | Role::Cn | Role::CacheBe => &[
             ("be_port", "be-port", 9060),
             ("webserver_port", "webserver-port", 8040),
             ("heartbeat_service_port", "heartbeat-port", 9050),
             ("brpc_port", "brpc-port", 8060),
             ARROW_FLIGHT,
         ],
-        Component::Broker => &[("broker_ipc_port", "broker-ipc-port", 8000)],
+        Role::Broker => &[("broker_ipc_port", "broker-ipc-port", 8000)],
+        Role::MetaService => &[("brpc_listen_port", "brpc-port", 5000)],
     }
 }
 
-/// The port that shows that `component` is alive, and that its headless Service has.
-pub fn main_port(component: Component) -> &'static str {
-    match component {
-        Component::Fe => "query-port",
-        Component::Be | Component::Cn => "heartbeat-port",
-        Component::Broker => "broker-ipc-port",
+/// The port that shows that `role` is alive, and that its headless Service has.
+pub fn main_port(role: Role) -> &'static str {
+    match role {
+        Role::Fe => "query-port",
+        Role::Be | Role::Cn | Role::CacheBe => "heartbeat-port",
+        Role::Broker => "broker-ipc-port",
+        Role::MetaService => "brpc-port",
     }
 }
 
-/// Where `component` keeps its data unless its conf says otherwise.
-pub fn default_data_path(component: Component) -> Option<&'static str> {
-    match component {
-        Component::Fe => Some("/opt/apache-doris/fe/doris-meta"),
-        Component::Be | Component::Cn => Some("/opt/apache-doris/be/storage"),
-        Component::Broker => None,
+/// Where `role` keeps its data unless its conf says otherwise.
+pub fn default_data_path(role: Role) -> Option<&'static str> {
+    match role {
+        Role::Fe => Some("/opt/apache-doris/fe/doris-meta"),
+        Role::Be | Role::Cn | Role::CacheBe => Some("/opt/apache-doris/be/storage"),
+        Role::Broker | Role::MetaService => None,
     }
 }
 
-/// Reads the conf of `component` from `files`, which may be empty. `origin` opens each message.
+/// Reads the conf of `role` from `files`, which may be empty. `origin` opens each message.
 pub fn read(
-    component: Component,
+    role: Role,
     files: &Files,
     env: &[EnvVar],
     origin: &str,
     problems: &mut Problems,
 ) -> Conf {
-    let file = File::load(component, files, env, origin, problems);
-    let custom = file_names(component)
+    let file = File::load(role, files, env, origin, problems);
+    let custom = role
+        .conf_files()
         .first()
         .is_some_and(|name| files.contains_key(*name));
     let text = |key| file.get(key).and_then(Result::ok).unwrap_or_default();
     let is_on =
-        |key| text(key).eq_ignore_ascii_case("true") || component.is_backend() && text(key) == "1";
+        |key| text(key).eq_ignore_ascii_case("true") || role.is_backend() && text(key) == "1";
     let settings = Settings {
         custom,
-        ports: ports(component, &file, problems),
+        ports: ports(role, &file, problems),
         fqdn: !custom || is_on("enable_fqdn_mode"),
         tls: is_on("enable_tls").then(|| TlsPaths {
             ca: text("tls_ca_certificate_path"),
@@ -138,15 +131,15 @@ pub fn read(
             .parse()
             .ok()
             .filter(|&s| s > 0),
-        krb5_path: match component {
-            Component::Fe => java_krb5_path(&file),
-            Component::Be | Component::Cn => Some(text("kerberos_krb5_conf_path")),
-            Component::Broker => None,
+        krb5_path: match role {
+            Role::Fe => java_krb5_path(&file),
+            Role::Be | Role::Cn | Role::CacheBe => Some(text("kerberos_krb5_conf_path")),
+            Role::Broker | Role::MetaService => None,
         }
         .filter(|path| !path.is_empty())
         .unwrap_or_else(|| "/etc/krb5.conf".to_owned()),
     };
-    if component == Component::Fe && !settings.fqdn {
+    if role == Role::Fe && !settings.fqdn {
         problems.warn(
             "ConfSuspect",
             format!(
@@ -157,14 +150,14 @@ pub fn read(
     }
     Conf {
         settings,
-        data_paths: data_paths(component, &file),
+        data_paths: data_paths(role, &file),
         digest: file.digest(),
     }
 }
 
-fn ports(component: Component, file: &File, problems: &mut Problems) -> Vec<(String, u16)> {
+fn ports(role: Role, file: &File, problems: &mut Problems) -> Vec<(String, u16)> {
     let mut ports: Vec<(&str, &str, u16)> = Vec::new();
-    for &(key, name, default) in port_table(component) {
+    for &(key, name, default) in port_table(role) {
         let number = match file.get(key) {
             None => Ok(default),
             Some(value) => value.and_then(|text| match text.parse() {
@@ -224,26 +217,32 @@ fn java_krb5_path(file: &File) -> Option<String> {
         })
 }
 
-fn data_paths(component: Component, file: &File) -> Result<Vec<String>, String> {
-    let key = if component == Component::Fe {
+fn data_paths(role: Role, file: &File) -> Result<Vec<String>, String> {
+    let key = if role == Role::Fe {
         "meta_dir"
     } else {
         "storage_root_path"
     };
-    let Some(default) = default_data_path(component) else {
+    let Some(default) = default_data_path(role) else {
         return Ok(Vec::new());
     };
     let Some(value) = file.get(key).transpose()? else {
         return Ok(vec![default.to_owned()]);
     };
-    let listed: Vec<&str> = match component {
-        Component::Fe => vec![&value],
+    let listed: Vec<&str> = match role {
+        Role::Fe => vec![&value],
         // Options such as `medium:ssd` follow a comma. A `.SSD` ending is part of the path.
         _ => value
             .split(';')
             .filter_map(|entry| entry.split(',').next())
             .collect(),
     };
+    if listed.len() > MOST_DATA_PATHS {
+        return Err(format!(
+            "{}: {key} may name at most {MOST_DATA_PATHS} paths",
+            file.place(key)
+        ));
+    }
     let mut paths = Vec::new();
     for path in listed
         .into_iter()

@@ -1,15 +1,15 @@
 use super::syntax::{BadEscape, backend, properties};
 use super::*;
 
-fn conf(component: Component, text: &str) -> (Conf, Vec<String>) {
-    let files = Files::from([(file_names(component)[0].to_owned(), text.to_owned())]);
+fn conf(role: Role, text: &str) -> (Conf, Vec<String>) {
+    let files = Files::from([(role.conf_files()[0].to_owned(), text.to_owned())]);
     let env = [EnvVar {
         name: "PORT".into(),
         value: Some("7000".into()),
         value_from: None,
     }];
     let mut problems = Problems::default();
-    let conf = read(component, &files, &env, "here", &mut problems);
+    let conf = read(role, &files, &env, "here", &mut problems);
     let shown = problems
         .iter()
         .map(|problem| format!("{}: {}", problem.reason, problem.message));
@@ -22,7 +22,7 @@ fn conf(component: Component, text: &str) -> (Conf, Vec<String>) {
 }
 
 fn query_port(text: &str) -> u16 {
-    let (conf, problems) = conf(Component::Fe, text);
+    let (conf, problems) = conf(Role::Fe, text);
     assert_eq!(problems, [""; 0], "{text:?}");
     conf.settings.port("query-port")
 }
@@ -61,7 +61,7 @@ fn fe_conf_is_java_properties() {
 
 #[test]
 fn be_conf_splits_only_at_an_equals_sign_and_has_no_continuation() {
-    let port = |text| conf(Component::Be, text).0.settings.port("be-port");
+    let port = |text| conf(Role::Be, text).0.settings.port("be-port");
     assert_eq!(port("  be_port = 7000 \r\n"), 7000);
     assert_eq!(port("a=b\\\nbe_port=7000"), 7000);
     assert_eq!(port("be_port: 7000"), 9060);
@@ -77,7 +77,7 @@ fn the_custom_file_overrides_the_main_one() {
     let files = files
         .map(|(name, text)| (name.to_owned(), text.to_owned()))
         .into();
-    let settings = read(Component::Cn, &files, &[], "here", &mut Problems::default()).settings;
+    let settings = read(Role::Cn, &files, &[], "here", &mut Problems::default()).settings;
     assert_eq!(
         [settings.port("be-port"), settings.port("brpc-port")],
         [3, 2]
@@ -95,20 +95,20 @@ fn a_port_that_doris_could_not_use_names_its_line_and_not_its_value() {
         "\"9030\"",
         "${hunter2}",
     ] {
-        let (_, problems) = conf(Component::Fe, &format!("\nquery_port = {value}"));
+        let (_, problems) = conf(Role::Fe, &format!("\nquery_port = {value}"));
         assert!(
             problems[0].starts_with("ConfInvalid: here: fe.conf line 2: query_port "),
             "{problems:?}"
         );
         assert!(!problems[0].contains("hunter2"));
     }
-    assert!(conf(Component::Be, "be_port =\u{a0}1").1[0].contains("no-break space"));
+    assert!(conf(Role::Be, "be_port =\u{a0}1").1[0].contains("no-break space"));
     assert_eq!(
-        conf(Component::Fe, "http_port = 9030").1,
+        conf(Role::Fe, "http_port = 9030").1,
         ["PortClash: here: fe.conf line 1: http_port and query_port are both 9030"]
     );
     assert_eq!(
-        conf(Component::Be, "A=${B}${B}\nB=${A}${A}\nbe_port=${A}")
+        conf(Role::Be, "A=${B}${B}\nB=${A}${A}\nbe_port=${A}")
             .1
             .len(),
         1
@@ -117,11 +117,11 @@ fn a_port_that_doris_could_not_use_names_its_line_and_not_its_value() {
 
 #[test]
 fn what_doris_would_misread_is_read_the_same_way_with_a_warning() {
-    let (read, problems) = conf(Component::Fe, "\u{feff}query_port=7000");
+    let (read, problems) = conf(Role::Fe, "\u{feff}query_port=7000");
     assert_eq!(read.settings.port("query-port"), 9030);
     assert!(problems[0].contains("byte-order mark"), "{problems:?}");
 
-    let (read, problems) = conf(Component::Be, "be_port=7000\r\nJAVA_OPTS=\"-Xmx1g\"\r\n");
+    let (read, problems) = conf(Role::Be, "be_port=7000\r\nJAVA_OPTS=\"-Xmx1g\"\r\n");
     assert_eq!(read.settings.port("be-port"), 7000);
     assert!(
         problems[0].contains("CRLF") && problems[0].contains("JAVA_OPTS"),
@@ -133,7 +133,7 @@ fn what_doris_would_misread_is_read_the_same_way_with_a_warning() {
         "# old Mac\rbe_port=7000\r",
         "be_port: 7000",
     ] {
-        let (read, problems) = conf(Component::Be, text);
+        let (read, problems) = conf(Role::Be, text);
         assert_eq!(read.settings.port("be-port"), 9060);
         assert!(
             problems
@@ -146,7 +146,7 @@ fn what_doris_would_misread_is_read_the_same_way_with_a_warning() {
 
 #[test]
 fn storage_paths_lose_their_options_and_keep_their_dots() {
-    let paths = |text| conf(Component::Be, text).0.data_paths;
+    let paths = |text| conf(Role::Be, text).0.data_paths;
     let listed = paths("storage_root_path = /d/disk1.SSD,50; /d/b/,medium:hdd;${DORIS_HOME}/c;");
     assert_eq!(
         listed.unwrap(),
@@ -164,13 +164,13 @@ fn storage_paths_lose_their_options_and_keep_their_dots() {
 #[test]
 fn the_krb5_path_comes_from_the_java_options_of_jdk_17_first() {
     let text = "JAVA_OPTS=\"-Djava.security.krb5.conf=/a\"\nJAVA_OPTS_FOR_JDK_17=\"-Xss4m -Djava.security.krb5.conf=/b\"";
-    assert_eq!(conf(Component::Fe, text).0.settings.krb5_path, "/b");
+    assert_eq!(conf(Role::Fe, text).0.settings.krb5_path, "/b");
 }
 
 /// A new digest for an old file would restart every cluster that has opted into restarts.
 #[test]
 fn the_digest_counts_only_settings_and_never_changes() {
-    let digest = |text| conf(Component::Fe, text).0.digest;
+    let digest = |text| conf(Role::Fe, text).0.digest;
     assert_eq!(digest("a=1\nb=2"), digest("# note\r\nb : 2\r\n\r\na = 1"));
     assert_ne!(digest("a=1\nb=2"), digest("a=1\nb=3"));
     assert_eq!(
@@ -186,16 +186,16 @@ fn fuzzed_conf_files_never_panic_and_what_passes_is_sound() {
         "A=1\nbe_port = ${PORT}\nbrpc_port=${A}\nstorage_root_path=/a.SSD,50;/b/c;/d/c\ngrace_shutdown_wait_seconds=9\n",
     ];
     common::fuzz::text(&samples, |text| {
-        for component in [Component::Fe, Component::Be, Component::Broker] {
-            let (read, problems) = conf(component, text);
+        for role in [Role::Fe, Role::Be, Role::Broker] {
+            let (read, problems) = conf(role, text);
             let mut ports: Vec<u16> = read.settings.ports.iter().map(|port| port.1).collect();
             ports.sort_unstable();
             let is_sound =
-                ports.is_sorted_by(|a, b| a < b) && read.settings.port(main_port(component)) != 0;
+                ports.is_sorted_by(|a, b| a < b) && read.settings.port(main_port(role)) != 0;
             assert!(is_sound || !problems.is_empty());
             let mut paths = read.data_paths.iter().flatten();
             assert!(paths.all(|path| path.starts_with('/')));
-            let commented = conf(component, &format!("{text}\n\n# a comment")).0;
+            let commented = conf(role, &format!("{text}\n\n# a comment")).0;
             assert_eq!(commented.digest, read.digest);
         }
     });

@@ -1,0 +1,13 @@
+//! The custom resources. Where Apache's operator has a field, it has the same name here.
+
+mod fields;
+mod rules;
+mod schema;
+mod spec;
+mod status;
+
+pub(crate) use fields::*;
+pub(crate) use rules::Findings;
+pub use schema::{definition, definitions};
+pub(crate) use spec::*;
+pub(crate) use status::*;

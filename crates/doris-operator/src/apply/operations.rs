@@ -1,0 +1,197 @@
+//! Taking the steps of operations. Each write names the version or the uid that the plan saw.
+
+use std::collections::BTreeSet;
+
+use common::delete;
+use common::retry::Failure;
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
+use kube::Api;
+use kube::api::{DynamicObject, Patch, PatchParams};
+use serde_json::{Value, json};
+
+use super::Writer;
+use super::redact::redact;
+use crate::api::OperationStatus;
+use crate::doris::{Change, Fe};
+use crate::model::{Cause, Cluster};
+use crate::observe::operation_record;
+use crate::plan::operations::gate::{self, Gate};
+use crate::plan::operations::{Operation, Progress, Step};
+use crate::plan::{GroupState, ObjectKind, Plan, Write};
+
+enum Stop {
+    Api(Failure),
+    Doris(Cause),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Api(failure)
+    }
+}
+
+impl Writer<'_> {
+    /// A statement that Doris turns down becomes the operation that status shows.
+    pub(super) async fn operate(
+        &self,
+        plan: &mut Plan<'_>,
+        mut fe: Option<&mut Fe>,
+    ) -> Result<(), Failure> {
+        let (cluster, planned) = (plan.cluster(), &mut plan.operations);
+        if planned.expire_override {
+            return self.expire_override(cluster).await;
+        }
+        let (mut result, mut stopped) = (Ok(()), BTreeSet::new());
+        for (group, step) in &planned.steps {
+            if stopped.contains(group) {
+                continue;
+            }
+            match self
+                .take(cluster, &mut plan.groups[*group], step, &mut fe)
+                .await
+            {
+                Ok(()) => continue,
+                Err(Stop::Api(failure)) => result = Err(failure),
+                Err(Stop::Doris(cause)) => {
+                    let refused = Operation {
+                        kind: OperationStatus::SCALE_IN,
+                        group: *group,
+                        progress: Progress::Blocked(cause),
+                        tablets_left: None,
+                    };
+                    planned.operations.insert(0, refused);
+                }
+            }
+            stopped.insert(*group);
+        }
+        result
+    }
+
+    async fn take(
+        &self,
+        cluster: &Cluster,
+        state: &mut GroupState<'_>,
+        step: &Step,
+        fe: &mut Option<&mut Fe>,
+    ) -> Result<(), Stop> {
+        let (client, namespace) = (self.process.client.clone(), cluster.namespace());
+        let (reason, note) = match step {
+            Step::Remember(record) => {
+                let patch = json!({"metadata": {"annotations": {operation_record::ANNOTATION: record.encode()}}});
+                return Ok(self
+                    .patch_set(cluster, state, patch, "note how far its operation has come")
+                    .await?);
+            }
+            Step::Scale(replicas) => {
+                self.patch_set(
+                    cluster,
+                    state,
+                    json!({"spec": {"replicas": replicas}}),
+                    "scale",
+                )
+                .await?;
+                (
+                    "Scaled",
+                    format!("scaled {} to {replicas}", state.group.set_name),
+                )
+            }
+            Step::Restart { ordinal, uid } => {
+                let name = state.group.pod_name(*ordinal);
+                delete(&Api::<Pod>::namespaced(client, namespace), &name, uid).await?;
+                ("PodRestarted", format!("restarted {name}"))
+            }
+            Step::DeleteClaim { name, uid } => {
+                delete(
+                    &Api::<PersistentVolumeClaim>::namespaced(client, namespace),
+                    name,
+                    uid,
+                )
+                .await?;
+                (
+                    "ClaimDeleted",
+                    format!("deleted {name}, whose member has left"),
+                )
+            }
+            Step::Sql(change) => {
+                self.change(change, fe).await?;
+                let reason = match change {
+                    Change::Decommission(_) => "Decommissioning",
+                    Change::CancelDecommission(_) => "DecommissionCancelled",
+                    Change::Drop(_) => "MemberDropped",
+                };
+                (reason, change.statement().unwrap_or_default())
+            }
+        };
+        tracing::info!(namespace, "{note}");
+        self.process
+            .events
+            .about(&cluster.resource, &cluster.meta)
+            .normal(reason, &note);
+        Ok(())
+    }
+
+    async fn change(&self, change: &Change, connection: &mut Option<&mut Fe>) -> Result<(), Stop> {
+        (self.process.fence.check())
+            .map_err(|error| Failure::retry("NotLeading", error.to_string()))?;
+        let Some(fe) = connection.take() else {
+            return Err(Failure::retry("FeUnreachable", "the connection to FE was lost").into());
+        };
+        let result = fe.apply(change).await;
+        // After a timeout, the next reply on this connection could be the late one.
+        if result.as_ref().err().is_none_or(|error| error.is_answer()) {
+            *connection = Some(fe);
+        }
+        result.map_err(|error| Stop::Doris(Cause::from(&error)))
+    }
+
+    /// The next patch then names the version that this one made.
+    async fn patch_set(
+        &self,
+        cluster: &Cluster,
+        state: &mut GroupState<'_>,
+        patch: Value,
+        summary: &str,
+    ) -> Result<(), Failure> {
+        let set = state
+            .set()
+            .ok_or_else(|| Failure::retry("Conflict", "the StatefulSet has gone"))?;
+        let write = Write::patch(ObjectKind::StatefulSet, &set.meta, patch, summary);
+        state.live.set = self.write_set(cluster.namespace(), &write).await?;
+        Ok(())
+    }
+
+    async fn expire_override(&self, cluster: &Cluster) -> Result<(), Failure> {
+        let (meta, client) = (&cluster.meta, self.process.client.clone());
+        let patch = json!({"metadata": {"resourceVersion": meta.resource_version, "annotations": {gate::ANNOTATION: null}}});
+        let api =
+            Api::<DynamicObject>::namespaced_with(client, cluster.namespace(), &cluster.resource);
+        let patched = api
+            .patch_metadata(
+                cluster.name(),
+                &PatchParams::default(),
+                &Patch::Merge(patch),
+            )
+            .await;
+        let doing = format!("removing the annotation {}", gate::ANNOTATION);
+        patched.map_err(|error| redact(Failure::api(doing, &error), self.password))?;
+        let events = self.process.events.about(&cluster.resource, meta);
+        match Gate::overridden(meta) {
+            Some(gate) => {
+                let note = format!(
+                    "the {} gate is closed again, as no operation needs it open",
+                    gate.as_str()
+                );
+                events.normal("OverrideRemoved", &note);
+            }
+            None => {
+                let gates = Gate::ALL.map(Gate::as_str).join(", ");
+                let note = format!(
+                    "removed {}, whose value must be one of: {gates}",
+                    gate::ANNOTATION
+                );
+                events.warning("OverrideInvalid", &note);
+            }
+        }
+        Ok(())
+    }
+}

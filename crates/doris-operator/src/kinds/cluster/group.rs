@@ -1,0 +1,267 @@
+//! One section of a DorisCluster's spec as a group, resolved against its ConfigMap and its live
+//! StatefulSet.
+
+use super::checks;
+use super::section::Section;
+use crate::api::{BaseSpec, DorisClusterSpec};
+use crate::conf::{self, Conf, Settings};
+use crate::kinds::pod::{self, Identity, Inputs};
+use crate::model::{
+    Cluster, Group, Mount, Problem, Problems, Restarts, Role, Size, Template, Workload, names,
+};
+use crate::observe::{Files, LiveSet, References, Snapshot};
+
+/// What is known of the cluster's own FE.
+pub enum Frontends {
+    Missing,
+    /// Its conf cannot be read.
+    Broken(Problem),
+    Own(Settings),
+}
+
+/// FE's section must be built first: it sets `fe`.
+pub fn build(
+    cluster: &Cluster,
+    spec: &DorisClusterSpec,
+    section: &Section,
+    snapshot: &Snapshot,
+    fe: &mut Frontends,
+) -> Group {
+    let (role, set_name) = (section.role, format!("{}-{}", cluster.name(), section.name));
+    let is_external = section.external_fe(spec).is_some();
+    let mut group = Group {
+        role,
+        name: section.name.clone(),
+        field: section.field.clone(),
+        headless_service: format!("{set_name}-internal"),
+        access_service: (role != Role::Broker).then(|| format!("{set_name}-service")),
+        labels: names::labels(cluster.name(), role.name()),
+        selector: names::labels(&set_name, role.name()),
+        starts_after: (role != Role::Fe && !is_external).then_some(0),
+        stopped: spec.hibernate,
+        delete_claims: section.be.is_some_and(|be| be.delete_claims_on_scale_in)
+            || section.cn.is_some_and(|cn| cn.delete_claims_on_scale_in),
+        location: section.location.map(str::to_owned),
+        set_name,
+        ..Group::default()
+    };
+    let Some(base) = section.base else {
+        return group;
+    };
+    let set = snapshot.own_set(cluster, &group.set_name).map(|set| &**set);
+    let mut problems = Problems::default();
+    let policy = section.cn.and_then(|cn| cn.auto_scaling_policy.as_ref());
+    let autoscaling = pod::checks::autoscaling(&group, policy, snapshot, &mut problems);
+    group.size = Size::of(
+        base.replicas,
+        autoscaling.as_ref(),
+        set.map(LiveSet::size_when_running),
+    );
+    let shared = spec.shared_persistent_volume_claims.len();
+    if let Err(why) = pod::checks::size(&group.field, base, shared) {
+        group.problems.block("InvalidSpec", why);
+        group.workload = Some(Workload::default());
+        return group;
+    }
+
+    let conf = read_conf(&group, base, &snapshot.references, set, &mut problems);
+    if role == Role::Fe {
+        *fe = match problems.blocking().next() {
+            Some(fault) => Frontends::Broken(fault.clone()),
+            None => Frontends::Own(conf.settings.clone()),
+        };
+    }
+    match fe {
+        Frontends::Broken(fault) if !is_external => problems.add(fault.clone()),
+        Frontends::Missing if !is_external => {
+            let message = format!(
+                "spec.feSpec: it is missing, and {}.feAddress names no other frontend",
+                group.field
+            );
+            problems.block("InvalidSpec", message);
+        }
+        _ => {}
+    }
+    let mut inputs = inputs(cluster, spec, (section, base), conf.settings.clone(), fe);
+    let mut volumes = pod::claims::wanted(&group, base, &conf, &inputs.shared, &mut problems);
+    let recorded: Option<Inputs> = set.and_then(|set| set.record.as_ref()?.inputs(&inputs.conf));
+    match set {
+        None => inputs.data = volumes.iter().map(|volume| volume.mount.clone()).collect(),
+        Some(set) => {
+            let mounted;
+            (mounted, inputs.spread_within_cluster) = match &recorded {
+                Some(recorded) => (recorded.data.clone(), recorded.spread_within_cluster),
+                None => (set.claim_mounts(), has_our_anti_affinity(set)),
+            };
+            (volumes, inputs.data) = pod::fit(
+                &group.field,
+                volumes,
+                set,
+                &mounted,
+                &inputs.shared,
+                &mut problems,
+            );
+        }
+    }
+    let annotation = match role {
+        Role::Fe => Some("apache.doris.fe/restartedAt"),
+        Role::Be => Some("apache.doris.be/restartedAt"),
+        _ => None,
+    };
+    let mut workload = Workload {
+        image: base.image.clone(),
+        image_is_edited: (recorded.as_ref()).is_some_and(|old| old.spec.image != base.image),
+        template: Template::default(),
+        restarts: annotation.map(|annotation| Restarts {
+            annotation,
+            conf_digest: spec
+                .enable_restart_when_config_change
+                .then(|| conf.digest.clone()),
+        }),
+        volumes,
+        mounts: inputs.data.clone(),
+        services: pod::services::of(&group, base.service.as_ref(), &conf.settings, &mut problems),
+        data_paths: conf.data_paths.ok(),
+        conf_digest: conf.settings.custom.then_some(conf.digest),
+        autoscaling,
+    };
+    let subject = pod::checks::Subject {
+        group: &group,
+        spec: base,
+        workload: &workload,
+        inputs: &inputs,
+        attached: &pod::volumes::attachments(role, &inputs),
+        snapshot,
+    };
+    checks::pool(section, &mut problems);
+    pod::checks::all(&subject, &mut problems);
+    let identity = Identity {
+        cluster: cluster.name().to_owned(),
+        role,
+        set_name: group.set_name.clone(),
+    };
+    workload.template = Template::new(inputs, recorded.as_ref(), move |it| {
+        pod::template(&identity, it)
+    });
+    Group {
+        workload: Some(workload),
+        problems,
+        ..group
+    }
+}
+
+/// All but `data`, which depends on the live StatefulSet.
+fn inputs(
+    cluster: &Cluster,
+    spec: &DorisClusterSpec,
+    (section, base): (&Section, &BaseSpec),
+    conf: Settings,
+    fe: &Frontends,
+) -> Inputs {
+    let own = || format!("{}-fe-service", cluster.name());
+    let (fe_address, fe_port) = match (section.external_fe(spec), fe) {
+        (Some(fe), _) => (
+            fe.addresses().join(","),
+            if fe.port > 0 { fe.port } else { 9030 },
+        ),
+        (None, Frontends::Own(settings)) => (own(), settings.port("query-port").into()),
+        (None, _) => (own(), 0),
+    };
+    let mut inputs = Inputs {
+        fe_address,
+        fe_port,
+        shared: shared_mounts(spec, section.role),
+        auth_secret: spec.auth_secret.clone(),
+        admin_user: spec.admin_user.clone(),
+        kerberos: spec.kerberos_info.clone(),
+        spread_within_cluster: true,
+        ..Inputs::new(base, conf)
+    };
+    match (section.role, section.be, section.cn, &spec.broker_spec) {
+        (Role::Fe, ..) => {
+            inputs.election_number =
+                (spec.fe_spec.as_ref().and_then(|fe| fe.election_number)).unwrap_or(3);
+        }
+        (Role::Be, Some(be), ..) => {
+            inputs.skip_system_init = be.skip_default_system_init;
+            inputs.pass_cpu_limit = be.auto_resolve_limit_cpu;
+            inputs.workload_group = be.enable_workload_group;
+            inputs.colocate = be.enable_fe_affinity;
+        }
+        (Role::Cn, _, Some(cn), _) => {
+            inputs.skip_system_init = cn.skip_default_system_init;
+            inputs.pass_cpu_limit = cn.auto_resolve_limit_cpu;
+        }
+        (Role::Broker, .., Some(broker)) => inputs.colocate = broker.kick_off_affinity_be,
+        _ => {}
+    }
+    inputs
+}
+
+fn shared_mounts(spec: &DorisClusterSpec, role: Role) -> Vec<Mount> {
+    (spec.shared_persistent_volume_claims.iter())
+        .filter(|claim| {
+            let listed = &claim.support_components;
+            listed.is_empty() || listed.iter().any(|name| name == role.name())
+        })
+        .map(|claim| {
+            let path = claim.mount_path.replace("${DORIS_HOME}", role.home());
+            let path = path.replace("$DORIS_HOME", role.home());
+            Mount {
+                name: claim.persistent_volume_claim_name.clone(),
+                path: path.strip_suffix('/').unwrap_or(&path).to_owned(),
+            }
+        })
+        .collect()
+}
+
+/// Reads the conf of a group. Whatever would give defaults by accident blocks.
+fn read_conf(
+    group: &Group,
+    spec: &BaseSpec,
+    references: &References,
+    set: Option<&LiveSet>,
+    problems: &mut Problems,
+) -> Conf {
+    let (none, role, field) = (Files::new(), group.role, &group.field);
+    let Some(name) = pod::conf_config_map(spec) else {
+        return conf::read(role, &none, &[], field, problems);
+    };
+    let origin = format!("{field}.configMapInfo: ConfigMap {name}");
+    let main_file = role.conf_files()[0];
+    let files = references.config_maps.get(name);
+    match files {
+        None => problems.block("ConfigMapGetFailed", format!("{origin} does not exist")),
+        Some(files) if files.contains_key(main_file) => {}
+        Some(_) if set.is_some_and(had_conf) => problems.block(
+            "ConfigMapGetFailed",
+            format!("{origin} has no key {main_file}, which the pods have been using; add it, or stop mounting the ConfigMap there"),
+        ),
+        Some(_) => problems.warn(
+            "ConfSuspect",
+            format!("{origin} has no key {main_file}, so Doris uses the image's own file"),
+        ),
+    }
+    conf::read(
+        role,
+        files.map_or(&none, |files| files),
+        &spec.env_vars,
+        &origin,
+        problems,
+    )
+}
+
+fn had_conf(set: &LiveSet) -> bool {
+    let recorded = set
+        .record
+        .as_ref()
+        .and_then(|record| record.inputs::<Inputs>(&Settings::default()));
+    recorded.is_some_and(|inputs| inputs.conf.custom)
+}
+
+/// Ours has a second expression, which keeps it within the cluster. Apache's has one.
+fn has_our_anti_affinity(set: &LiveSet) -> bool {
+    let second = "/spec/affinity/podAntiAffinity/preferredDuringSchedulingIgnoredDuringExecution\
+                  /0/podAffinityTerm/labelSelector/matchExpressions/1";
+    set.parsed_template().pointer(second).is_some()
+}

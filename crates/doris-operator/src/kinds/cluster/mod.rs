@@ -1,0 +1,135 @@
+//! `DorisCluster`: frontends, backends that hold their own data, compute nodes and brokers.
+
+mod checks;
+mod group;
+mod section;
+mod status;
+
+use kube::api::{ApiResource, ObjectMeta};
+use serde_json::Value;
+
+use self::section::Section;
+use super::ClusterKind;
+use super::pod::{self, login};
+use crate::api::{self, CommonStatus, DorisCluster, DorisClusterSpec, DorisClusterStatus};
+use crate::doris::Address;
+use crate::model::{Cluster, Role, names};
+use crate::observe::{Needs, Snapshot};
+use crate::report::Report;
+
+impl ClusterKind for DorisCluster {
+    type Spec = DorisClusterSpec;
+    type Status = DorisClusterStatus;
+
+    fn definition() -> Value {
+        api::definition()
+    }
+
+    fn needs(spec: &Self::Spec) -> Needs {
+        let mut needs = Needs::default();
+        for section in Section::all(spec) {
+            let Some(base) = section.base else {
+                continue;
+            };
+            let config_maps = pod::config_maps(base).map(|(name, _)| name.to_owned());
+            // With a slash, a name would reach into another namespace.
+            needs
+                .config_maps
+                .extend(config_maps.filter(|name| !name.contains('/')));
+            needs
+                .conf
+                .extend(pod::conf_config_map(base).map(str::to_owned));
+            // FE's conf may turn TLS on, and name files in these Secrets.
+            let secrets = match section.role {
+                Role::Fe if pod::conf_config_map(base).is_some() => &mut needs.secret_data,
+                _ => &mut needs.secrets,
+            };
+            secrets.extend(base.secrets.iter().map(|secret| secret.secret_name.clone()));
+        }
+        if let Some(kerberos) = &spec.kerberos_info {
+            let krb5 = Some(kerberos.krb5_config_map.clone());
+            needs
+                .config_maps
+                .extend(krb5.filter(|name| !name.contains('/')));
+            needs.secrets.insert(kerberos.keytab_secret_name.clone());
+        }
+        needs.secret_data.insert(spec.auth_secret.clone());
+        let shared = spec.shared_persistent_volume_claims.iter();
+        (needs.claims).extend(shared.map(|claim| claim.persistent_volume_claim_name.clone()));
+        needs
+    }
+
+    fn model(meta: &ObjectMeta, spec: &Self::Spec, snapshot: &Snapshot) -> Cluster {
+        let mut cluster = Cluster::new(ApiResource::erase::<Self>(&()), meta.clone(), names::OWNER);
+        cluster.paused = spec.paused;
+        checks::cluster(spec, &mut cluster.problems);
+        let mut sections = Section::all(spec);
+        sections.extend(Section::removed_pools(&cluster, &sections, snapshot));
+        // FE comes first, since the others need its query port.
+        let mut fe = group::Frontends::Missing;
+        for section in &sections {
+            let group = group::build(&cluster, spec, section, snapshot, &mut fe);
+            cluster.groups.push(group);
+        }
+        let external = (sections.iter()).find_map(|section| section.external_fe(spec));
+        let (address, settings) = match (&fe, external) {
+            (group::Frontends::Own(settings), _) => {
+                let host = format!("{}-fe-service.{}", cluster.name(), cluster.namespace());
+                (
+                    Some(Address {
+                        host,
+                        port: settings.port("query-port"),
+                    }),
+                    Some(settings),
+                )
+            }
+            (group::Frontends::Missing, Some(external)) => {
+                let port = u16::try_from(external.port).ok().filter(|&port| port > 0);
+                (
+                    Some(Address {
+                        host: external.addresses()[0].clone(),
+                        port: port.unwrap_or(9030),
+                    }),
+                    None,
+                )
+            }
+            _ => (None, None),
+        };
+        let source = login::Source {
+            auth_secret: &spec.auth_secret,
+            admin_user: spec.admin_user.as_ref(),
+            tls: settings.and_then(|settings| settings.tls.as_ref()),
+            fe_secrets: spec.fe_spec.as_ref().map_or(&[], |fe| &fe.base.secrets),
+        };
+        cluster.login = login::resolve(
+            address,
+            &source,
+            &snapshot.references,
+            &mut cluster.problems,
+        );
+        cluster
+    }
+
+    fn status(spec: &Self::Spec, report: &Report, old: &Self::Status) -> Self::Status {
+        status::next(spec, report, old)
+    }
+
+    fn common(status: &mut Self::Status) -> &mut CommonStatus {
+        &mut status.common
+    }
+
+    fn pruned(status: &Self::Status) -> Self::Status {
+        DorisClusterStatus {
+            common: CommonStatus::default(),
+            be_pool_statuses: Vec::new(),
+            ..status.clone()
+        }
+    }
+
+    fn password(spec: &Self::Spec) -> &str {
+        spec.admin_user.as_ref().map_or("", |user| &user.password)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,17 @@
+//! What the kinds share to describe a group's pods, claims and Services. All of it is pure.
+
+pub mod affinity;
+pub mod checks;
+pub mod claims;
+pub mod container;
+mod fit;
+mod inputs;
+pub mod login;
+pub mod overlay;
+pub mod services;
+mod template;
+pub mod volumes;
+
+pub use self::fit::fit;
+pub use self::inputs::{Identity, Inputs, conf_config_map, config_maps};
+pub use self::template::template;

@@ -1,0 +1,85 @@
+//! The pod template. The order of every list is that of Apache's operator, so that going back to
+//! it changes as little as possible.
+
+use serde_json::{Value, json};
+
+use super::inputs::{Identity, Inputs};
+use super::volumes::{Attachment, Source, attachments, scratch_name};
+use super::{affinity, container, overlay};
+use crate::model::{Role, names};
+
+/// The template of a DorisCluster's group, normalized.
+pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
+    let (role, spec) = (identity.role, &inputs.spec);
+    let mut labels = names::labels(&identity.set_name, role.name());
+    labels.insert(names::CLUSTER.into(), identity.cluster.clone());
+    labels.extend(spec.pod_labels.clone());
+    let attached = attachments(role, inputs);
+    let grace_seconds = match role {
+        Role::Fe => Some(inputs.conf.grace_seconds.unwrap_or(330)),
+        Role::Be | Role::Cn | Role::CacheBe => Some(inputs.conf.grace_seconds.unwrap_or(200)),
+        Role::Broker | Role::MetaService => None,
+    };
+    let mut template = json!({
+        "metadata": {
+            "name": identity.set_name,
+            "labels": labels,
+            "annotations": spec.annotations,
+        },
+        "spec": {
+            "imagePullSecrets": spec.image_pull_secrets,
+            "nodeSelector": spec.node_selector,
+            "serviceAccountName": spec.service_account,
+            // The API server fills each of these two from the other, so both must go together.
+            "serviceAccount": spec.service_account,
+            "tolerations": spec.tolerations,
+            "hostAliases": spec.host_aliases,
+            "securityContext": spec.security_context,
+            "terminationGracePeriodSeconds": grace_seconds,
+        },
+    });
+    let pod = &mut template["spec"];
+    pod["affinity"] = affinity::of(identity, inputs);
+    pod["initContainers"] = container::init(role, inputs).into();
+    pod["containers"] = vec![container::main(role, inputs, &attached)].into();
+    pod["volumes"] = volumes(role, attached).into();
+    overlay::pod(template, spec.pod_template.as_ref())
+}
+
+fn volumes(role: Role, mut attached: Vec<Attachment>) -> Vec<Value> {
+    // The StatefulSet controller adds a volume for each claim template, so none need be listed.
+    // Apache's operator lists FE's and BE's, and gives CN an emptyDir even when it is not mounted.
+    if matches!(role, Role::Cn | Role::Broker) {
+        attached.retain(|attachment| attachment.source != Source::Data);
+    }
+    let scratch = scratch_name(role);
+    if role == Role::Cn && attached.iter().all(|a| a.volume != scratch) {
+        attached.push(Attachment {
+            source: Source::Scratch,
+            volume: scratch,
+            object: "",
+            path: "",
+        });
+    }
+    attached.sort_by_key(|attachment| attachment.source);
+    let file = |name| json!({"path": name, "fieldRef": {"fieldPath": format!("metadata.{name}")}});
+    let volume = |Attachment {
+                      source,
+                      volume: name,
+                      object,
+                      ..
+                  }| match source {
+        Source::Scratch => json!({"name": name, "emptyDir": {}}),
+        Source::Data | Source::Shared => {
+            json!({"name": name, "persistentVolumeClaim": {"claimName": object}})
+        }
+        Source::PodInfo => {
+            json!({"name": name, "downwardAPI": {"items": [file("labels"), file("annotations")]}})
+        }
+        Source::ConfigMap | Source::Krb5 => json!({"name": name, "configMap": {"name": object}}),
+        Source::Auth | Source::Secret | Source::Keytab => {
+            json!({"name": name, "secret": {"secretName": object}})
+        }
+    };
+    attached.into_iter().map(volume).collect()
+}

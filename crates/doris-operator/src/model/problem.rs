@@ -1,0 +1,100 @@
+//! What is wrong with a cluster.
+
+use crate::doris::Error;
+
+/// One finding, for a condition and an event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// One PascalCase word.
+    pub reason: &'static str,
+    /// Starts with the field at fault.
+    pub message: String,
+    /// The group is left as it is until this is mended. Otherwise it is only a warning.
+    pub blocks: bool,
+}
+
+/// Findings in the order found, each once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Problems(Vec<Problem>);
+
+impl Problems {
+    pub fn block(&mut self, reason: &'static str, message: String) {
+        self.add(Problem {
+            reason,
+            message,
+            blocks: true,
+        });
+    }
+
+    pub fn warn(&mut self, reason: &'static str, message: String) {
+        self.add(Problem {
+            reason,
+            message,
+            blocks: false,
+        });
+    }
+
+    pub fn add(&mut self, problem: Problem) {
+        if !self.0.contains(&problem) {
+            self.0.push(problem);
+        }
+    }
+
+    pub fn extend(&mut self, others: impl IntoIterator<Item = Problem>) {
+        others.into_iter().for_each(|problem| self.add(problem));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Problem> {
+        self.0.iter()
+    }
+
+    pub fn blocking(&self) -> impl Iterator<Item = &Problem> {
+        self.iter().filter(|problem| problem.blocks)
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &Problem> {
+        self.iter().filter(|problem| !problem.blocks)
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.blocking().next().is_some()
+    }
+}
+
+impl IntoIterator for Problems {
+    type Item = Problem;
+    type IntoIter = std::vec::IntoIter<Problem>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+/// A condition's reason and message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub reason: &'static str,
+    pub message: String,
+}
+
+impl Cause {
+    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            reason,
+            message: message.into(),
+        }
+    }
+}
+
+impl From<&Error> for Cause {
+    fn from(error: &Error) -> Self {
+        let reason = match error {
+            Error::Unreachable { .. } | Error::TimedOut(_) => "FeUnreachable",
+            Error::LoginRefused(_) => "LoginRefused",
+            Error::NoMaster => "NoMaster",
+            Error::Refused { .. } => "DorisRefused",
+            Error::Unreadable { .. } => "UnreadableReply",
+        };
+        Self::new(reason, common::truncate(&error.to_string(), 1024))
+    }
+}

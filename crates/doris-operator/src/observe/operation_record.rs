@@ -1,0 +1,90 @@
+//! What an operation must remember. It is an annotation on the StatefulSet, written before the
+//! step that it concerns, so that the operator may die at any point.
+//!
+//! A later release reads what this one wrote: add fields, and never change one.
+
+use std::collections::BTreeSet;
+
+use kube::api::ObjectMeta;
+use serde::{Deserialize, Serialize};
+
+use crate::api::is_default;
+
+pub const ANNOTATION: &str = "doris.selectdb.com/operation";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OperationRecord {
+    /// The ordinals that we set out to remove. Only their decommissions are ever cancelled and only
+    /// their claims deleted, so an administrator's own work is left alone.
+    #[serde(skip_serializing_if = "is_default")]
+    pub leaving: BTreeSet<u32>,
+    /// Since when a leaving backend has been listed with no tablets, in seconds since 1970.
+    #[serde(skip_serializing_if = "is_default")]
+    pub drained_at: Option<i64>,
+    /// How often this scale-in has restarted the master to move it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub elections: u32,
+    /// One above the highest autoscaled CN that holds tablets.
+    #[serde(skip_serializing_if = "is_default")]
+    pub floor: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rollout: Option<Rollout>,
+    /// How many pods there were before they were stopped. They all come back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stopped: Option<u32>,
+}
+
+/// A rollout that has replaced at least one pod.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Rollout {
+    /// The image tag before it began. Going back to that is no downgrade.
+    pub from: String,
+    /// The unhealthy tablets before it began.
+    pub unhealthy: Option<u64>,
+    /// The pod that was replaced last, and the start time that Doris then listed for it.
+    pub ordinal: u32,
+    pub uid: String,
+    pub started: String,
+}
+
+impl OperationRecord {
+    /// One that does not parse counts as empty, under which nothing is cancelled or deleted.
+    pub fn of(meta: &ObjectMeta) -> Self {
+        (meta.annotations.as_ref())
+            .and_then(|annotations| serde_json::from_str(annotations.get(ANNOTATION)?).ok())
+            .unwrap_or_default()
+    }
+
+    /// The annotation's value, or `None` to remove it.
+    pub fn encode(&self) -> Option<String> {
+        serde_json::to_string(self)
+            .ok()
+            .filter(|_| !is_default(self))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> OperationRecord {
+        OperationRecord::of(&ObjectMeta {
+            annotations: Some([(ANNOTATION.to_owned(), text.to_owned())].into()),
+            ..ObjectMeta::default()
+        })
+    }
+
+    #[test]
+    fn the_stored_form_stays_readable() {
+        let stored = r#"{"leaving":[3,4],"drainedAt":9,"elections":1,"floor":2,"rollout":{"from":"2.1.7","unhealthy":0,"ordinal":2,"uid":"u","started":"t"}}"#;
+        assert_eq!(read(stored).encode().as_deref(), Some(stored));
+        assert_eq!(read(r#"{"leaving":[3],"later":1}"#).leaving, [3].into());
+    }
+
+    #[test]
+    fn a_mangled_record_is_empty() {
+        assert_eq!(read(r#"{"leaving":[-1]}"#).encode(), None);
+    }
+}

@@ -1,0 +1,251 @@
+//! Scaling FE, by the roles that Doris reports and not by `electionNumber`.
+//!
+//! ```text
+//! mark ─▶ drop the member ─▶ shrink ─▶ pod gone ─▶ delete its claims, unmark
+//! ```
+//!
+//! A dropped FE cannot rejoin on its old metadata, so from the drop on there is no way back: even if
+//! its ordinal is wanted again, it is first removed in full.
+
+use super::gate::Gate;
+use super::operation::Progress;
+use super::planner::{OperationsPlan, RunningGroup, START_PATIENCE, is_majority};
+use super::step::Step;
+use crate::api::OperationStatus;
+use crate::doris::{Change, Kind};
+use crate::model::Cause;
+use crate::observe::{DorisState, Member};
+
+/// Doris cannot be told whom to elect, so it may keep choosing a follower that is to leave.
+const MAX_ELECTIONS: u32 = 5;
+
+pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
+    let replicas = group.set.replicas;
+    let wanted = group.spec().size.target(replicas);
+    let progress = match group.planner.doris {
+        _ if wanted < replicas && group.planner.open == Some(Gate::Membership) => {
+            Some(group.force_shrink(plan, wanted))
+        }
+        Ok(doris) => remove(group, doris, wanted, plan).unwrap_or_else(Some),
+        Err(_) if wanted < replicas && group.expects_election() => {
+            Some(Progress::Going("waiting for a master".to_owned()))
+        }
+        Err(why) if wanted < replicas => Some(Progress::gated(Gate::Membership, why.clone())),
+        Err(why) if !group.set.operation.leaving.is_empty() => {
+            // The pods that are wanted again may be the votes that FE lacks.
+            if wanted > replicas {
+                group.push(plan, Step::Scale(wanted));
+            }
+            Some(Progress::Blocked(why.clone()))
+        }
+        Err(_) => None,
+    };
+    match progress {
+        Some(progress) => {
+            plan.moving |= matches!(progress, Progress::Going(_));
+            plan.operations
+                .push(group.operation(OperationStatus::SCALE_IN, progress));
+        }
+        None if wanted > replicas => group.push(plan, Step::Scale(wanted)),
+        None => {}
+    }
+}
+
+/// Plans the next steps of a scale-in. Gives where it stands, or `None` if there is none to finish.
+/// An `Err` is where it stands too, when a check has ended the planning early.
+fn remove(
+    group: RunningGroup,
+    doris: &DorisState,
+    wanted: u32,
+    plan: &mut OperationsPlan,
+) -> Result<Option<Progress>, Progress> {
+    let (replicas, marked) = (group.set.replicas, &group.set.operation.leaving);
+    let listed = |ordinal: u32| doris.at(group.id, ordinal).is_some();
+    let dropped = marked.iter().copied().find(|&ordinal| !listed(ordinal));
+    if let Some(ordinal) = dropped {
+        group.check_unlisted(doris, ordinal)?;
+    }
+    let target = dropped.map_or(wanted, |ordinal| ordinal.min(wanted));
+    let leaving: Vec<_> = doris
+        .of(group.id)
+        .filter(|(ordinal, _)| *ordinal >= target)
+        .collect();
+    group.remember(plan, |record| {
+        record.leaving.retain(|&ordinal| ordinal >= target);
+        if leaving.is_empty() {
+            record.elections = 0;
+        }
+    });
+
+    let size = leaving
+        .iter()
+        .map(|(ordinal, _)| ordinal.saturating_add(1))
+        .max()
+        .unwrap_or(target);
+    if size < replicas {
+        for ordinal in size..replicas {
+            group.check_unlisted(doris, ordinal)?;
+            check_not_joining(group, ordinal)?;
+        }
+        group.remember(plan, |record| record.leaving.extend(size..replicas));
+        group.push(plan, Step::Scale(size));
+        return Ok(Some(Progress::Going(format!("shrinking to {size}"))));
+    }
+    if !leaving.is_empty() {
+        return drop_next(group, doris, &leaving, target, plan).map(Some);
+    }
+    let removed = || marked.range(target..).copied();
+    for ordinal in removed().filter(|&ordinal| group.pod(ordinal).is_none()) {
+        group.delete_claims(plan, ordinal);
+        group.unmark(plan, ordinal);
+    }
+    Ok(dropped.map(|_| {
+        Progress::Going(format!(
+            "waiting for {} to stop",
+            group.pod_names(removed())
+        ))
+    }))
+}
+
+/// A follower that registered just as its pod was removed would count against the majority.
+fn check_not_joining(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
+    let joining = group.pod(ordinal).is_some_and(|pod| {
+        !pod.is_ready()
+            && pod.trouble().is_none()
+            && group.planner.now - pod.created < START_PATIENCE
+    });
+    if joining {
+        return Err(Progress::Going(format!(
+            "waiting for {} to finish joining",
+            group.pod_name(ordinal)
+        )));
+    }
+    Ok(())
+}
+
+fn drop_next(
+    group: RunningGroup,
+    doris: &DorisState,
+    leaving: &[(u32, &Member)],
+    target: u32,
+    plan: &mut OperationsPlan,
+) -> Result<Progress, Progress> {
+    let planner = group.planner;
+    let is_follower = |member: &Member| member.node.kind == Kind::Follower;
+    let staying: Vec<_> = (doris.members.iter())
+        .filter(|member| {
+            is_follower(member) && member.place.is_none_or(|(_, ordinal)| ordinal < target)
+        })
+        .collect();
+    if staying.is_empty() {
+        let message = format!(
+            "with {target} FE pods no follower would remain, and the metadata would be lost"
+        );
+        return Err(Progress::gated(
+            Gate::Membership,
+            Cause::new("LastFollower", message),
+        ));
+    }
+    // Observers, then dead followers, whose going only helps the majority.
+    let next = (leaving.iter().filter(|(_, member)| !member.node.master))
+        .max_by_key(|(ordinal, member)| (!is_follower(member), !planner.is_up(member), *ordinal));
+    let master = leaving.iter().find(|(_, member)| member.node.master);
+    let costs_a_vote = next.is_none_or(|(_, member)| is_follower(member) && planner.is_up(member));
+    let staying_up = staying
+        .iter()
+        .filter(|member| planner.is_up(member))
+        .count();
+    if costs_a_vote && !is_majority(staying_up, staying.len()) {
+        let message = format!(
+            "only {staying_up} of the {} followers that would remain are up",
+            staying.len()
+        );
+        return Err(Progress::gated(
+            Gate::Membership,
+            Cause::new("NoMajority", message),
+        ));
+    }
+    if let Some(&(ordinal, master)) = master {
+        // Every live follower is needed for the election, and so is one that we just restarted.
+        let (registered, up) = planner.followers_without(doris, master);
+        let spare = next.is_some_and(|(_, member)| !is_follower(member) || is_lost(group, member));
+        if !spare {
+            return move_master(group, ordinal, registered, up, plan);
+        }
+    }
+    let Some(&(ordinal, member)) = next else {
+        return Ok(Progress::Going("waiting for an election".to_owned()));
+    };
+    let (registered, up) = planner.followers_without(doris, member);
+    if is_follower(member) && !is_majority(up, registered - 1) {
+        let message = format!(
+            "without {}, only {up} of {} followers would be up",
+            group.pod_name(ordinal),
+            registered - 1
+        );
+        return Err(Progress::gated(
+            Gate::Membership,
+            Cause::new("NoMajority", message),
+        ));
+    }
+    group.remember(plan, |record| _ = record.leaving.insert(ordinal));
+    group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
+    Ok(Progress::Going(format!(
+        "dropping {}",
+        group.pod_name(ordinal)
+    )))
+}
+
+/// Dead, with no pod to come.
+fn is_lost(group: RunningGroup, member: &Member) -> bool {
+    !member.node.alive
+        && member
+            .place
+            .is_some_and(|(_, ordinal)| ordinal >= group.set.replicas)
+}
+
+/// Doris has no statement that hands over mastership. Restarting the master makes the others elect.
+fn move_master(
+    group: RunningGroup,
+    ordinal: u32,
+    registered: usize,
+    up: usize,
+    plan: &mut OperationsPlan,
+) -> Result<Progress, Progress> {
+    let name = group.pod_name(ordinal);
+    let refuse = |why: String| {
+        let message = format!(
+            "{name} is the master, which is never dropped, and {why}. \
+             Delete its pod at a good time, until a follower that stays is elected"
+        );
+        Err(Progress::Blocked(Cause::new("MasterLeaving", message)))
+    };
+    if registered < 3 {
+        return refuse("the one other follower is no majority while it restarts".to_owned());
+    }
+    let Some(pod) = group.pod(ordinal).filter(|pod| pod.is_ready()) else {
+        return Ok(Progress::Going("waiting for an election".to_owned()));
+    };
+    if group.set.operation.elections >= MAX_ELECTIONS {
+        return refuse(format!(
+            "{MAX_ELECTIONS} elections all chose a follower that is to leave"
+        ));
+    }
+    if !is_majority(up, registered) {
+        let stuck = group.pods().any(|pod| pod.trouble().is_some());
+        let message = format!(
+            "the master {name} must restart to hand over, and only {up} of the other {} followers are up",
+            registered - 1
+        );
+        return Err(if stuck {
+            Progress::Blocked(Cause::new("NoMajority", message))
+        } else {
+            Progress::Going(message)
+        });
+    }
+    group.remember(plan, |record| record.elections += 1);
+    group.restart(plan, pod);
+    Ok(Progress::Going(format!(
+        "restarting the master {name}, so that another is elected"
+    )))
+}

@@ -1,0 +1,186 @@
+//! Replacing the pods that run an earlier template, one at a time in the whole cluster.
+
+use super::gate::Gate;
+use super::health::{
+    check_last_is_back, check_majority, check_storage, check_tablets, check_up, member,
+};
+use super::operation::Progress;
+use super::planner::{OperationsPlan, Planner, RunningGroup};
+use super::step::Step;
+use super::version;
+use crate::api::OperationStatus;
+use crate::doris::{Change, Kind};
+use crate::model::{Role, Size, names};
+use crate::observe::{LivePod, Rollout};
+
+/// The order in which Doris must be upgraded.
+const ORDER: [Role; 6] = [
+    Role::MetaService,
+    Role::Be,
+    Role::Cn,
+    Role::CacheBe,
+    Role::Broker,
+    Role::Fe,
+];
+
+pub(super) fn roll(planner: Planner, plan: &mut OperationsPlan) {
+    let mut groups: Vec<_> =
+        (planner.running().filter(|group| !group.state.is_stopped())).collect();
+    groups.sort_by_key(|group| ORDER.iter().position(|role| *role == group.role));
+    if let Some((group, progress)) = next(planner, &groups, plan) {
+        let kind = if is_upgrade(group) {
+            OperationStatus::UPGRADE
+        } else {
+            OperationStatus::RESTART
+        };
+        plan.operations.push(group.operation(kind, progress));
+    }
+}
+
+fn next<'a>(
+    planner: Planner,
+    groups: &[RunningGroup<'a>],
+    plan: &mut OperationsPlan,
+) -> Option<(RunningGroup<'a>, Progress)> {
+    // A pod that is down has nothing left to interrupt, and the new template may be its cure.
+    for &group in groups {
+        if is_editable(group, plan)
+            && let Some(pod) = group
+                .state
+                .live
+                .outdated()
+                .find(|pod| is_down_for_good(group, pod))
+        {
+            return Some((group, replace(group, pod, None, plan)));
+        }
+    }
+    if planner.open != Some(Gate::Version) {
+        for &group in groups {
+            if let Some(cause) = version::refusal(planner.groups, group.state) {
+                return Some((group, Progress::gated(Gate::Version, cause)));
+            }
+        }
+    }
+    for &group in groups {
+        if let Err(progress) = check_last_is_back(group) {
+            return Some((group, progress));
+        }
+    }
+    let has_work =
+        |group: &RunningGroup| version::is_pending(group.state) || group.state.live.is_rolling();
+    let &group = groups.iter().find(|group| has_work(group))?;
+    // An earlier group may be about to show outdated pods.
+    let unseen = groups.iter().any(|other| other.set.revision.is_none());
+    let progress = if group.is_frozen() || version::is_pending(group.state) || unseen {
+        Progress::Going("waiting for the new template".to_owned())
+    } else if let Some(holder) = planner.cluster.held_by.as_ref() {
+        Progress::Going(format!("waiting, as {holder}"))
+    } else if plan.moving || !is_editable(group, plan) {
+        Progress::Going("waiting for the scaling to end".to_owned())
+    } else {
+        advance(group, plan).unwrap_or_else(|stop| stop)
+    };
+    Some((group, progress))
+}
+
+/// Whether scaling leaves `group` alone in this pass. A decommission that Doris keeps refusing does
+/// not count, or it would hold up every rollout.
+fn is_editable(group: RunningGroup, plan: &OperationsPlan) -> bool {
+    let scaling = (plan.steps.iter())
+        .any(|(id, step)| *id == group.id && !matches!(step, Step::Sql(Change::Decommission(_))));
+    !group.is_frozen() && !scaling
+}
+
+fn is_upgrade(group: RunningGroup) -> bool {
+    let tag = names::image_tag(&group.set.image);
+    version::is_pending(group.state)
+        || version::is_upgrading(group.set)
+        || group.state.live.outdated().any(|pod| pod.tag != tag)
+}
+
+fn is_down_for_good(group: RunningGroup, pod: &LivePod) -> bool {
+    if pod.is_ready() || pod.terminating || group.spec().size == Size::Removed {
+        return false;
+    }
+    let made_by_rollout = (group.set.operation.rollout.as_ref())
+        .is_some_and(|rollout| rollout.ordinal == pod.ordinal && rollout.uid != pod.uid);
+    let down = match group.planner.doris {
+        Ok(_) => member(group, pod.ordinal).is_none_or(|member| !member.node.alive),
+        // With no master no FE is ready, though each may be sound.
+        Err(_) => pod.trouble().is_some() || made_by_rollout || !pod.ran,
+    };
+    let keeps_data = !pod.ran
+        || made_by_rollout
+        || group.planner.open == Some(Gate::Storage)
+        || check_storage(group, pod.ordinal).is_ok();
+    down && keeps_data
+}
+
+fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, Progress> {
+    let planner = group.planner;
+    let next = group
+        .state
+        .live
+        .outdated()
+        .filter(|pod| !pod.terminating)
+        .max_by_key(|pod| {
+            let node = member(group, pod.ordinal).map(|member| &member.node);
+            let (master, follower) = node.map_or((false, false), |node| {
+                (node.master, node.kind == Kind::Follower)
+            });
+            (!pod.is_ready(), !master, !follower, pod.ordinal)
+        });
+    let mut unhealthy = None;
+    if planner.open != Some(Gate::Health) {
+        let doris = planner
+            .doris
+            .map_err(|why| Progress::gated(Gate::Health, why.clone()))?;
+        for ordinal in
+            (0..group.set.replicas).filter(|&ordinal| next.is_none_or(|pod| pod.ordinal != ordinal))
+        {
+            check_up(group, ordinal)?;
+        }
+        match (
+            group.role,
+            next.and_then(|pod| doris.at(group.id, pod.ordinal)),
+        ) {
+            (Role::Be | Role::Cn, _) => unhealthy = Some(check_tablets(group, doris, next)?),
+            (Role::Fe, Some(member)) => check_majority(group, doris, member)?,
+            _ => {}
+        }
+    }
+    let Some(pod) = next else {
+        group.remember(plan, |record| record.rollout = None);
+        return Ok(Progress::Going("every pod is replaced".to_owned()));
+    };
+    if planner.open != Some(Gate::Storage) {
+        check_storage(group, pod.ordinal)?;
+    }
+    Ok(replace(group, pod, unhealthy, plan))
+}
+
+fn replace(
+    group: RunningGroup,
+    pod: &LivePod,
+    unhealthy: Option<u64>,
+    plan: &mut OperationsPlan,
+) -> Progress {
+    let earlier = group.set.operation.rollout.as_ref();
+    let rollout = Rollout {
+        from: version::oldest_tag(group.state)
+            .unwrap_or_default()
+            .to_owned(),
+        unhealthy: earlier.and_then(|rollout| rollout.unhealthy).or(unhealthy),
+        ordinal: pod.ordinal,
+        uid: pod.uid.clone(),
+        started: member(group, pod.ordinal)
+            .map(|member| member.node.started.clone())
+            .unwrap_or_default(),
+    };
+    group.remember(plan, |record| record.rollout = Some(rollout));
+    group.restart(plan, pod);
+    Progress::Going(format!(
+        "waiting for {} to start",
+        group.pod_name(pod.ordinal)
+    ))
+}

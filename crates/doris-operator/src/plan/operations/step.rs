@@ -1,0 +1,21 @@
+//! The steps of an operation.
+
+use crate::doris::Change;
+use crate::observe::OperationRecord;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// Stores how far an operation has come, on the group's StatefulSet.
+    Remember(OperationRecord),
+    Scale(u32),
+    /// Deletes a pod, which its StatefulSet makes again.
+    Restart {
+        ordinal: u32,
+        uid: String,
+    },
+    DeleteClaim {
+        name: String,
+        uid: String,
+    },
+    Sql(Change),
+}

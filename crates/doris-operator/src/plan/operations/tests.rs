@@ -1,0 +1,408 @@
+//! Cases that the simulation does not reach: addresses, locations, clocks and overrides.
+
+use std::sync::Arc;
+
+use super::planner::START_PATIENCE;
+use super::*;
+use crate::doris::{Change, Copies, Kind, Node};
+use crate::model::{Group, GroupId, Mount, Workload};
+use crate::observe::{GroupObjects, LiveClaim, LivePod, LiveSet, Member, Meta, PodState, Rollout};
+
+const FE: GroupId = 0;
+const BE: GroupId = 1;
+
+/// A cluster with no groups yet.
+pub(super) fn cluster() -> Cluster {
+    let resource = kube::api::ApiResource::erase::<crate::api::DorisCluster>(&());
+    let mut cluster = Cluster::new(resource, Default::default(), "");
+    cluster.meta.name = Some("db".into());
+    cluster
+}
+
+/// A group whose spec has `image`, and whose pods keep their data in `/data`.
+pub(super) fn group(role: Role, size: Size, image: String) -> Group {
+    let workload = Workload {
+        image,
+        image_is_edited: true,
+        data_paths: Some(vec!["/data".into()]),
+        ..Workload::default()
+    };
+    Group {
+        role,
+        set_name: ["db-", role.name()].concat(),
+        size,
+        workload: Some(workload),
+        ..Group::default()
+    }
+}
+
+/// A StatefulSet with the claim template `data`.
+pub(super) fn set(replicas: u32) -> LiveSet {
+    let mut set = LiveSet {
+        replicas,
+        claim_templates: vec![Default::default()],
+        ..LiveSet::default()
+    };
+    set.claim_templates[0].name = "data".into();
+    set
+}
+
+/// A ready pod with that claim at `/data`.
+pub(super) fn pod(ordinal: u32) -> LivePod {
+    let (name, path) = ("data".into(), "/data".into());
+    LivePod {
+        ordinal,
+        state: PodState::Ready,
+        ran: true,
+        claims: vec![Mount { name, path }],
+        ..LivePod::default()
+    }
+}
+
+pub(super) fn claim(name: &str) -> Arc<LiveClaim> {
+    let meta = Meta {
+        name: name.into(),
+        ..Meta::default()
+    };
+    Arc::new(LiveClaim {
+        meta,
+        ..LiveClaim::default()
+    })
+}
+
+pub(super) fn crashing() -> PodState {
+    PodState::Failing("CrashLoopBackOff".into(), String::new())
+}
+
+/// Three followers and three backends with tablets, all up. The master is fe-0.
+struct Case {
+    cluster: Cluster,
+    objects: Vec<GroupObjects>,
+    doris: DorisState,
+    now: i64,
+}
+
+impl Case {
+    fn new() -> Self {
+        let (mut cluster, mut objects, mut members) = (cluster(), Vec::new(), Vec::new());
+        for (id, role, kind, tablets) in [
+            (FE, Role::Fe, Kind::Follower, 0),
+            (BE, Role::Be, Kind::Backend, 5),
+        ] {
+            cluster
+                .groups
+                .push(group(role, Size::Replicas(3), String::new()));
+            let revision = Some(String::new());
+            objects.push(GroupObjects {
+                set: Some(Arc::new(LiveSet { revision, ..set(3) })),
+                pods: (0..3).map(pod).map(Arc::new).collect(),
+                ..GroupObjects::default()
+            });
+            members.extend((0..3).map(|ordinal| Member {
+                node: Node {
+                    kind,
+                    alive: true,
+                    tablets,
+                    master: role == Role::Fe && ordinal == 0,
+                    ..Node::default()
+                },
+                place: Some((id, ordinal)),
+                by_ip: false,
+            }));
+        }
+        let doris = DorisState {
+            members,
+            unhealthy_tablets: Ok(0),
+            copies: None,
+            drops_drained_backends: None,
+        };
+        Self {
+            cluster,
+            objects,
+            doris,
+            now: 0,
+        }
+    }
+
+    fn group(&mut self, id: GroupId) -> &mut Group {
+        &mut self.cluster.groups[id]
+    }
+
+    fn set(&mut self, id: GroupId) -> &mut LiveSet {
+        Arc::make_mut(self.objects[id].set.as_mut().unwrap())
+    }
+
+    fn pod(&mut self, id: GroupId, ordinal: usize) -> &mut LivePod {
+        Arc::make_mut(&mut self.objects[id].pods[ordinal])
+    }
+
+    fn member(&mut self, id: GroupId, ordinal: u32) -> &mut Member {
+        let mut members = self.doris.members.iter_mut();
+        members
+            .find(|member| member.place == Some((id, ordinal)))
+            .unwrap()
+    }
+
+    /// Moves the backends' claims to `path`.
+    fn mount_claims_at(&mut self, path: &str) {
+        (0..3).for_each(|ordinal| self.pod(BE, ordinal).claims[0].path = path.into());
+    }
+
+    fn states(&self) -> Vec<GroupState<'_>> {
+        GroupState::all(&self.cluster, self.objects.clone())
+    }
+
+    /// be-2 is replaced and back, and the others are not.
+    fn mid_rollout() -> Self {
+        let mut case = Self::new();
+        case.set(BE).revision = Some("new".into());
+        case.pod(BE, 2).revision = "new".into();
+        let last = Rollout {
+            ordinal: 2,
+            uid: "old".into(),
+            unhealthy: Some(1),
+            ..Rollout::default()
+        };
+        case.set(BE).operation.rollout = Some(last);
+        case
+    }
+
+    fn open(&mut self, gate: &str) {
+        self.cluster.meta.annotations = Some([(gate::ANNOTATION.into(), gate.into())].into());
+    }
+
+    fn plan(&self) -> OperationsPlan {
+        plan(&self.cluster, &self.states(), Ok(&self.doris), self.now)
+    }
+
+    /// The last step, or else why there is none.
+    fn next(&self) -> String {
+        let plan = self.plan();
+        match (plan.steps.last(), plan.operations.first()) {
+            (Some((_, Step::Restart { ordinal, .. })), _) => format!("restart {ordinal}"),
+            (Some((_, Step::Sql(Change::Drop(_)))), _) => "drop".into(),
+            (Some((_, Step::Sql(Change::Decommission(_)))), _) => "decommission".into(),
+            (Some((_, step)), _) => format!("{step:?}"),
+            (None, Some(operation)) => operation
+                .blocked()
+                .map_or("wait", |cause| cause.reason)
+                .into(),
+            (None, None) => "idle".into(),
+        }
+    }
+}
+
+#[test]
+fn a_pod_that_may_be_listed_under_its_old_address_is_not_removed() {
+    let mut case = Case::new();
+    case.group(BE).size = Size::Replicas(2);
+    let member = case.member(BE, 2);
+    (member.place, member.by_ip, member.node.alive) = (None, true, false);
+    assert_eq!(case.next(), "UnknownMember");
+    case.open("membership");
+    assert_eq!(case.next(), "Scale(2)");
+}
+
+#[test]
+fn a_live_pod_that_may_be_listed_under_a_second_address_is_not_removed() {
+    for (host, next) in [
+        ("2001:db8::7", "UnknownMember"),
+        ("db-be-2.example", "UnknownMember"),
+        ("other-be-2.example", "Scale(2)"),
+    ] {
+        let mut case = Case::new();
+        case.group(BE).size = Size::Replicas(2);
+        let member = case.member(BE, 2);
+        (member.place, member.by_ip) = (None, host.contains(':'));
+        member.node.address.host = host.into();
+        assert_eq!(case.next(), next, "{host}");
+        // Once we have decommissioned it, that member is another cluster's.
+        case.set(BE).operation.leaving.insert(2);
+        assert_eq!(case.next(), "Scale(2)", "{host}");
+    }
+}
+
+#[test]
+fn a_crashed_cn_with_no_volume_is_kept_while_doris_cannot_be_asked() {
+    let mut case = Case::new();
+    case.group(BE).role = Role::Cn;
+    case.set(BE).revision = Some("new".into());
+    case.mount_claims_at("");
+    case.pod(BE, 2).state = crashing();
+    let restarts = |case: &Case| {
+        let steps = plan(
+            &case.cluster,
+            &case.states(),
+            Err(&Cause::new("FeUnreachable", "")),
+            0,
+        )
+        .steps;
+        (steps.iter()).any(|(_, step)| matches!(step, Step::Restart { .. }))
+    };
+    assert!(!restarts(&case));
+    case.open("health");
+    assert!(restarts(&case));
+}
+
+#[test]
+fn a_copy_of_a_claim_is_not_deleted_with_the_original() {
+    let mut case = Case::new();
+    case.set(FE).operation.leaving.insert(3);
+    let names = ["data-db-fe-3", "backup-3", "copy-of-data-db-fe-3"];
+    case.objects[FE].claims = names.map(claim).into();
+    let mut deletions = case.plan().steps;
+    deletions.retain(|(_, step)| matches!(step, Step::DeleteClaim { .. }));
+    assert_eq!(
+        deletions,
+        [(
+            FE,
+            Step::DeleteClaim {
+                name: "data-db-fe-3".into(),
+                uid: String::new()
+            }
+        )]
+    );
+}
+
+#[test]
+fn the_last_backend_of_a_location_stays() {
+    let mut case = Case::new();
+    case.group(BE).size = Size::Replicas(2);
+    case.member(BE, 2).node.location = "east".into();
+    assert_eq!(case.next(), "NotEnoughBackends");
+    case.open("capacity");
+    assert_eq!(case.next(), "decommission");
+}
+
+#[test]
+fn doris_gets_two_minutes_to_drop_a_backend_if_it_will_not_say_whether_it_does() {
+    let mut case = Case::new();
+    case.group(BE).size = Size::Replicas(2);
+    let node = &mut case.member(BE, 2).node;
+    (node.decommissioning, node.tablets) = (true, 0);
+    case.set(BE).operation.drained_at = Some(0);
+    case.now = 119;
+    assert_eq!(case.next(), "wait");
+    case.now = 120;
+    assert_eq!(case.next(), "drop");
+}
+
+#[test]
+fn a_master_that_is_elected_again_and_again_is_left_in_peace() {
+    let mut case = Case::new();
+    case.group(FE).size = Size::Replicas(2);
+    case.member(FE, 0).node.master = false;
+    case.member(FE, 2).node.master = true;
+    assert_eq!(case.next(), "restart 2");
+    case.set(FE).operation.elections = 5;
+    assert_eq!(case.next(), "MasterLeaving");
+}
+
+#[test]
+fn tablets_must_be_no_worse_than_before_the_rollout() {
+    let mut case = Case::mid_rollout();
+    case.doris.unhealthy_tablets = Ok(1);
+    assert_eq!(case.next(), "restart 1");
+    case.doris.unhealthy_tablets = Ok(2);
+    assert_eq!(case.next(), "wait");
+    case.now = START_PATIENCE + 1;
+    assert_eq!(case.next(), "TabletsUnhealthy");
+    case.doris.unhealthy_tablets = Err("denied".into());
+    assert_eq!(case.next(), "HealthUnknown");
+    case.open("health");
+    assert_eq!(case.next(), "restart 1");
+}
+
+#[test]
+fn a_backend_with_no_volume_restarts_only_if_doris_tells_of_other_replicas() {
+    let mut case = Case::mid_rollout();
+    case.mount_claims_at("/log");
+    assert_eq!(case.next(), "NoPersistentVolume");
+    for (some_single, next) in [(true, "NoPersistentVolume"), (false, "restart 1")] {
+        case.doris.copies = Some(Copies {
+            most: 3,
+            some_single,
+        });
+        assert_eq!(case.next(), next);
+    }
+    case.doris.copies = None;
+    case.open("storage");
+    assert_eq!(case.next(), "restart 1");
+}
+
+#[test]
+fn a_heartbeat_of_the_old_process_does_not_vouch_for_the_new_one() {
+    let mut case = Case::mid_rollout();
+    case.set(BE).operation.rollout.as_mut().unwrap().started = "noon".into();
+    case.member(BE, 2).node.started = "noon".into();
+    assert_eq!(case.next(), "wait");
+    case.member(BE, 2).node.started = "one".into();
+    assert_eq!(case.next(), "restart 1");
+}
+
+#[test]
+fn a_ready_pod_that_doris_lists_as_dead_stops_the_rollout() {
+    let mut case = Case::mid_rollout();
+    case.member(BE, 2).node.alive = false;
+    assert_eq!(case.next(), "wait");
+    case.now = START_PATIENCE + 1;
+    assert_eq!(case.next(), "PodNotUp");
+}
+
+#[test]
+fn an_open_health_gate_still_takes_one_pod_at_a_time() {
+    let mut case = Case::mid_rollout();
+    case.open("health");
+    case.pod(BE, 2).state = PodState::Busy;
+    assert_eq!(case.next(), "wait");
+    case.pod(BE, 2).state = crashing();
+    assert_eq!(case.next(), "restart 1");
+}
+
+#[test]
+fn an_override_expires_unless_its_kind_of_operation_runs() {
+    let mut case = Case::mid_rollout();
+    for (gate, expires) in [("health", false), ("membership", true), ("all", true)] {
+        case.open(gate);
+        assert_eq!(case.plan().expire_override, expires, "{gate}");
+    }
+}
+
+#[test]
+fn a_frozen_group_is_neither_scaled_nor_restarted() {
+    let mut case = Case::mid_rollout();
+    case.group(BE).problems.block("InvalidSpec", String::new());
+    case.group(BE).size = Size::Replicas(2);
+    assert_eq!(case.next(), "wait");
+}
+
+#[test]
+fn an_fe_that_lists_none_of_our_frontends_is_not_believed() {
+    let mut case = Case::new();
+    assert!(
+        case.doris
+            .check_identity(&case.cluster, &case.objects)
+            .is_ok()
+    );
+    case.doris
+        .members
+        .iter_mut()
+        .for_each(|member| member.place = None);
+    assert_eq!(
+        case.doris
+            .check_identity(&case.cluster, &case.objects)
+            .unwrap_err()
+            .reason,
+        "WrongCluster"
+    );
+}
+
+#[test]
+fn a_crashing_fe_does_not_get_its_new_image_before_the_backends() {
+    let mut case = Case::mid_rollout();
+    case.group(FE).workload.as_mut().unwrap().image = "doris:3.0.0".into();
+    case.pod(FE, 1).state = crashing();
+    assert!(holds_template(&case.cluster, &case.states(), FE));
+    case.open("health");
+    assert!(!holds_template(&case.cluster, &case.states(), FE));
+}

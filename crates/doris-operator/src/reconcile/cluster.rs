@@ -1,0 +1,177 @@
+//! One pass over one cluster, of either kind.
+
+use std::time::Duration;
+
+use common::Key;
+use common::retry::{Failure, Outcome};
+use jiff::Timestamp;
+
+use super::{Context, Served};
+use crate::apply::Writer;
+use crate::doris::Fe;
+use crate::kinds::{ClusterKind, Stored};
+use crate::observe::{Observation, live};
+use crate::plan::{self, Plan};
+use crate::report::{self, Report};
+
+/// Doris has no watch, so it is asked this often.
+const AT_REST: Duration = Duration::from_secs(30);
+const WHILE_BLOCKED: Duration = Duration::from_secs(5);
+const WHILE_WAITING: Duration = Duration::from_secs(1);
+const AFTER_A_STEP: Duration = Duration::from_millis(200);
+
+impl Context {
+    pub(super) async fn pass<K: ClusterKind>(
+        &self,
+        served: &Served<K>,
+        stored: &Stored<K>,
+    ) -> Result<Outcome, Failure> {
+        let spec = stored.spec.as_ref();
+        let spec = spec.map_err(|why| Failure::wait_for_user("InvalidSpec", why));
+        let give_up = |failure| self.give_up(served, stored, failure);
+        let cached = match async { self.observe::<K>(stored, spec.clone()?).await }.await {
+            Ok(cached) => cached,
+            Err(failure) => return give_up(failure).await,
+        };
+        let spec = spec?;
+
+        let (mut plan, mut fe) = (plan::plan(&cached, Timestamp::now()), None);
+        let current;
+        if plan.operations.has_work() {
+            // A cache may lag, even behind our own last step. No operation rests on one.
+            (current, fe) = match self.observe_live::<K>(spec, &cached).await {
+                Ok(observed) => observed,
+                Err(failure) => return give_up(failure).await,
+            };
+            plan = plan::plan(&current, Timestamp::now());
+        }
+
+        let applied = self
+            .writer(stored.password())
+            .apply(&mut plan, fe.as_mut())
+            .await;
+        if let Some(fe) = fe {
+            fe.close().await;
+        }
+
+        // If Doris has not answered yet, its answer brings another pass.
+        let Some(report) =
+            Report::of(&plan).filter(|_| !applied.as_ref().is_err_and(Failure::is_conflict))
+        else {
+            return applied.map(|()| Outcome::LookAgain(AT_REST));
+        };
+        let next = |old: &K::Status| K::status(spec, &report, old);
+        let is_ready = served
+            .status
+            .write(&self.process, stored, &report.problems, next)
+            .await?;
+        self.gauges.set(&report, is_ready);
+        self.announcer.announce::<K>(&self.process.events, &report);
+        applied.map(|()| Outcome::LookAgain(pause(&plan, &report)))
+    }
+
+    /// Kubernetes from the caches, and Doris if it answers at once.
+    async fn observe<K: ClusterKind>(
+        &self,
+        stored: &Stored<K>,
+        spec: &K::Spec,
+    ) -> Result<Observation, Failure> {
+        let key = Key::of(&stored.meta);
+        let snapshot = self.caches.snapshot(&key, K::needs(spec)).await?;
+        let mut observation = Observation::new(K::model(&stored.meta, spec, &snapshot), snapshot);
+        let questions = plan::operations::questions(&observation);
+        self.surveyor.ask(&mut observation, questions).await;
+        Ok(observation)
+    }
+
+    /// The same from the API server and from Doris, with the connection to its master.
+    async fn observe_live<K: ClusterKind>(
+        &self,
+        spec: &K::Spec,
+        cached: &Observation,
+    ) -> Result<(Observation, Option<Fe>), Failure> {
+        let (client, mut snapshot) = (&self.process.client, cached.snapshot.clone());
+        live::refresh(client, &cached.cluster, &mut snapshot).await?;
+        let meta = live::confirm(client, &cached.cluster).await?;
+        let mut cluster = K::model(&meta, spec, &snapshot);
+        cluster.held_by.clone_from(&cached.cluster.held_by);
+        let mut observation = Observation::new(cluster, snapshot);
+        let questions = plan::operations::questions(&observation);
+        let fe = self
+            .surveyor
+            .ask_now(&mut observation, questions, cached)
+            .await;
+        Ok((observation, fe))
+    }
+
+    /// Says on the cluster why nothing can be planned.
+    pub(super) async fn give_up<K: ClusterKind>(
+        &self,
+        served: &Served<K>,
+        stored: &Stored<K>,
+        failure: Failure,
+    ) -> Result<Outcome, Failure> {
+        if !failure.is_conflict() {
+            let mut problems = crate::model::Problems::default();
+            problems.block(failure.reason, failure.message.clone());
+            let next = |old: &K::Status| {
+                let mut status = old.clone();
+                report::unplanned(K::common(&mut status), stored.meta.generation, &failure);
+                status
+            };
+            served
+                .status
+                .write(&self.process, stored, &problems, next)
+                .await?;
+            self.gauges.set_unready(&Key::of(&stored.meta));
+        }
+        Err(failure)
+    }
+
+    /// The garbage collector takes a deleted cluster's children. Its claims stay, and must still
+    /// be deletable.
+    pub(super) async fn forget(&self, key: &Key) -> Result<Outcome, Failure> {
+        self.surveyor.forget(key);
+        self.gauges.remove(key);
+        self.announcer.forget(key);
+        let claims = self.caches.forget(key).await?;
+        for write in claims
+            .values()
+            .filter_map(|claim| plan::objects::release(claim))
+        {
+            self.writer("").write(&key.namespace, &write).await?;
+        }
+        Ok(Outcome::Settled)
+    }
+
+    fn writer<'a>(&'a self, password: &'a str) -> Writer<'a> {
+        Writer {
+            process: &self.process,
+            caches: &self.caches,
+            password,
+        }
+    }
+}
+
+/// How long until the next pass, if no watch asks for one.
+fn pause(plan: &Plan, report: &Report) -> Duration {
+    let is_written = plan
+        .groups
+        .iter()
+        .any(|state| state.is_written && !state.is_frozen());
+    // Doris's heartbeats lag some seconds behind Kubernetes.
+    let doris_lags = report.doris.is_ok_and(|doris| {
+        let listed = (plan.groups.iter()).filter(|state| state.group.role.is_member());
+        listed
+            .into_iter()
+            .any(|state| doris.alive(state.id) != state.ready_pods())
+    });
+    match report.operation {
+        _ if plan.cluster().paused && report.operation.is_some() => WHILE_BLOCKED,
+        _ if plan.cluster().paused => AT_REST,
+        _ if is_written || (plan.operations.has_work() && report.blocked.is_none()) => AFTER_A_STEP,
+        Some(_) if report.blocked.is_none() => WHILE_WAITING,
+        None if !doris_lags => AT_REST,
+        _ => WHILE_BLOCKED,
+    }
+}

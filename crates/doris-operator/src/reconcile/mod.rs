@@ -1,0 +1,123 @@
+//! The controller: its watches, its queue, and one short file for each kind of pass.
+
+mod cluster;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use common::Key;
+use common::process::{Process, ProcessArgs};
+use common::retry::{Failure, Limits, Outcome, Queue};
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
+use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service};
+
+use crate::api::DorisCluster;
+use crate::apply::StatusWriter;
+use crate::doris::Address;
+use crate::kinds::{ClusterKind, Raw, Stored};
+use crate::observe::{Caches, Fresh, Surveyor};
+use crate::report::{Announcer, Gauges};
+
+/// Apache's operator's, so that the two never act at once.
+const LEASE: &str = "e1370669.selectdb.com";
+
+struct Context {
+    process: Process,
+    caches: Caches,
+    surveyor: Surveyor,
+    gauges: Gauges,
+    announcer: Announcer,
+    clusters: Served<DorisCluster>,
+}
+
+/// The resources of one kind of cluster.
+struct Served<K: ClusterKind> {
+    resources: Fresh<Stored<K>>,
+    status: StatusWriter<K>,
+}
+
+impl<K: ClusterKind> Served<K> {
+    /// Returns once all are listed.
+    async fn start(process: &Process, queue: &Queue<Key>) -> Self {
+        let wake = queue.clone();
+        let keep = |raw: Raw<K>, _: Option<&Stored<K>>| Some(Stored::of(raw));
+        let resources = Fresh::start(process, 50, keep, move |key, _, _, is_news| {
+            if is_news {
+                wake.push(key.clone());
+            }
+        });
+        resources.cache.ready().await;
+        let status = StatusWriter::start(process, &resources, queue);
+        Self { resources, status }
+    }
+
+    fn get(&self, key: &Key) -> Option<Arc<Stored<K>>> {
+        let stored = self.resources.get(key);
+        let stored = stored.filter(|stored| stored.meta.deletion_timestamp.is_none());
+        if stored.is_none() {
+            self.status.forget(key);
+        }
+        stored
+    }
+}
+
+impl Context {
+    async fn reconcile(&self, key: &Key) -> Result<Outcome, Failure> {
+        match self.clusters.get(key) {
+            Some(stored) => self.pass(&self.clusters, &stored).await,
+            None => self.forget(key).await,
+        }
+    }
+}
+
+/// Runs until shutdown.
+pub async fn run(args: &ProcessArgs, fe_address: Option<Address>) -> anyhow::Result<()> {
+    let process = Process::start("doris-operator", LEASE, args).await?;
+    process.require::<DorisCluster>().await?;
+    tokio::try_join!(
+        process.require::<StatefulSet>(),
+        process.require::<Service>(),
+        process.require::<Pod>(),
+        process.require::<PersistentVolumeClaim>(),
+        process.require::<HorizontalPodAutoscaler>(),
+        process.require::<ConfigMap>(),
+        process.require::<Secret>(),
+    )?;
+    process.lead(lead(&process, fe_address)).await
+}
+
+async fn lead(process: &Process, fe_address: Option<Address>) -> anyhow::Result<()> {
+    let limits = Limits {
+        concurrency: 32,
+        first_retry: Duration::from_millis(50),
+        longest_retry: Duration::from_secs(30),
+        ..Limits::default()
+    };
+    let queue = Queue::new("reconcile", limits);
+    let start = async {
+        tokio::join!(
+            Caches::start(process, &queue),
+            Served::start(process, &queue)
+        )
+    };
+    let Some((caches, clusters)) = process.shutdown.run_until_cancelled(start).await else {
+        return Ok(());
+    };
+    let context = Arc::new(Context {
+        process: process.clone(),
+        caches,
+        surveyor: Surveyor::new(fe_address, &queue),
+        gauges: Gauges::register(&process.metrics),
+        announcer: Announcer::default(),
+        clusters,
+    });
+    let reconcile = |key| {
+        let context = Arc::clone(&context);
+        async move { context.reconcile(&key).await }
+    };
+    queue
+        .run(&process.metrics, &process.shutdown, reconcile)
+        .await;
+    Ok(())
+}
