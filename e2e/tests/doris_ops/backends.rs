@@ -160,31 +160,6 @@ fn a_refusal_by_doris_is_shown_in_its_words() {
 }
 
 #[test]
-fn a_drained_backend_is_left_to_doris_unless_doris_does_not_drop() {
-    let rig = Rig::start(1, 2, json!({}));
-    rig.doris.load(2, 2, 1);
-    rig.doris.set(|settings| settings.unflushed = true);
-
-    rig.edit(json!({"beSpec": {"replicas": 1}}));
-    rig.wait("the tablets to have moved", |db| {
-        db["status"]["operation"]["tabletsLeft"] == 0
-    });
-    assert_eq!(rig.size("be"), 2);
-
-    rig.doris.set(|settings| {
-        (settings.unflushed, settings.drop_backend_after_decommission) = (false, false)
-    });
-    rig.settle("fe 1/1, be 1/1");
-    assert!(
-        rig.doris
-            .statements()
-            .last()
-            .unwrap()
-            .starts_with("ALTER SYSTEM DROPP BACKEND")
-    );
-}
-
-#[test]
 fn a_dropped_backend_that_registers_again_is_decommissioned_again() {
     let rig = Rig::start(1, 2, json!({}));
     rig.doris.load(2, 4, 1);

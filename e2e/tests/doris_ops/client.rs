@@ -5,9 +5,9 @@ use std::process::Command;
 
 use e2e::doris::{OPERATOR, config_map, secret};
 use e2e::fe::Doris;
-use e2e::fe::rig::{NAME, Rig, manifest};
+use e2e::fe::rig::{NAME, Rig, manifest, settled};
 use e2e::fe::wire::{self, Reply, Session};
-use e2e::harness::{Cluster, Listener, condition};
+use e2e::harness::{Cluster, Listener, Nodes, condition, wait_until};
 use e2e::tools;
 use serde_json::json;
 use sqlx::ConnectOptions;
@@ -32,7 +32,9 @@ fn check_fe_understands_every_release_and_changes_nothing() {
             db["status"]["doris"]["version"] == version && e2e::doris::is_ready(db)
         });
         let printed = tools::output(&mut check_fe(rig.doris.address()));
-        assert_eq!(printed.matches("ok    ").count(), 6, "{printed}");
+        assert_eq!(printed.matches("ok    ").count(), 7, "{printed}");
+        assert!(printed.contains("warn  login: not tested"), "{printed}");
+        assert!(printed.contains("1 in default: shop.orders"), "{printed}");
         assert!(
             printed.contains("backend, alive, 3 tablets in 3072 MiB"),
             "{printed}"
@@ -48,6 +50,61 @@ fn check_fe_understands_every_release_and_changes_nothing() {
         "{printed}"
     );
     assert!(printed.contains("warn  replication"), "{printed}");
+}
+
+#[test]
+fn check_fe_reads_by_http_what_the_images_user_may_not_read_by_sql() {
+    let rig = crate::decommission::with_node_user(1);
+    let check = || {
+        let mut command = check_fe(rig.doris.address());
+        command
+            .args(["--user", "node"])
+            .env("DORIS_PASSWORD", "node-pw");
+        command
+    };
+    let printed = tools::output(&mut check());
+    for line in [
+        "ok    login",
+        "warn  drained backends",
+        "--http-address",
+        "warn  balancing",
+    ] {
+        assert!(printed.contains(line), "{printed}");
+    }
+    let printed =
+        tools::output(check().arg(format!("--http-address={}", rig.doris.http_address())));
+    assert!(
+        printed.contains("ok    drained backends: dropped by Doris"),
+        "{printed}"
+    );
+}
+
+/// A follower that is cut off from the others.
+struct CutOff;
+
+impl Session for CutOff {
+    fn password_of(&self, _: &str) -> Option<String> {
+        Some(String::new())
+    }
+
+    fn query(&mut self, _: &str) -> Reply {
+        Reply::BareError("Exception, msg: Failed to get master client.".to_owned())
+    }
+}
+
+#[test]
+fn the_operator_does_not_stay_with_a_follower_that_is_cut_off() {
+    let ns = Cluster::shared().namespace("cut-off");
+    let (doris, _nodes) = (Doris::start(&ns, NAME), Nodes::start(&ns));
+    let cut_off = Listener::start(|stream| wire::serve(stream, None, CutOff));
+    let addresses = format!("--fe-address={},{}", cut_off.address, doris.address());
+    let launch = Cluster::shared().controller(OPERATOR).watching(&ns);
+    let _operator = launch.arg(addresses).start();
+
+    ns.apply(manifest(1, 1, json!({})));
+    wait_until("Doris to be heard", || {
+        settled(&ns, "fe 1/1, be 1/1").is_ok()
+    });
 }
 
 #[test]
@@ -84,7 +141,12 @@ fn the_operator_uses_the_certificates_that_fe_conf_names() {
     };
     store(&pki);
     let fe = json!({"configMapInfo": {"configMapName": "fe"}, "secrets": [{"secretName": "tls", "mountPath": "/etc/tls"}]});
-    rig.create(manifest(1, 1, json!({"feSpec": fe})));
+    rig.create(manifest(1, 2, json!({"feSpec": fe})));
+    // This drop needs a count of logs, which comes by HTTPS.
+    rig.doris
+        .set(|settings| settings.drop_backend_after_decommission = false);
+    rig.edit(json!({"beSpec": {"replicas": 1}}));
+    rig.settle("fe 1/1, be 1/1");
 
     store(&Pki::new("other"));
     rig.wait("the server to be distrusted", |db| {

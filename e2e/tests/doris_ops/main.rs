@@ -28,9 +28,11 @@ mod backends;
 mod budgets;
 mod client;
 mod compute;
+mod decommission;
 mod frontends;
 mod mysql;
 mod pki;
+mod restart_safety;
 mod rollout;
 mod way_out;
 

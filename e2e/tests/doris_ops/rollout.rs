@@ -120,9 +120,9 @@ fn a_pod_that_does_not_come_back_stops_the_rollout_until_the_spec_is_mended() {
 #[test]
 fn the_only_fe_is_reverted_although_doris_cannot_be_asked() {
     let rig = Rig::start(1, 1, json!({}));
-    fail_image(&rig, "fe-3.0.0", Fate::CrashLoop);
+    fail_image(&rig, "fe-2.1.9", Fate::CrashLoop);
 
-    rig.edit(json!({"feSpec": image("fe", "3.0.0"), "beSpec": image("be", "3.0.0")}));
+    rig.edit(json!({"feSpec": image("fe", "2.1.9"), "beSpec": image("be", "2.1.9")}));
     assert!(
         rig.blocked_by("PodNotUp")
             .contains("db-fe-0 is not up: CrashLoopBackOff")
@@ -134,6 +134,40 @@ fn the_only_fe_is_reverted_although_doris_cannot_be_asked() {
         rig.ns.get("Pod", "db-be-0")["spec"]["containers"][0]["image"],
         "apache/doris:be-2.1.8"
     );
+}
+
+#[test]
+fn going_back_from_half_a_minor_upgrade_needs_the_override() {
+    let rig = Rig::start(1, 2, json!({}));
+    rig.doris.load(2, 4, 2);
+    rig.nodes.set_fate("db-be-0", Fate::Untouched);
+    rig.begin(Weather::Calm);
+    rig.edit(json!({"beSpec": image("be", "3.0.3")}));
+    wait_until("be-1 to run 3.0", || rig.history(&["stop"]).len() == 2);
+
+    rig.edit(json!({"beSpec": image("be", "2.1.8")}));
+    assert!(
+        rig.blocked_by("Downgrade")
+            .contains("from 3.0.3 back to 2.1.8")
+    );
+    assert_eq!(template_image(&rig, "be"), "apache/doris:be-3.0.3");
+
+    rig.annotate("doris.selectdb.com/override", "version");
+    wait_until("the template", || {
+        template_image(&rig, "be") == "apache/doris:be-2.1.8"
+    });
+    rig.nodes.clear_fate("db-be-0");
+    rig.settle("fe 1/1, be 2/2");
+}
+
+#[test]
+fn an_earlier_patch_version_is_rolled_out() {
+    let rig = Rig::start(1, 1, json!({}));
+    rig.edit(json!({"feSpec": image("fe", "2.1.7"), "beSpec": image("be", "2.1.7")}));
+    rig.wait("FE to run it", |db| {
+        db["status"]["doris"]["version"] == "2.1.7"
+    });
+    assert_eq!(template_image(&rig, "be"), "apache/doris:be-2.1.7");
 }
 
 #[test]

@@ -66,6 +66,40 @@ fn without_doris_nothing_is_removed_or_restarted_and_growing_goes_on() {
 }
 
 #[test]
+fn root_with_no_password_is_used_until_the_user_exists() {
+    let rig = Rig::empty();
+    let login = json!({"username": "operator", "password": "word"});
+    rig.ns.apply(secret("login", login));
+    rig.create(manifest(1, 1, json!({"authSecret": "login"})));
+
+    let users = [("root", "secret"), ("operator", "word")];
+    let users = users.map(|(user, password)| (user.into(), password.into()));
+    rig.doris.set(|settings| settings.users = users.into());
+    rig.edit(json!({"beSpec": {"replicas": 2}}));
+    rig.settle("fe 1/1, be 2/2");
+}
+
+#[test]
+fn no_change_is_sent_to_a_master_that_has_lost_its_followers() {
+    let rig = Rig::start(3, 2, json!({}));
+    rig.doris.load(2, 4, 1);
+    rig.doris.stop_scoring();
+    for pod in ["db-fe-1", "db-fe-2"] {
+        rig.nodes.set_fate(pod, Fate::CrashLoop);
+    }
+    wait_until("both to stop", || rig.history(&["stop"]).len() == 2);
+
+    rig.edit(json!({"beSpec": {"replicas": 1}}));
+    let says = |db: &serde_json::Value| condition(db, "Connected")["message"].to_string();
+    let db = rig.ns.wait(KIND, NAME, "the cause", |db| {
+        says(db).contains("only 1 of the 3 followers")
+    });
+    assert_eq!(condition(&db, "Connected")["reason"], "NoMaster");
+    assert_eq!(rig.doris.master().as_deref(), Some("fe-0"));
+    assert_eq!(rig.doris.statements(), [""; 0]);
+}
+
+#[test]
 fn a_paused_cluster_is_only_watched() {
     let rig = Rig::start(1, 2, json!({}));
     rig.doris.load(2, 4, 1);
@@ -84,7 +118,7 @@ fn a_paused_cluster_is_only_watched() {
 #[test]
 fn an_override_is_recorded_and_ends_with_its_operation() {
     let rig = Rig::start(1, 1, json!({}));
-    rig.edit(json!({"beSpec": image("be", "2.1.7")}));
+    rig.edit(json!({"beSpec": image("be", "2.0.15")}));
     rig.blocked_by("Downgrade");
 
     rig.annotate(OVERRIDE, "version");
@@ -96,10 +130,10 @@ fn an_override_is_recorded_and_ends_with_its_operation() {
     wait_until_the_override_is_gone(&rig);
     assert_eq!(
         rig.ns.get("Pod", "db-be-0")["spec"]["containers"][0]["image"],
-        "apache/doris:be-2.1.7"
+        "apache/doris:be-2.0.15"
     );
 
-    rig.edit(json!({"beSpec": image("be", "2.1.6")}));
+    rig.edit(json!({"beSpec": image("be", "1.2.8")}));
     rig.blocked_by("Downgrade");
     rig.annotate(OVERRIDE, "yes");
     assert!(
@@ -107,7 +141,7 @@ fn an_override_is_recorded_and_ends_with_its_operation() {
             .wait_for_event(NAME, "OverrideInvalid")
             .contains("capacity, membership")
     );
-    assert_eq!(template_image(&rig, "be"), "apache/doris:be-2.1.7");
+    assert_eq!(template_image(&rig, "be"), "apache/doris:be-2.0.15");
 }
 
 #[test]
