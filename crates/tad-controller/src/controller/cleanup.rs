@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use common::Key;
@@ -28,6 +28,16 @@ pub enum Leftover {
     Applications,
     /// Every id in the results table.
     Sweep,
+}
+
+impl AsRef<Key> for Leftover {
+    fn as_ref(&self) -> &Key {
+        static NO_NAMESPACE: LazyLock<Key> = LazyLock::new(|| Key::new("", ""));
+        match self {
+            Self::Application(key) => key,
+            _ => &NO_NAMESPACE,
+        }
+    }
 }
 
 impl fmt::Display for Leftover {
