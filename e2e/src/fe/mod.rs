@@ -16,6 +16,7 @@ mod members;
 mod model;
 mod pods;
 mod proc;
+pub mod real;
 #[cfg(test)]
 mod recordings;
 pub mod rig;

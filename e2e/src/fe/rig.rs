@@ -1,10 +1,12 @@
-//! A cluster with data in it, and an operator that reaches its stand-in FE.
+//! A cluster with data in it, and an operator that reaches its FEs: the stand-in, or real ones.
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Doris;
+use super::{Doris, real};
 use crate::doris::{self, KIND, OPERATOR, is_observed, is_ready, volume};
 use crate::harness::{Api, Cluster, Controller, Namespace, Nodes, PATIENCE, name_of, wait_within};
 
@@ -47,19 +49,97 @@ pub enum Weather {
     Calm,
     /// The operator is killed, and started again.
     Kills,
-    /// Another of the first three FEs becomes the master, twice in all.
+    /// Another FE becomes the master, twice in all.
     Failovers,
 }
 
-pub struct Rig {
+/// What a [`Rig`] needs of a cluster's FEs.
+pub trait Frontends {
+    /// How long a wait for the operator lasts before it fails.
+    const PATIENCE: Duration;
+
+    /// The flags that lead the operator to them.
+    fn flags(&self) -> Vec<String>;
+    fn history(&self) -> Vec<String>;
+    fn clear_history(&self);
+    fn statements(&self) -> Vec<String>;
+    fn losses(&self) -> Vec<String>;
+    /// Gives false if this is no time for it.
+    fn change_master(&self) -> bool;
+}
+
+impl Frontends for Doris {
+    const PATIENCE: Duration = PATIENCE;
+
+    fn flags(&self) -> Vec<String> {
+        vec![format!("--fe-address={}", self.address())]
+    }
+
+    fn history(&self) -> Vec<String> {
+        self.history()
+    }
+
+    fn clear_history(&self) {
+        self.clear_history();
+    }
+
+    fn statements(&self) -> Vec<String> {
+        self.statements()
+    }
+
+    fn losses(&self) -> Vec<String> {
+        self.losses()
+    }
+
+    fn change_master(&self) -> bool {
+        let is_first = self.master().is_some_and(|master| master == "fe-1");
+        self.fail_over_to(if is_first { "fe-2" } else { "fe-1" });
+        true
+    }
+}
+
+impl Frontends for real::Doris {
+    const PATIENCE: Duration = real::PATIENCE;
+
+    fn flags(&self) -> Vec<String> {
+        vec![format!("--fe-address={}", self.address())]
+    }
+
+    fn history(&self) -> Vec<String> {
+        self.history()
+    }
+
+    fn clear_history(&self) {
+        self.clear_history();
+    }
+
+    fn statements(&self) -> Vec<String> {
+        self.statements()
+    }
+
+    fn losses(&self) -> Vec<String> {
+        self.losses()
+    }
+
+    /// Kills the master, unless that would take the quorum with it.
+    fn change_master(&self) -> bool {
+        let master = self.can_lose_a_follower().then(|| self.master()).flatten();
+        master.map(|master| self.crash(&master)).is_some()
+    }
+}
+
+pub struct Rig<D: Frontends = Doris> {
     pub operator: Controller,
-    pub doris: Doris,
-    pub nodes: Nodes,
+    pub doris: D,
+    pub nodes: Arc<Nodes>,
     pub ns: Namespace,
     weather: Cell<Weather>,
     changes_seen: Cell<usize>,
     strikes: Cell<usize>,
 }
+
+/// A rig with real FEs. A test that uses one is `#[ignore]`d, and has `real_fe` in its name.
+pub type RealRig = Rig<real::Doris>;
 
 impl Rig {
     /// Starts the stand-ins and the operator, with no cluster yet.
@@ -71,18 +151,8 @@ impl Rig {
 
     /// The same around a Doris that the test has started.
     pub fn around(ns: Namespace, doris: Doris) -> Self {
-        let launch = Cluster::shared().controller(OPERATOR).watching(&ns);
-        Self {
-            operator: launch
-                .arg(format!("--fe-address={}", doris.address()))
-                .start(),
-            nodes: Nodes::start(&ns),
-            doris,
-            ns,
-            weather: Cell::new(Weather::Calm),
-            changes_seen: Cell::new(0),
-            strikes: Cell::new(0),
-        }
+        let nodes = Arc::new(Nodes::start(&ns));
+        Self::of(ns, doris, nodes)
     }
 
     /// Creates the [`manifest`], and waits until all of its members are alive.
@@ -90,6 +160,31 @@ impl Rig {
         let rig = Self::empty();
         rig.create(manifest(frontends, backends, extra));
         rig
+    }
+}
+
+impl RealRig {
+    /// Starts the operator, with no cluster yet. Each FE pod will get a real FE.
+    pub fn real() -> Self {
+        let ns = Cluster::shared().namespace("real");
+        let nodes = Arc::new(Nodes::start(&ns));
+        let doris = real::Doris::start(&ns, NAME, Arc::clone(&nodes));
+        Self::of(ns, doris, nodes)
+    }
+}
+
+impl<D: Frontends> Rig<D> {
+    fn of(ns: Namespace, doris: D, nodes: Arc<Nodes>) -> Self {
+        let launch = Cluster::shared().controller(OPERATOR).watching(&ns);
+        Self {
+            operator: launch.args(doris.flags()).start(),
+            doris,
+            nodes,
+            ns,
+            weather: Cell::new(Weather::Calm),
+            changes_seen: Cell::new(0),
+            strikes: Cell::new(0),
+        }
     }
 
     pub fn create(&self, manifest: Value) {
@@ -112,6 +207,16 @@ impl Rig {
         self.weather.set(weather);
     }
 
+    /// Calms the weather. It fails if the weather never struck.
+    #[track_caller]
+    pub fn end(&self) {
+        let (weather, strikes) = (self.weather.replace(Weather::Calm), self.strikes.take());
+        assert!(
+            weather == Weather::Calm || strikes > 0,
+            "{weather:?} never struck"
+        );
+    }
+
     /// Merges `patch` into the spec.
     pub fn edit(&self, patch: Value) {
         self.ns.patch(KIND, NAME, json!({"spec": patch}));
@@ -128,7 +233,7 @@ impl Rig {
     /// Waits until the status describes the present spec and is `done`. Gives the cluster.
     #[track_caller]
     pub fn wait(&self, what: &str, done: impl Fn(&Value) -> bool) -> Value {
-        wait_within(PATIENCE, what, || {
+        wait_within(D::PATIENCE, what, || {
             self.disturb();
             assert_eq!(self.doris.losses(), [""; 0]);
             let cluster = self.ns.get(KIND, NAME);
@@ -174,29 +279,28 @@ impl Rig {
 
     fn disturb(&self) {
         let changes = self.history(&["stop", "drop"]).len() + self.doris.statements().len();
-        if self.changes_seen.replace(changes) == changes {
+        if self.changes_seen.get() == changes {
             return;
         }
-        match self.weather.get() {
-            Weather::Kills => self.operator.restart(),
-            Weather::Failovers if self.strikes.get() < 2 => {
-                let is_first = self.doris.master().is_some_and(|master| master == "fe-1");
-                self.doris
-                    .fail_over_to(if is_first { "fe-2" } else { "fe-1" });
+        let has_struck = match self.weather.get() {
+            Weather::Calm => false,
+            Weather::Kills => {
+                self.operator.restart();
+                true
             }
-            _ => return,
+            Weather::Failovers => self.strikes.get() < 2 && self.doris.change_master(),
+        };
+        if has_struck {
+            self.changes_seen.set(changes);
+            self.strikes.set(self.strikes.get() + 1);
         }
-        self.strikes.set(self.strikes.get() + 1);
     }
 }
 
-impl Drop for Rig {
+impl<D: Frontends> Drop for Rig<D> {
     fn drop(&mut self) {
-        let weather = self.weather.get();
-        let in_vain = weather != Weather::Calm && self.strikes.get() == 0;
-        assert!(
-            !in_vain || std::thread::panicking(),
-            "{weather:?} never struck"
-        );
+        if !std::thread::panicking() {
+            self.end();
+        }
     }
 }

@@ -1,0 +1,93 @@
+//! Runs Java programs with the jars of the Doris in `$DORIS_HOME`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use crate::harness::scratch;
+use crate::tools;
+
+/// A test starts many short-lived JVMs, so these favour the start over later speed.
+const CHEAP: [&str; 5] = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+];
+
+/// `Confined` sees only the sockets that Java opens, so Netty must not open its own.
+const CONFINED: [&str; 4] = [
+    "-Djava.security.manager=allow",
+    "-Djava.net.preferIPv4Stack=true",
+    "-Dio.netty.transport.noNative=true",
+    "-Dio.grpc.netty.shaded.io.netty.transport.noNative=true",
+];
+
+/// The packages of `java.base` that FE reaches into.
+const OPENED: [&str; 9] = [
+    "java.io",
+    "java.lang",
+    "java.lang.invoke",
+    "java.lang.reflect",
+    "java.net",
+    "java.nio",
+    "java.util",
+    "java.util.concurrent",
+    "java.util.concurrent.atomic",
+];
+
+/// Doris's jars, and then our classes, which are compiled against them.
+static CLASS_PATH: LazyLock<OsString> = LazyLock::new(|| {
+    let mut path = jars();
+    let classes = scratch("classes");
+    let mut javac = Command::new(program("javac"));
+    javac.args(CHEAP.map(|flag| format!("-J{flag}")));
+    javac.args(["-proc:none", "-Xlint:all,-path,-classfile", "-Werror", "-d"]);
+    javac.arg(&classes).env("CLASSPATH", joined(&path));
+    tools::output(javac.args(files(&crate::root().join("e2e/src/fe/real/java/rig"))));
+    path.push(classes);
+    joined(&path)
+});
+
+/// A command that runs `class`, which resolves names from `hosts` alone and dials only loopback.
+pub fn command(class: &str, hosts: &Path, heap: &str) -> Command {
+    let mut java = Command::new(program("java"));
+    java.env_clear().env("CLASSPATH", &*CLASS_PATH);
+    java.env("AWS_EC2_METADATA_DISABLED", "true");
+    java.args(CHEAP).args(CONFINED);
+    java.args(OPENED.map(|name| format!("--add-opens=java.base/{name}=ALL-UNNAMED")));
+    java.arg(format!("-Djdk.net.hosts.file={}", hosts.display()));
+    java.args([format!("-Xms{heap}"), format!("-Xmx{heap}")]);
+    java.args(["-Dfile.encoding=UTF-8", "rig.Confined", class]);
+    java
+}
+
+/// In the order of FE's start script: its own jar, and then the others backwards.
+fn jars() -> Vec<PathBuf> {
+    let home = env::var_os("DORIS_HOME").expect("DORIS_HOME, an unpacked Doris with fe/lib in it");
+    let mut jars = files(&Path::new(&home).join("fe/lib"));
+    jars.retain(|file| file.extension().is_some_and(|kind| kind == "jar"));
+    jars.sort_by_key(|jar| (jar.ends_with("doris-fe.jar"), jar.clone()));
+    jars.reverse();
+    jars
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder)
+        .unwrap_or_else(|error| panic!("cannot read {}: {error}", folder.display()));
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+fn joined(paths: &[PathBuf]) -> OsString {
+    env::join_paths(paths).unwrap()
+}
+
+/// A program of the JDK on `PATH`, or else of one that is installed for the tests.
+fn program(name: &str) -> PathBuf {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let jdk = env::split_paths(&path).find(|folder| folder.join("javac").is_file());
+    jdk.map_or_else(|| tools::program("java", name), |folder| folder.join(name))
+}

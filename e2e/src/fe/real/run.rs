@@ -1,0 +1,164 @@
+//! The life of one pod's container: its start script, its process, and its restarts.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use super::backends::{HEARTBEAT_PORT, STORAGE};
+use super::container::Container;
+use super::frontend::{Frontend, Launch, META, has_metadata};
+use super::join::Joiner;
+use super::network::{EDIT_LOG_PORT, QUERY_PORT};
+use super::sql::Login;
+use super::world::World;
+use crate::harness::lock;
+
+const LOOK: Duration = Duration::from_millis(200);
+const RETRY: Duration = Duration::from_secs(1);
+/// The kubelet's wait before it starts a container for the third time. It doubles after that.
+const BACK_OFF: Duration = Duration::from_secs(10);
+
+pub struct Run {
+    pub world: Arc<World>,
+    /// FE's Service.
+    pub service: SocketAddr,
+    /// The pod's whole name.
+    pub name: String,
+    pub pod: String,
+    pub uid: String,
+    /// Its sender is dropped to stop the container.
+    pub stop: Receiver<()>,
+}
+
+impl Run {
+    /// Returns when the container has been told to stop, and has stopped.
+    pub fn until_stopped(self) {
+        self.world.report(&self.uid, Some(false));
+        if self.pod.starts_with("fe") {
+            let mut wait = Duration::ZERO;
+            while self.frontend().and_then(|()| self.pause(wait)).is_some() {
+                wait = BACK_OFF.max(wait * 2);
+            }
+        } else {
+            self.backend();
+        }
+        self.world.report(&self.uid, None);
+    }
+
+    fn backend(&self) -> Option<()> {
+        let (container, host) = (self.container(STORAGE)?, self.world.network.host(&self.pod));
+        self.join(&container, "BACKEND", HEARTBEAT_PORT)?;
+        self.world.backends.run(&host, &container);
+        self.set_up(true);
+        while self.pause(RETRY).is_some() {}
+        self.world.backends.stop(&host);
+        None
+    }
+
+    /// Gives `None` if it was told to stop, and `Some` if FE ended by itself.
+    fn frontend(&self) -> Option<()> {
+        let (world, container) = (&self.world, self.container(META)?);
+        let (meta, logs) = (
+            world.disks.join(&container.disk),
+            world.logs.join(&self.pod),
+        );
+        let ordinal: u32 = self.pod["fe-".len()..].parse().unwrap();
+        let followers = container.environment.get("ELECT_NUMBER");
+        let kind = match ordinal < followers.map_or(3, |count| count.parse().unwrap()) {
+            true => "FOLLOWER",
+            false => "OBSERVER",
+        };
+        let is_alone = ordinal == 0 && world.any_frontend(QUERY_PORT).is_none();
+        let is_new = is_alone && !has_metadata(&meta);
+        let helper = match has_metadata(&meta) || is_alone {
+            true => None,
+            false => Some(self.join(&container, kind, EDIT_LOG_PORT)?),
+        };
+        let conf = lock(&world.conf).clone();
+        let frontend = Frontend::start(&Launch {
+            network: &world.network,
+            pod: &self.pod,
+            container: &container,
+            meta: &meta,
+            logs: &logs,
+            helper,
+            conf,
+        });
+        let ending = self.supervise(&frontend, is_new);
+        frontend.assert_confined();
+        frontend.stop(&logs);
+        self.set_up(false);
+        ending
+    }
+
+    fn supervise(&self, frontend: &Frontend, is_new: bool) -> Option<()> {
+        let mut is_up = false;
+        while !frontend.has_exited() && !lock(&self.world.crashes).remove(&self.pod) {
+            if !is_up && frontend.is_ready(&self.world.network, &self.pod) {
+                frontend.assert_confined();
+                if is_new {
+                    self.quieten()?;
+                }
+                is_up = true;
+                self.set_up(true);
+            }
+            self.pause(LOOK)?;
+        }
+        let entry = format!("exit {}", self.pod);
+        lock(&self.world.score).history.push(entry);
+        Some(())
+    }
+
+    /// Stops the loads and queries that a new cluster makes by itself: our backends run none.
+    fn quieten(&self) -> Option<()> {
+        let address = self.world.network.address(&self.pod, QUERY_PORT);
+        let sql = "SET GLOBAL enable_audit_plugin = false, GLOBAL enable_auto_analyze = false";
+        self.retry(|| Login::root().query(address, sql, BACK_OFF).map(drop).ok())
+    }
+
+    fn container(&self, data: &str) -> Option<Container> {
+        let api = &self.world.api;
+        let container = self.retry(|| {
+            let pod = api.try_get("Pod", &self.name).ok()?;
+            Container::of(api, &pod, data).ok()
+        })?;
+        let disks = &mut lock(&self.world.score).disks;
+        disks.insert(self.pod.clone(), container.disk.clone());
+        Some(container)
+    }
+
+    fn join(&self, container: &Container, kind: &str, port: u16) -> Option<String> {
+        let joiner = Joiner {
+            service: self.service,
+            account: container.account(),
+        };
+        let host = self.world.network.host(&self.pod);
+        self.retry(|| joiner.join(kind, &host, port).ok())
+    }
+
+    fn set_up(&self, is_up: bool) {
+        let mut score = lock(&self.world.score);
+        if is_up {
+            score.struck.remove(&self.pod);
+            score.up.insert(self.pod.clone());
+        } else {
+            score.up.remove(&self.pod);
+        }
+        self.world.report(&self.uid, Some(is_up));
+    }
+
+    fn retry<T>(&self, attempt: impl Fn() -> Option<T>) -> Option<T> {
+        loop {
+            match attempt() {
+                Some(done) => return Some(done),
+                None => self.pause(RETRY)?,
+            }
+        }
+    }
+
+    /// Gives `None` as soon as it is told to stop.
+    fn pause(&self, time: Duration) -> Option<()> {
+        (self.stop.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(())
+    }
+}
