@@ -25,7 +25,10 @@ const FLOWS: &str = "(timeInserted DateTime DEFAULT now(), flowStartSeconds Date
     destinationTransportPort UInt16, protocolIdentifier UInt8, sourcePodName String,
     sourcePodNamespace String, sourcePodLabels String, destinationPodName String,
     destinationPodNamespace String, destinationPodLabels String, destinationServicePortName String,
-    flowType UInt8, throughput UInt64) ENGINE = MergeTree ORDER BY (timeInserted, flowEndSeconds)";
+    flowType UInt8, flowEndReason UInt8, throughput UInt64, reverseThroughput UInt64,
+    octetDeltaCount UInt64, reverseOctetDeltaCount UInt64, octetTotalCount UInt64,
+    reverseOctetTotalCount UInt64, clusterUUID String)
+    ENGINE = MergeTree ORDER BY (timeInserted, flowEndSeconds)";
 
 /// The table of results. Its deduplication window makes it drop a repeated block, as Theia's
 /// replicated table does.
@@ -162,6 +165,12 @@ impl Database {
         std::fs::write(self.credentials.join("password"), password + "\n").unwrap();
     }
 
+    /// Gives the user a setting, as a profile in ClickHouse does. A query may override it.
+    pub fn set_profile(&self, setting: &str, value: &str) {
+        let profile = serde_json::json!({setting: value}).to_string();
+        std::fs::write(self.account.with_extension("profile"), profile).unwrap();
+    }
+
     /// Posts `body` as the administrator, and gives the reply as it starts to come.
     pub async fn post(&self, path: &str, body: impl Into<Bytes>) -> http::Response<Incoming> {
         let request = http::Request::post(format!("http://{}{path}", self.address));
@@ -195,8 +204,14 @@ impl Database {
     /// Adds rows to `table`. A column that an object lacks gets its default.
     #[track_caller]
     pub fn insert_into(&self, table: &str, rows: impl IntoIterator<Item = Value>) {
-        let statement = format!("INSERT+INTO+{}.{table}_local+FORMAT+JSONEachRow", self.name);
         let body = rows.into_iter().map(|row| format!("{row}\n")).collect();
+        self.insert_text(table, "JSONEachRow", body);
+    }
+
+    /// Adds rows to `table`, in one of ClickHouse's text formats.
+    #[track_caller]
+    pub fn insert_text(&self, table: &str, format: &str, body: String) {
+        let statement = format!("INSERT+INTO+{}.{table}_local+FORMAT+{format}", self.name);
         self.exchange(&format!("/?async_insert=0&query={statement}"), body);
     }
 

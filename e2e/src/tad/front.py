@@ -4,13 +4,15 @@ It carries statements, settings and bytes, checks the password, and logs each st
 
 usage: front.py FOLDER PORT
 
-FOLDER/users holds a file for each user, with its password.
+FOLDER/users holds a file for each user, with its password. USER.profile beside it may hold the
+user's default settings, as JSON.
 """
 
 from __future__ import annotations
 
 import json
 import re
+import socket
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -25,13 +27,21 @@ FOLDER, PORT = Path(sys.argv[1]), int(sys.argv[2])
 DATA = f"{FOLDER}/data?config-file={FOLDER}/config.xml"
 
 # A replica on the engine's own `tcp_port` is local, so Distributed tables connect to nothing.
+# The second shard of the cluster `limping` is a port of ours on which nothing listens.
+DEAD_SHARD = socket.socket()
+DEAD_SHARD.bind(("127.0.0.1", 0))
 CONFIG = f"""<clickhouse>
+  <timezone>UTC</timezone>
   <tcp_port>{PORT}</tcp_port>
   <max_server_memory_usage>4000000000</max_server_memory_usage>
   <macros><cluster>one</cluster></macros>
   <remote_servers><one><shard>
     <replica><host>127.0.0.1</host><port>{PORT}</port></replica>
-  </shard></one></remote_servers>
+  </shard></one><limping><shard>
+    <replica><host>127.0.0.1</host><port>{PORT}</port></replica>
+  </shard><shard>
+    <replica><host>127.0.0.1</host><port>{DEAD_SHARD.getsockname()[1]}</port></replica>
+  </shard></limping></remote_servers>
 </clickhouse>"""
 
 
@@ -68,7 +78,9 @@ class Handler(BaseHTTPRequestHandler):
         if not account.is_file() or account.read_text() != self.headers.get("X-ClickHouse-Key", ""):
             self.refuse(403, f"Code: 516. DB::Exception: {user}: Authentication failed.")
             return
-        settings = dict(parse_qsl(urlsplit(self.path).query))
+        profile = account.with_suffix(".profile")
+        settings = json.loads(profile.read_text()) if profile.is_file() else {}
+        settings.update(parse_qsl(urlsplit(self.path).query))
         form = settings.pop("default_format", "TabSeparated")
         statement, data = (
             (settings.pop("query"), body) if "query" in settings else (body.decode(), b"")

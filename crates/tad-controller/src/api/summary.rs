@@ -58,11 +58,14 @@ impl fmt::Display for Summary {
         }
         if let Some(worst) = self.worst.first() {
             let (series, time) = (&worst.series, worst.time.0);
-            write!(
-                f,
-                "; the worst is {series} at {time}, with a throughput of {}",
-                worst.throughput
-            )?;
+            let [seen, expected] = [worst.throughput, worst.algo_calc].map(crate::report::rate);
+            write!(f, "; the worst is {series} at {time}, with {seen}")?;
+            if worst.since.is_some() {
+                write!(f, " where {expected} was expected")?;
+            }
+            if let Some(peer) = worst.contributors.first() {
+                write!(f, "; {peer} of the change")?;
+            }
         }
         Ok(())
     }

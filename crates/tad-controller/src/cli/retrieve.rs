@@ -184,7 +184,7 @@ async fn report(
     let plan =
         Plan::new(&job.spec).context("cannot plot the job, as its spec is no longer valid")?;
     let mut report = Report::new(format!("job {}", job.name_any()), plan.detector.algorithm());
-    let mut all_series = store.series(&plan.selection)?;
+    let mut all_series = store.series(&plan.selection).await?;
     while let Some(series) = all_series.next().await? {
         match marks.remove(&series.key) {
             Some(marks) => report.offer(plot(&plan.detector, series, marks)),
@@ -203,14 +203,14 @@ async fn report(
 }
 
 fn plot(detector: &Detector, series: Series, mut marks: Vec<Mark>) -> Plot {
-    let detection = detector.run(&series.times, &series.values);
+    let detection = crate::engine::detect(detector, &series);
     for anomaly in &detection.anomalies {
         if let Ok(at) = marks.binary_search_by_key(&series.times[anomaly.index], |mark| mark.time) {
             (marks[at].reason, marks[at].severity) = (Some(anomaly.reason), anomaly.severity);
         }
     }
     Plot {
-        name: series.key.to_string(),
+        name: series.name(),
         times: series.times,
         values: series.values,
         expected: detection.expected,

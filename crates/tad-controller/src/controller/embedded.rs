@@ -82,7 +82,7 @@ async fn execute(
         let progress = |done: u64, all: u64| {
             stage.send_replace(1 + (STAGES - 2) * done as i64 / all.max(done).max(1) as i64);
         };
-        attempt.run(progress).await
+        attempt.complete(progress).await
     };
     let show_progress = async {
         let pause = || tokio::time::sleep(PROGRESS_INTERVAL);
@@ -92,9 +92,5 @@ async fn execute(
             let _ = record(context, job, Step::Running(Some((done, STAGES)))).await;
         }
     };
-    let tally = tokio::join!(work, show_progress).0?;
-    if tally.anomalies == 0 {
-        attempt.record_nothing_found().await?;
-    }
-    Ok(tally.summary())
+    tokio::join!(work, show_progress).0
 }

@@ -12,16 +12,14 @@ use kube::core::PartialObjectMeta;
 use super::cleanup::Leftover;
 use super::record::{Step, delay, record};
 use super::{Context, job};
-use crate::api::{Job, JobId, State, Summary};
-use crate::engine::{self, WORST, finding};
+use crate::api::{Job, JobId, State};
+use crate::engine;
 use crate::plan::Plan;
 use crate::spark::application::{Application, Phase, SELECTOR};
 use crate::spark::ui;
 use crate::store::Scope;
 
 const POLL: Duration = Duration::from_secs(10);
-/// Well inside the deadline of a reconcile.
-const LONGEST_COUNT: Duration = Duration::from_secs(45);
 
 fn api(context: &Context, key: &Key) -> Api<Application> {
     Api::namespaced(context.process.client.clone(), &key.namespace)
@@ -169,39 +167,12 @@ async fn abandon(
 
 /// The status comes first. After a crash in between, [`tidy`] deletes the application.
 async fn complete(context: &Context, job: &mut Job, id: &JobId) -> Result<Outcome, Failure> {
-    let summary = summarise(context, job, id).await?;
+    let plan = Plan::of(job).ok();
+    let summary = engine::summarise(&context.store, plan.as_ref(), id).await?;
     record(context, job, Step::Completed(&summary)).await?;
+    engine::delete_notes(&context.store, id).await?;
     delete_application(context, job, id).await?;
     Ok(Outcome::Settled)
-}
-
-/// Spark has no way to hand back a summary, so it is read from ClickHouse.
-async fn summarise(context: &Context, job: &Job, id: &JobId) -> Result<Summary, Failure> {
-    let (store, scope) = (&context.store, Scope::whole(id.clone()));
-    let mut summary = Summary::default();
-    let mut worst = store.worst_results(id, WORST)?;
-    summary.worst = worst
-        .first(WORST)
-        .await?
-        .iter()
-        .map(|row| finding(row, None))
-        .collect();
-    summary.anomalies = worst.total().unwrap_or(0) as i64;
-    if let Ok(plan) = Plan::new(&job.spec) {
-        let shortest = plan.detector.min_points();
-        match store
-            .count_series(&plan.selection, &scope, shortest, LONGEST_COUNT)
-            .await
-        {
-            Ok(counts) => {
-                [summary.series, summary.points, summary.short_series] =
-                    counts.map(|n| Some(n as i64))
-            }
-            Err(error) if error.is_timeout() => store.stop_queries(&scope).await,
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(summary)
 }
 
 /// Deletes the application of a completed job. That of a failed one stays, for its logs.

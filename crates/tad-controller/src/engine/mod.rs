@@ -9,7 +9,11 @@
 //! Rows are written exactly once because an attempt owns all the rows of its scope: it stops the
 //! queries of earlier attempts, deletes what they wrote, and counts the rows before it succeeds.
 
+mod explain;
 mod judge;
+mod news;
+mod notes;
+mod tally;
 pub mod worker;
 
 use std::pin::pin;
@@ -18,16 +22,16 @@ use std::time::Duration;
 use common::process::CancellationToken;
 use common::retry::Failure;
 use futures::{TryStreamExt, stream};
-use jiff::{SignedDuration, Timestamp};
-use tokio::sync::{Mutex, mpsc};
+use jiff::Timestamp;
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit, mpsc};
 
-use self::judge::{Judge, Tally};
-pub(crate) use self::judge::{WORST, finding};
+use self::judge::Judge;
+pub(crate) use self::news::detect;
+pub(crate) use self::notes::{delete_notes, summarise};
+use self::tally::Tally;
+use crate::api::Summary;
 use crate::plan::Plan;
-use crate::store::{Batch, Reply, Scope, Series, Store};
-
-/// How long after its `timeInserted` a flow is taken to be visible to queries.
-pub(crate) const INSERT_LAG: SignedDuration = SignedDuration::from_secs(5);
+use crate::store::{Batch, Feed, Scope, Series, Store};
 
 /// About this many points go to a thread at a time.
 const BATCH_POINTS: usize = 16_384;
@@ -35,6 +39,11 @@ const BATCH_POINTS: usize = 16_384;
 const KEY_POINTS: usize = 24;
 /// One reader cannot feed more.
 const MOST_THREADS: usize = 32;
+
+/// Judging takes about 100 bytes a point. So the whole process judges only one batch at a time
+/// that has more points than this.
+const LONG_BATCH: usize = 100_000;
+static LONG_BATCHES: Semaphore = Semaphore::const_new(1);
 
 /// One attempt at a scope.
 pub(crate) struct Attempt<'a> {
@@ -59,8 +68,18 @@ impl Attempt<'_> {
         .await
     }
 
-    /// Writes the scope's rows. `progress` is told how many series are done, and of how many.
-    pub async fn run(&self, progress: impl Fn(u64, u64) + Sync) -> Result<Tally, Failure> {
+    /// Runs a whole job. `progress` is told how many series are done, and of how many.
+    pub async fn complete(&self, progress: impl Fn(u64, u64) + Sync) -> Result<Summary, Failure> {
+        let tally = self.run(progress).await?;
+        if tally.anomalies == 0 {
+            self.record_nothing_found().await?;
+        }
+        let summary = explain::summary(self.store, &self.plan.selection, tally);
+        self.unless_cancelled(async { Ok(summary.await) }).await
+    }
+
+    /// Writes the scope's rows.
+    async fn run(&self, progress: impl Fn(u64, u64) + Sync) -> Result<Tally, Failure> {
         let (sender, batches) = mpsc::channel(1);
         let batches = Mutex::new(batches);
         let detect = self.unless_cancelled(self.detect(sender, progress));
@@ -78,7 +97,7 @@ impl Attempt<'_> {
     }
 
     /// Writes the one row of a job that has found no anomaly.
-    pub async fn record_nothing_found(&self) -> Result<(), Failure> {
+    async fn record_nothing_found(&self) -> Result<(), Failure> {
         let mut batch = Batch::new();
         batch.push(
             &self.scope.id,
@@ -108,23 +127,30 @@ impl Attempt<'_> {
     ) -> Result<Tally, Failure> {
         let judge = Judge::new(self.plan);
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let reply = self.store.series_for(&self.plan.selection, self.scope)?;
-        let on_a_thread = |(batch, of): (Vec<Series>, u64)| {
+        let feed = self
+            .store
+            .series_for(&self.plan.selection, self.scope)
+            .await?;
+        let mut total = Tally {
+            outlook: feed.outlook.clone(),
+            ..Tally::default()
+        };
+        let on_a_thread = |Work { batch, of, turn }| {
             let judge = judge.clone();
-            let work = tokio::task::spawn_blocking(move || (judge.judge(batch), of));
+            let work = tokio::task::spawn_blocking(move || (judge.judge(batch), of, turn));
             async {
                 let bug =
                     |_| Failure::retry("Panicked", "the controller has a bug: a detector panicked");
                 work.await.map_err(bug)
             }
         };
-        let judged = stream::try_unfold(reply, next_batch).map_ok(on_a_thread);
+        let judged = stream::try_unfold(feed, next_batch).map_ok(on_a_thread);
         let mut judged = pin!(judged.try_buffer_unordered(threads.min(MOST_THREADS)));
 
         // The writer has the cause, and its failure is the one that is reported.
         let writer_failed = |_| Failure::retry("Cancelled", "an insert failed");
-        let (mut total, mut batch) = (Tally::default(), Batch::new());
-        while let Some(((rows, tally), of)) = judged.try_next().await? {
+        let mut batch = Batch::new();
+        while let Some(((rows, tally), of, _turn)) = judged.try_next().await? {
             for row in rows {
                 batch.push(&self.scope.id, &row);
                 if batch.is_full() {
@@ -156,7 +182,7 @@ pub(crate) async fn check(store: &Store, plan: &Plan) -> Result<(), Failure> {
     };
     // Its clock sets `timeInserted`. If that is behind ours, more flows will get an earlier time.
     let cutoff = incremental.until.inserted_before.0;
-    match Duration::try_from(INSERT_LAG - now.duration_since(cutoff)) {
+    match Duration::try_from(store.insert_lag() - now.duration_since(cutoff)) {
         Ok(wait) if !wait.is_zero() => {
             let message = format!("waiting for ClickHouse's clock to pass {cutoff}");
             Err(Failure::look_again(wait, "ClockBehind", message))
@@ -165,17 +191,27 @@ pub(crate) async fn check(store: &Store, plan: &Plan) -> Result<(), Failure> {
     }
 }
 
-/// Some series, with the number of all series; and the reply back.
-type Next = Option<((Vec<Series>, u64), Reply<Series>)>;
+/// Some series for one thread.
+struct Work {
+    batch: Vec<Series>,
+    /// The number of all series.
+    of: u64,
+    /// Held by a long batch until its rows are on their way.
+    turn: Option<SemaphorePermit<'static>>,
+}
 
-async fn next_batch(mut reply: Reply<Series>) -> Result<Next, Failure> {
+async fn next_batch(mut feed: Feed) -> Result<Option<(Work, Feed)>, Failure> {
     let (mut batch, mut points) = (Vec::new(), 0);
     while points < BATCH_POINTS
-        && let Some(series) = reply.next().await?
+        && let Some(series) = feed.next().await?
     {
         points += series.values.len() + KEY_POINTS;
         batch.push(series);
     }
-    let total = reply.total().unwrap_or(0);
-    Ok((!batch.is_empty()).then_some(((batch, total), reply)))
+    let turn = match points > LONG_BATCH {
+        true => LONG_BATCHES.acquire().await.ok(),
+        false => None,
+    };
+    let of = feed.total().unwrap_or(0);
+    Ok((points > 0).then_some((Work { batch, of, turn }, feed)))
 }

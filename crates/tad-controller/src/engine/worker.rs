@@ -3,7 +3,7 @@
 use anyhow::{Context, ensure};
 use common::process::{CancellationToken, print};
 
-use super::Attempt;
+use super::{Attempt, notes};
 use crate::plan::Plan;
 use crate::spark::arguments::JobArguments;
 use crate::store::{Scope, Share, Store, StoreArgs};
@@ -68,5 +68,8 @@ pub async fn run(args: WorkerArgs) -> anyhow::Result<()> {
     if args.nothing_found {
         return Ok(attempt.record_nothing_found().await?);
     }
-    print(&format!("{}\n", attempt.run(|_, _| {}).await?.anomalies))
+    let tally = attempt.run(|_, _| {}).await?;
+    let anomalies = tally.anomalies;
+    notes::leave(&store, &plan, attempt.scope, tally).await?;
+    print(&format!("{anomalies}\n"))
 }

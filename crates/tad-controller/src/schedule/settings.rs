@@ -6,7 +6,6 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use crate::api::{Cutoff, Incremental, ScheduleSpec};
-use crate::engine::INSERT_LAG;
 use crate::plan::{Invalid, Plan};
 
 const LONGEST: SignedDuration = SignedDuration::from_hours(24 * 3660);
@@ -62,7 +61,10 @@ impl Settings {
         now: Timestamp,
     ) -> Incremental {
         let before = |time: Timestamp, by| time.checked_sub(by).unwrap_or(Timestamp::MIN);
-        let mut until = Cutoff::new(before(now, INSERT_LAG), before(now, self.delay));
+        let mut until = Cutoff::new(
+            before(now, SignedDuration::from_secs(5)),
+            before(now, self.delay),
+        );
         // A clock that is set back, or a longer delay, must not bring a flow up twice.
         if let Some(since) = since {
             until.inserted_before = until.inserted_before.max(since.inserted_before.clone());

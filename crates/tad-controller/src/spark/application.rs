@@ -187,6 +187,12 @@ impl Application {
         }
     }
 
+    /// Whether a Spark operator has written a state.
+    pub fn is_taken_up(&self) -> bool {
+        let state = self.status["applicationState"]["state"].as_str();
+        state.is_some_and(|state| !state.trim().is_empty())
+    }
+
     pub fn ui_address(&self) -> Option<&str> {
         self.status["driverInfo"]["webUIAddress"].as_str()
     }
@@ -209,8 +215,7 @@ fn spark_memory(quantity: &str) -> String {
     let unit = quantity.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_sparks = ["k", "K", "m", "M", "G", "T"].contains(&unit.trim_end_matches('i'));
     match common::quantity::ceiling(quantity).map(i128::unsigned_abs) {
-        // A small bare number cannot mean bytes, and Spark takes it for MiB.
-        Some(bytes) if !is_sparks && bytes >= MIB => format!("{}M", bytes.div_ceil(MIB)),
+        Some(bytes) if !is_sparks => format!("{}M", bytes.div_ceil(MIB)),
         _ => quantity.trim_end_matches('i').to_owned(),
     }
 }
@@ -233,7 +238,6 @@ mod tests {
             ("1.5Gi", "1536M"),
             ("1e9", "954M"),
             ("1073741824", "1024M"),
-            ("512", "512"),
         ] {
             assert_eq!(spark_memory(given), sent);
         }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::api::{JobId, JobSpec};
-use crate::plan::{Grouping, Plan};
+use crate::plan::Plan;
 
 const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
 
@@ -26,31 +26,18 @@ pub fn of(id: &JobId, spec: &JobSpec, plan: &Plan) -> Vec<String> {
             (!ignored.is_empty()).then(|| json!(ignored).to_string()),
         ),
     ];
-    let filters = match &selection.grouping {
-        Grouping::Connection => vec![],
-        Grouping::External { ip } => vec![("--external-ip", ip)],
-        Grouping::Service { port_name } => vec![("--svc-port-name", port_name)],
-        Grouping::Pod {
-            name,
-            label,
-            namespace,
-        } => {
-            vec![
-                ("--pod-label", label),
-                ("--pod-name", name),
-                ("--pod-namespace", namespace),
-            ]
-        }
-    };
-    for (flag, value) in [("--agg-flow", &spec.agg_flow)].into_iter().chain(filters) {
-        flags.push((flag, (!value.is_empty()).then(|| value.clone())));
-    }
+    let text = |value: &str| (!value.is_empty()).then(|| value.to_owned());
+    flags.push(("--agg-flow", text(&spec.agg_flow)));
+    let filters = selection.grouping.filters().into_iter();
+    flags.extend(filters.map(|(flag, value)| (flag, text(value))));
     let parameters = spec
         .parameters
         .clone()
         .filter(|given| *given != Default::default());
     flags.extend([
         ("--id", Some(id.to_string())),
+        ("--interval", spec.interval.as_deref().and_then(text)),
+        ("--cluster-uuid", text(selection.clusters.as_str())),
         (
             "--parameters",
             parameters.map(|given| json!(given).to_string()),
@@ -91,7 +78,7 @@ pub struct JobArguments {
         value_name = "JSON"
     )]
     ns_ignore_list: Option<String>,
-    /// pod, external or svc
+    /// svc, workload, namespace, pod or external
     #[arg(long, default_value = "", hide_default_value = true)]
     agg_flow: String,
     /// spec.podLabel
@@ -109,6 +96,12 @@ pub struct JobArguments {
     /// spec.servicePortName
     #[arg(long, allow_hyphen_values = true)]
     svc_port_name: Option<String>,
+    /// spec.interval
+    #[arg(long, value_name = "DURATION")]
+    interval: Option<String>,
+    /// spec.clusterUUID
+    #[arg(long, value_name = "UUID", allow_hyphen_values = true)]
+    cluster_uuid: Option<String>,
     /// spec.parameters
     #[arg(long, value_name = "JSON")]
     parameters: Option<String>,
@@ -134,6 +127,8 @@ impl JobArguments {
             pod_name_space: self.pod_namespace.unwrap_or_default(),
             external_ip: self.external_ip.unwrap_or_default(),
             service_port_name: self.svc_port_name.unwrap_or_default(),
+            interval: self.interval,
+            cluster_uuid: self.cluster_uuid.unwrap_or_default(),
             parameters: from_json("--parameters", self.parameters)?,
             incremental: from_json("--incremental", self.incremental)?,
             ..JobSpec::default()
@@ -166,6 +161,8 @@ mod tests {
         for fields in [
             json!({"jobType": "EWMA", "parameters": {"alpha": 0.1}, "nsIgnoreList": [odd, "b"]}),
             json!({"jobType": "AUTO", "incremental": {"learnFrom": noon, "since": cutoff, "until": cutoff}}),
+            json!({"jobType": "AUTO", "aggFlow": "workload", "podNameSpace": "a", "interval": "5m", "clusterUUID": odd}),
+            json!({"jobType": "AUTO", "incremental": {"learnFrom": noon, "until": cutoff, "mute": [odd], "memory": {"id": "a"}}}),
             json!({"jobType": "ARIMA", "aggFlow": "svc", "servicePortName": odd, "endInterval": noon}),
             json!({"jobType": "ARIMA", "aggFlow": "external", "externalIp": odd, "startInterval": noon}),
             json!({"jobType": "DBSCAN", "aggFlow": "pod", "podLabel": odd, "podName": "a", "podNameSpace": "b"}),

@@ -38,7 +38,7 @@ pub struct StoreArgs {
     #[arg(long, env = "CLICKHOUSE_CA_FILE", value_name = "FILE")]
     pub(super) clickhouse_ca_file: Option<PathBuf>,
 
-    /// The database that holds both tables
+    /// The database that holds the tables
     #[arg(
         long,
         env = "CLICKHOUSE_DATABASE",
@@ -64,6 +64,30 @@ pub struct StoreArgs {
         default_value = "tadetector"
     )]
     pub(super) results_table: String,
+
+    /// The table in which schedules keep their buckets; it is created when it is first needed
+    #[arg(
+        long,
+        env = "SERIES_TABLE",
+        value_name = "NAME",
+        default_value = "tadetector_series"
+    )]
+    pub(super) series_table: String,
+
+    /// How often the flow aggregator writes a record of a connection: its activeFlowRecordTimeout
+    #[arg(
+        long,
+        env = "FLOW_RECORD_INTERVAL",
+        value_name = "SECONDS",
+        default_value_t = 60
+    )]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=3600))]
+    pub(super) flow_record_interval: u32,
+
+    /// How long after its timeInserted a flow is visible to every query; raise it if replicas lag
+    #[arg(long, env = "INSERT_LAG", value_name = "SECONDS", default_value_t = 5)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=3600))]
+    pub(super) insert_lag: u32,
 
     /// How long ClickHouse may stay silent over a query
     #[arg(

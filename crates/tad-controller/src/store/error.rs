@@ -47,7 +47,7 @@ impl StoreError {
             .and_then(|rest| rest.split('.').next());
         let (reason, what) = match digits.and_then(|code| code.parse().ok()) {
             Some(192..=195 | 516) => (DENIED, "ClickHouse refuses the username or password"),
-            Some(164 | 497) => (DENIED, "ClickHouse's user lacks a privilege"),
+            Some(164 | 392 | 497) => (DENIED, "ClickHouse's user lacks a privilege"),
             Some(60 | 81) => (TABLE_MISSING, "a table is missing in ClickHouse"),
             Some(785) => (NOTHING_TO_KILL, "no query is running"),
             _ => (OTHER, "ClickHouse answered"),

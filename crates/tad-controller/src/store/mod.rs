@@ -3,14 +3,25 @@
 //! The SQL works on ClickHouse 23 and later. Outside text enters it only through [`sql`].
 
 mod args;
+mod buckets;
 mod error;
+mod feed;
+mod flows;
+mod hints;
+mod identity;
+mod memory;
+mod peers;
+mod points;
+mod pulse;
+mod rates;
+mod records;
 mod reply;
 mod results;
 mod rows;
 mod scope;
-mod series;
 mod sql;
 mod table;
+mod timeline;
 mod tls;
 mod wire;
 
@@ -19,14 +30,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use clickhouse::query::Query;
 use clickhouse::{Client, Compression};
 use common::process::Fence;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 pub use self::args::StoreArgs;
-use self::error::StoreError;
+pub(crate) use self::error::StoreError;
+pub use self::feed::{Feed, Outlook};
+pub(crate) use self::peers::Change;
 pub use self::reply::Reply;
 pub(crate) use self::results::Batch;
+pub(crate) use self::rows::Buckets;
 pub use self::rows::{ResultRow, Series, SeriesKey};
 pub(crate) use self::scope::{Scope, Share};
 
@@ -34,6 +49,14 @@ type Result<T> = std::result::Result<T, StoreError>;
 
 /// The longest wait for a statement that reads no flows.
 const BRIEF: Duration = Duration::from_secs(30);
+
+/// Of a longer series, only the newest points are read.
+pub(crate) const MOST_POINTS: usize = 1_000_000;
+
+/// Beyond this, ClickHouse groups on disk rather than fail.
+const GROUPING_MEMORY: &str = "1000000000";
+/// The longest statement that ClickHouse takes by default.
+const USUAL_QUERY_SIZE: usize = 256 << 10;
 
 /// A way to ClickHouse. Nothing connects before the first query.
 #[derive(Clone)]
@@ -64,7 +87,9 @@ impl Store {
         let client = tls::client(url.starts_with("https:"), ca.as_deref())?;
         Ok(Self {
             // A series is mostly random digits, so compression would cost more than it saves.
-            client: client.with_url(&url).with_compression(Compression::None),
+            client: (client.with_url(&url).with_compression(Compression::None))
+                // Theia's user skips a dead shard, and every series would then seem to drop.
+                .with_setting("skip_unavailable_shards", "0"),
             args: Arc::new(args.clone()),
             url: url.into(),
             ca: ca.map(Into::into),
@@ -88,9 +113,26 @@ impl Store {
             ),
             ("FLOWS_TABLE", self.args.flows_table.clone()),
             ("RESULTS_TABLE", self.args.results_table.clone()),
+            ("SERIES_TABLE", self.args.series_table.clone()),
+            ("FLOW_RECORD_INTERVAL", self.record_interval().to_string()),
+            ("INSERT_LAG", self.args.insert_lag.to_string()),
         ];
         variables.extend(self.ca.as_ref().map(|ca| ("CLICKHOUSE_CA", ca.to_string())));
         variables
+    }
+
+    /// How long after its `timeInserted` a flow is taken to be visible to queries.
+    pub(crate) fn insert_lag(&self) -> SignedDuration {
+        SignedDuration::from_secs(self.args.insert_lag.into())
+    }
+
+    /// The seconds between two records of a connection.
+    pub(crate) fn record_interval(&self) -> i64 {
+        self.args.flow_record_interval.into()
+    }
+
+    fn pace(&self) -> timeline::Pace {
+        timeline::Pace(self.record_interval())
     }
 
     /// Fails unless both tables can be read. Gives the time by ClickHouse's clock.
@@ -127,6 +169,22 @@ impl Store {
         Ok(self.client.clone().with_user(user).with_password(password))
     }
 
+    /// A query of any length: a long `nsIgnoreList` passes ClickHouse's default limit.
+    fn query(&self, text: &str) -> Result<Query> {
+        let query = self.client()?.query_raw(text);
+        Ok(match text.len() + 1024 {
+            size if size > USUAL_QUERY_SIZE => {
+                query.with_setting("max_query_size", (2 * size).to_string())
+            }
+            _ => query,
+        })
+    }
+
+    /// A query that groups many flows. A read-only user may not send it.
+    fn heavy_query(&self, text: &str) -> Result<Query> {
+        Ok((self.query(text)?).with_setting("max_bytes_before_external_group_by", GROUPING_MEMORY))
+    }
+
     fn table(&self, name: &str) -> String {
         sql::table(&self.args.clickhouse_database, name)
     }
@@ -152,14 +210,23 @@ impl Store {
 
     /// The bytes of a short answer.
     async fn fetch(&self, query: &str, limit: Duration) -> Result<bytes::Bytes> {
-        let query = self.client()?.query_raw(query);
+        let query = self.query(query)?;
         let exchange = async { query.fetch_bytes("RowBinary")?.collect().await };
         self.within(limit, exchange).await
     }
 
     /// The answer to a query that gives exactly one row.
     async fn one<T>(&self, query: &str, read: fn(&mut wire::Reader) -> Option<T>) -> Result<T> {
-        let bytes = self.fetch(query, BRIEF).await?;
+        self.one_within(query, BRIEF, read).await
+    }
+
+    async fn one_within<T>(
+        &self,
+        query: &str,
+        limit: Duration,
+        read: impl FnOnce(&mut wire::Reader) -> Option<T>,
+    ) -> Result<T> {
+        let bytes = self.fetch(query, limit).await?;
         wire::whole(&bytes, read).ok_or_else(StoreError::cut_off)
     }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::wire::{Reader, write_length, write_string};
 
 /// The columns that name a series, with their types in the results table.
@@ -31,7 +33,7 @@ const VALUE_COLUMNS: [(&str, &str); 7] = [
 ];
 
 /// Which series a point belongs to. Fields that the job does not group by are empty or 0.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SeriesKey {
     pub source_ip: String,
     pub source_transport_port: u16,
@@ -47,7 +49,20 @@ pub struct SeriesKey {
 }
 
 impl SeriesKey {
-    fn read(from: &mut Reader) -> Option<Self> {
+    /// The value of one of the text columns by which flows are summed.
+    pub(super) fn text(&self, column: &str) -> Option<&str> {
+        Some(match column {
+            "destinationIP" => &self.destination_ip,
+            "podNamespace" => &self.pod_namespace,
+            "podLabels" => &self.pod_labels,
+            "podName" => &self.pod_name,
+            "destinationServicePortName" => &self.destination_service_port_name,
+            "direction" => &self.direction,
+            _ => return None,
+        })
+    }
+
+    pub(super) fn read(from: &mut Reader) -> Option<Self> {
         Some(Self {
             source_ip: from.string()?,
             source_transport_port: from.u16()?,
@@ -63,7 +78,7 @@ impl SeriesKey {
         })
     }
 
-    fn write(&self, out: &mut Vec<u8>) {
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
         write_string(out, &self.source_ip);
         out.extend(self.source_transport_port.to_le_bytes());
         write_string(out, &self.destination_ip);
@@ -81,9 +96,14 @@ impl SeriesKey {
 impl fmt::Display for SeriesKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.direction.is_empty() {
-            // One of the name and the labels is empty.
+            // A series has a name or labels, or neither if it is a whole namespace.
             let (namespace, name, labels) = (&self.pod_namespace, &self.pod_name, &self.pod_labels);
-            return write!(f, "{namespace}/{name}{labels} {}", self.direction);
+            let slash = if name.is_empty() && labels.is_empty() {
+                ""
+            } else {
+                "/"
+            };
+            return write!(f, "{namespace}{slash}{name}{labels} {}", self.direction);
         }
         if self.source_ip.is_empty() {
             return write!(
@@ -106,58 +126,47 @@ impl fmt::Display for SeriesKey {
     }
 }
 
-/// One point for each `flowEndSeconds`, in order of time.
+/// Points in order of time: one for each bucket, or for each `flowEndSeconds`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     pub key: SeriesKey,
-    /// Unix seconds.
+    /// The series' cluster, if the job sees several.
+    pub cluster: Option<String>,
+    /// Unix seconds. A bucket's time is its end.
     pub times: Vec<i64>,
+    /// Bits a second. A bucket whose traffic is not known is NaN.
     pub values: Vec<f64>,
-    /// For a run that follows another: each point's value as earlier runs saw it, if they did.
+    /// Without buckets, for a run that follows another: each point's value as earlier runs saw
+    /// it, if they did.
     pub(crate) earlier: Option<Vec<Option<f64>>>,
-}
-
-/// How the array of a series is to be read.
-#[derive(Clone, Copy)]
-pub(super) struct Layout {
-    /// Joins two values of one time.
-    pub(super) merge: fn(f64, f64) -> f64,
-    /// Whether each value is followed by a byte that says if earlier runs saw it.
-    pub(super) has_seen: bool,
+    /// Its oldest points were left out, as it had too many.
+    pub(crate) is_cut: bool,
+    pub(crate) buckets: Option<Buckets>,
 }
 
 impl Series {
-    pub(super) fn read(from: &mut Reader, layout: Layout) -> Option<Self> {
-        let key = SeriesKey::read(from)?;
-        let (count, width) = (from.length()?, 12 + usize::from(layout.has_seen));
-        // Taken whole first, so that a long series is not decoded again for each chunk of it.
-        let mut points = Reader(from.bytes(count.checked_mul(width)?)?);
-        let mut series = Self {
-            key,
-            times: Vec::with_capacity(count),
-            values: Vec::with_capacity(count),
-            earlier: layout.has_seen.then(Vec::new),
-        };
-        for _ in 0..count {
-            let (time, value) = (i64::from(points.u32()?), points.f64()?);
-            let is_repeat = series.times.last() == Some(&time);
-            match series.values.last_mut().filter(|_| is_repeat) {
-                Some(last) => *last = (layout.merge)(*last, value),
-                None => {
-                    series.times.push(time);
-                    series.values.push(value);
-                }
-            }
-            if let Some(earlier) = &mut series.earlier {
-                earlier.resize(series.times.len(), None);
-                if points.u8()? != 0 {
-                    let last = earlier.last_mut()?;
-                    *last = Some(last.map_or(value, |last| (layout.merge)(last, value)));
-                }
-            }
+    /// The key, and the start of the cluster's UUID if the job sees several.
+    pub fn name(&self) -> String {
+        match &self.cluster {
+            Some(cluster) => format!("{} @{cluster:.8}", self.key),
+            None => self.key.to_string(),
         }
-        Some(series)
     }
+}
+
+/// What is particular to a series of buckets.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Buckets {
+    /// Seconds.
+    pub width: i64,
+    /// From this time to its first bucket, the series is known to have had no traffic.
+    pub watched_since: i64,
+    /// The index of the first bucket that no earlier run has judged.
+    pub first_new: usize,
+    /// The buckets before that one as the last run saw them, if late flows have changed any.
+    pub earlier: Option<Vec<f64>>,
+    /// Most of its records' byte counts could not be used.
+    pub is_mostly_guessed: bool,
 }
 
 /// A row of the results table, without its `id`.
@@ -222,64 +231,5 @@ impl ResultRow {
         out.extend(self.throughput.to_le_bytes());
         write_string(out, self.anomaly());
         write_string(out, id);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const SUMS: Layout = Layout {
-        merge: |a, b| a + b,
-        has_seen: true,
-    };
-
-    fn bytes(points: &[(u32, f64, u8)]) -> Vec<u8> {
-        let mut out = Vec::new();
-        let key = SeriesKey {
-            pod_labels: "x".repeat(200),
-            ..SeriesKey::default()
-        };
-        key.write(&mut out);
-        write_length(&mut out, points.len());
-        for (time, value, seen) in points {
-            out.extend(
-                time.to_le_bytes()
-                    .iter()
-                    .chain(&value.to_le_bytes())
-                    .chain([seen]),
-            );
-        }
-        out
-    }
-
-    #[test]
-    fn values_of_one_time_make_one_point() {
-        let bytes = bytes(&[(1, 1.0, 1), (1, 2.0, 0), (1, 4.0, 1), (2, 8.0, 0)]);
-        let series = Series::read(&mut Reader(&bytes), SUMS).unwrap();
-        assert_eq!((series.times, series.values), (vec![1, 2], vec![7.0, 8.0]));
-        assert_eq!(series.earlier, Some(vec![Some(5.0), None]));
-    }
-
-    #[test]
-    fn no_part_of_a_series_passes_for_one() {
-        let bytes = bytes(&[(1, 1.0, 1), (2, 8.0, 0)]);
-        for end in 0..bytes.len() {
-            assert_eq!(Series::read(&mut Reader(&bytes[..end]), SUMS), None);
-        }
-    }
-
-    #[test]
-    fn fuzzed_replies_never_give_more_points_than_their_bytes_hold() {
-        common::fuzz::bytes(
-            &[bytes(&[(1, 1.0, 1), (1, 2.0, 0), (2, 8.0, 0)])],
-            |input| {
-                let _ = ResultRow::read(&mut Reader(input));
-                if let Some(series) = Series::read(&mut Reader(input), SUMS) {
-                    assert!(series.values.capacity() <= input.len() / 13);
-                    assert_eq!(series.earlier.unwrap().len(), series.times.len());
-                }
-            },
-        );
     }
 }

@@ -18,10 +18,26 @@ pub(super) fn table(database: &str, name: &str) -> String {
 
 /// A DateTime, whatever the server's zone. A time beyond the type's range becomes its nearer end.
 pub(super) fn time(value: Timestamp) -> String {
-    format!(
-        "toDateTime({})",
-        value.as_second().clamp(0, u32::MAX.into())
-    )
+    second(value.as_second())
+}
+
+/// The same from Unix seconds.
+pub(super) fn second(value: i64) -> String {
+    format!("toDateTime({})", value.clamp(0, u32::MAX.into()))
+}
+
+/// Holds where each of `conditions` does.
+pub(super) fn all(conditions: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let parts = conditions
+        .into_iter()
+        .map(|one| format!("({})", one.as_ref()));
+    parts
+        .reduce(|all, one| format!("{all} AND {one}"))
+        .unwrap_or_else(|| "1".to_owned())
+}
+
+pub(super) fn union(queries: impl IntoIterator<Item = String>) -> String {
+    queries.into_iter().collect::<Vec<_>>().join(" UNION ALL ")
 }
 
 pub(super) fn comma(parts: impl IntoIterator<Item = String>) -> String {

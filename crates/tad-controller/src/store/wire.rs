@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
 }
 
 /// What `read` makes of `bytes`, if it takes all of them.
-pub(super) fn whole<T>(bytes: &[u8], read: fn(&mut Reader) -> Option<T>) -> Option<T> {
+pub(super) fn whole<T>(bytes: &[u8], read: impl FnOnce(&mut Reader) -> Option<T>) -> Option<T> {
     let mut reader = Reader(bytes);
     read(&mut reader).filter(|_| reader.0.is_empty())
 }

@@ -1,0 +1,119 @@
+//! Asks which peers made a series change.
+
+use std::ops::Range;
+
+use super::flows::{CLUSTER, Key};
+use super::sql::{self, comma};
+use super::wire::Reader;
+use super::{BRIEF, Result, SeriesKey, Store, identity, records};
+use crate::api::Contributor;
+use crate::plan::Selection;
+
+const MOST_PEERS: usize = 5;
+/// A smaller share of the change is not worth naming.
+const SMALLEST_SHARE: f64 = 0.05;
+/// How far a node's clock may be ahead of ClickHouse's.
+const CLOCK_SKEW: i64 = 600;
+
+/// A change in one series. Times are Unix seconds.
+pub(crate) struct Change<'a> {
+    pub key: &'a SeriesKey,
+    pub cluster: Option<&'a str>,
+    pub before: Range<i64>,
+    pub during: Range<i64>,
+    pub is_rise: bool,
+}
+
+impl Store {
+    /// For each change, the peers that account for most of it.
+    pub(crate) async fn contributors(
+        &self,
+        selection: &Selection,
+        changes: &[Change<'_>],
+    ) -> Result<Vec<Vec<Contributor>>> {
+        let (flows, pace) = (self.flows().await?, self.pace());
+        let sides = flows.sides(selection);
+        let mut all = Vec::new();
+        for change in changes {
+            let side = &sides[usize::from(change.key.direction == "outbound")];
+            let key = Key::new(side, selection);
+            let value = |name: &str| match name {
+                CLUSTER => change.cluster.map(sql::text),
+                _ => change.key.text(name).map(sql::text),
+            };
+            let [from, until] = [
+                change.before.start,
+                change.during.end + pace.longest_record(),
+            ];
+            let mut conditions = vec![
+                // The table is ordered by this, so the rest of it stays unread.
+                format!("timeInserted >= {}", sql::second(from - CLOCK_SKEW)),
+                format!("flowEndSeconds >= {}", sql::second(from)),
+                format!("flowEndSeconds < {}", sql::second(until)),
+            ];
+            let fixed = side.key.iter().filter(|(name, _)| !key.changes_in(name));
+            conditions
+                .extend(fixed.filter_map(|(name, is)| Some(format!("{is} = {}", value(name)?))));
+            let is_series = (key.names.iter())
+                .filter(|name| key.changes_in(name))
+                .filter_map(|name| Some(format!("k_{name} = {}", value(name)?)));
+
+            let [space, pod, ip] =
+                ["PodNamespace", "PodName", "IP"].map(|c| [side.peer, c].concat());
+            let peer = [
+                ("space", space.as_str()),
+                ("pod", &pod),
+                ("ip", &ip),
+                ("port", "destinationTransportPort"),
+            ];
+            let records = records::query(&flows, side, pace, &peer, &conditions);
+            let rates = comma([("seen", &change.during), ("was", &change.before)].map(rate));
+            let keys = key.list();
+            let pods = key.lasting(format!(
+                "SELECT {keys}, space, pod, ip, port, {rates} FROM ({records}) \
+                 GROUP BY {keys}, space, pod, ip, port"
+            ));
+            let query = ranking(&pods, &sql::all(is_series), change.is_rise);
+            all.push(self.one_within(&query, BRIEF, read).await?);
+        }
+        Ok(all)
+    }
+}
+
+/// Whole bits a second, so that the sums do not depend on the order of the rows.
+fn rate((alias, span): (&str, &Range<i64>)) -> String {
+    let part = records::part_within(&span.start.to_string(), &span.end.to_string());
+    let seconds = (span.end - span.start).max(1);
+    format!("round(sum(round(known * {part})) * 8 / {seconds}) AS {alias}")
+}
+
+/// The pods of a workload are one peer, or a rollout would look like a change.
+fn ranking(pods: &str, is_series: &str, is_rise: bool) -> String {
+    let sign = if is_rise { "" } else { "-" };
+    let workload = identity::workload("pod");
+    format!(
+        "SELECT sum(change), arraySlice(arrayReverseSort(groupArray((change, toValidUTF8(workload), \
+         toValidUTF8(address), toUInt16(port), rate, usual))), 1, {MOST_PEERS}) FROM \
+         (SELECT if(pod = '', '', concat(space, '/', {workload})) AS workload, port, \
+         argMax(ip, ({sign}(seen - was), ip)) AS address, sum(seen) AS rate, sum(was) AS usual, \
+         {sign}(rate - usual) AS change FROM ({pods}) WHERE {is_series} \
+         GROUP BY workload, if(pod = '', ip, ''), port HAVING change > 0)"
+    )
+}
+
+fn read(from: &mut Reader) -> Option<Vec<Contributor>> {
+    let whole = from.f64()?;
+    let mut peers = from.list(|from| {
+        Some(Contributor {
+            share: (1000.0 * from.f64()? / whole).round() / 1000.0,
+            workload: common::truncate(&from.string()?, 200),
+            address: common::truncate(&from.string()?, 64),
+            port: from.u16()?.into(),
+            throughput: from.f64()?,
+            usual: from.f64()?,
+        })
+    })?;
+    let large = peers.partition_point(|peer| peer.share >= SMALLEST_SHARE);
+    peers.truncate(large.max(1));
+    Some(peers)
+}

@@ -1,0 +1,45 @@
+//! Asks when each cluster's records ended.
+
+use super::flows::Flows;
+use super::timeline::{Pace, Pulse};
+use super::wire::Reader;
+use super::{Result, Store, sql};
+use crate::plan::Clusters;
+
+/// Selects `cluster`, the start `t` of a beat, `arrival`, and the number `x` of its records.
+pub(super) fn beats(
+    flows: &Flows,
+    clusters: &Clusters,
+    pace: Pace,
+    arrival: &str,
+    conditions: &[String],
+) -> String {
+    let own = flows.cluster_filter(clusters).map(|own| own.condition);
+    let conditions = sql::all(conditions.iter().chain(&own));
+    let (table, cluster, beat) = (&flows.table, flows.cluster(clusters), pace.beat());
+    // Grouping by a hash is several times faster than by the text.
+    format!(
+        "SELECT any({cluster}) AS cluster, toUInt32(intDiv(toUInt32(flowEndSeconds), {beat}) * {beat}) AS t, \
+         {arrival} AS arrival, count() AS x FROM {table} WHERE {conditions} \
+         GROUP BY cityHash64({cluster}), t, arrival"
+    )
+}
+
+impl Store {
+    /// The pulse of each cluster, from rows like those of [`beats`].
+    pub(super) async fn pulses(&self, tag: &str, beats: &str) -> Result<Vec<Pulse>> {
+        let query = format!(
+            "{tag}SELECT arraySort(groupArray((toValidUTF8(cluster), beats))) FROM \
+             (SELECT cluster, arraySort(groupArray((toUInt32(t), toUInt64(n)))) AS beats FROM \
+             (SELECT cluster, t, sum(x) AS n FROM ({beats}) GROUP BY cluster, t) GROUP BY cluster)"
+        );
+        let pulse = |from: &mut Reader| {
+            Some(Pulse {
+                cluster: from.string()?,
+                beats: from.list(|from| Some((from.u32()?.into(), from.u64()?)))?,
+            })
+        };
+        self.one_within(&query, self.patience(), |from| from.list(pulse))
+            .await
+    }
+}

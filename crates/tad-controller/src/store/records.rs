@@ -1,0 +1,64 @@
+//! What one of Antrea's flow records says: how many bytes passed, and in which seconds.
+
+use super::flows::{Flows, Side};
+use super::timeline::Pace;
+
+/// No connection moves a petabyte between two records. A counter that went back gives far more.
+const ABSURD: u64 = 1 << 50;
+
+/// Selects the key of each record that meets `conditions`, each of `extra` under its alias, and:
+///
+/// - `began` and `ended`: the seconds that its bytes passed in;
+/// - `known`: its bytes in both directions;
+/// - `doubtful`: the most that it can stand for, if its own count is wrong. `known` is then 0.
+///
+/// A count is wrong after a counter has gone back, and after a restart of Antrea, which reports a
+/// connection's whole total again.
+pub(super) fn query(
+    flows: &Flows,
+    side: &Side,
+    pace: Pace,
+    extra: &[(&str, &str)],
+    conditions: &[String],
+) -> String {
+    let (usual, longest) = (pace.record(), pace.longest_record());
+    let [sent, replied] = match flows.has_bytes {
+        true => ["octetDeltaCount", "reverseOctetDeltaCount"].map(|c| flows.or_zero(c).to_owned()),
+        false => [format!("intDiv(throughput, 8) * {usual}"), "0".to_owned()],
+    };
+    let [sent_total, replied_total, reverse_rate, end_reason] = [
+        "octetTotalCount",
+        "reverseOctetTotalCount",
+        "reverseThroughput",
+        "flowEndReason",
+    ]
+    .map(|column| flows.or_zero(column));
+    let extra: String = (extra.iter())
+        .map(|(alias, value)| format!(", {value} AS {alias}"))
+        .collect();
+    // A connection that opens and closes in one second takes that second.
+    let fields = format!(
+        "toInt64(flowEndSeconds) + (flowEndSeconds = flowStartSeconds) AS ended, \
+         greatest(ended - toInt64(flowStartSeconds), 1) AS age, \
+         toFloat64({sent}) + toFloat64({replied}) AS delta, \
+         least(toFloat64({sent_total}) + toFloat64({replied_total}), {ABSURD}.) AS total, \
+         delta = total OR (total = 0 AND age <= {longest}) AS is_first, \
+         delta >= {ABSURD}. OR greatest(throughput, {reverse_rate}) >= {ABSURD} \
+           OR (is_first AND age > {longest}) AS is_wrong, \
+         {end_reason} IN (1, 3) AS is_last{extra}"
+    );
+    // A last record covers what was left of its period. The connection's mean rate tells how much.
+    format!(
+        "SELECT *, if(is_wrong, 0., delta) AS known, if(is_wrong, total, 0.) AS doubtful, \
+         greatest(0, ended - least(age, multiIf(is_wrong, {usual}, is_first, age, \
+           is_last AND total > 0, toInt64(least(greatest(ceil(age * delta / greatest(total, 1.)), 5.), {usual}.)), \
+           {usual}))) AS began \
+         FROM ({}) WHERE (delta > 0 OR is_wrong) AND ended > 0",
+        side.select(flows, &fields, conditions)
+    )
+}
+
+/// The part of a record's bytes that passed from the second `from` to the second `until`.
+pub(super) fn part_within(from: &str, until: &str) -> String {
+    format!("(greatest(0, least(ended, {until}) - greatest(began, {from})) / (ended - began))")
+}
