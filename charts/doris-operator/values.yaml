@@ -67,6 +67,20 @@ serviceMonitor:
   # -- Rules applied to samples before they are stored.
   metricRelabelings: []
 
+prometheusRule:
+  # -- Alert on a missing master, a dead backend, a full disk, journal lag, a blocked operation and
+  # an old backup. Needs the Prometheus operator's CRDs.
+  enabled: false
+  # -- Labels by which your Prometheus selects rules.
+  labels: {}
+
+grafanaDashboard:
+  # -- Create a ConfigMap with a Grafana dashboard.
+  enabled: false
+  # -- Labels by which Grafana's sidecar finds dashboards.
+  labels:
+    grafana_dashboard: "1"
+
 networkPolicy:
   # -- Create a NetworkPolicy that admits only scrapes, and lets out only `egress`.
   enabled: false
@@ -74,17 +88,20 @@ networkPolicy:
   metricsFrom: []
   # -- NetworkPolicy egress rules. Add `to` to narrow them, and change any port that differs.
   egress:
-    # DNS.
+    # DNS. OpenShift's listens on 5353.
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}
-    # The API server.
+        - {port: 5353, protocol: UDP}
+        - {port: 5353, protocol: TCP}
+    # The API server, and S3 over HTTPS.
     - ports:
         - {port: 443, protocol: TCP}
         - {port: 6443, protocol: TCP}
-    # FE's query_port.
+    # FE's query_port and http_port.
     - ports:
         - {port: 9030, protocol: TCP}
+        - {port: 8030, protocol: TCP}
 
 serviceAccount:
   # -- When false, `name` must be an existing account.
@@ -162,5 +179,5 @@ dorisOperator:
   nodeAffinity: {}
   # -- Replaces `resources`, whole.
   resources: {}
-  # -- Let the built-in `view`, `edit` and `admin` roles read or change DorisClusters.
+  # -- Let the built-in `view`, `edit` and `admin` roles read or change our kinds.
   enableAggregatedClusterRole: false

@@ -1,0 +1,205 @@
+//! The watches and queues of DorisBackups, DorisRestores and DorisScheduledBackups.
+//!
+//! ```text
+//! schedule ──creates──▶ backup ─┐            ┌── held_by, before its pass plans
+//!                       restore ┴─▶ Turns ◀──┴── cluster_passed, when its pass ends
+//! ```
+
+mod gauges;
+mod job;
+mod schedule;
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use common::process::Process;
+use common::retry::{Limits, Queue};
+use common::watch::{Cache, Watch};
+use common::{Key, lock};
+use kube::core::{DeserializeGuard, PartialObjectMeta};
+
+use self::gauges::Gauges;
+use crate::api::backups::{DorisBackup, DorisRestore, DorisScheduledBackup, JobPhase};
+use crate::doris::Address;
+use crate::model::backups::{Job, JobKind, JobResource};
+use crate::plan::backups::schedule::schedule_of;
+use crate::plan::backups::turns::{ClusterState, Ticket, Turns};
+
+/// How often to look for CRDs that were missing at the start.
+const CRD_POLL: Duration = Duration::from_secs(30);
+
+pub struct Backups {
+    process: Process,
+    fe_address: Option<Address>,
+    turns: Mutex<Turns>,
+    clusters: Queue<Key>,
+    backups: Queue<Key>,
+    restores: Queue<Key>,
+    schedules: Queue<Key>,
+    /// Set once the watches run.
+    known_restores: OnceLock<Cache<Summary>>,
+    gauges: Gauges,
+}
+
+/// What is cached of a job.
+struct Summary {
+    phase: JobPhase,
+    /// Only while it has not ended.
+    unended: Option<Box<Job>>,
+    has_finalizers: bool,
+    schedule: Option<String>,
+}
+
+impl Backups {
+    /// Returns once every running job holds its cluster again. Call it before any cluster's pass.
+    pub async fn start(
+        process: &Process,
+        fe_address: Option<Address>,
+        clusters: &Queue<Key>,
+    ) -> Arc<Self> {
+        let limits = Limits {
+            concurrency: 16,
+            // Doris lists the whole repository for some statements.
+            deadline: Duration::from_secs(1800),
+            longest_retry: Duration::from_secs(30),
+            ..Limits::default()
+        };
+        let backups = Arc::new(Self {
+            process: process.clone(),
+            fe_address,
+            turns: Mutex::default(),
+            clusters: clusters.clone(),
+            backups: Queue::new("backup", limits),
+            restores: Queue::new("restore", limits),
+            // A pass that is cut off in a long deletion goes on from there.
+            schedules: Queue::new("backup_schedule", Limits::default()),
+            known_restores: OnceLock::new(),
+            gauges: Gauges::register(&process.metrics),
+        });
+        if let Err(error) = backups.watch().await {
+            tracing::warn!("backups and restores are not served yet: {error}");
+        }
+        backups
+    }
+
+    /// Runs until shutdown.
+    pub async fn run(self: &Arc<Self>) {
+        let Process {
+            metrics, shutdown, ..
+        } = &self.process;
+        let await_crds = shutdown.run_until_cancelled(async {
+            while self.known_restores.get().is_none() {
+                tokio::time::sleep(CRD_POLL).await;
+                let _ = self.watch().await;
+            }
+        });
+        tokio::join!(
+            await_crds,
+            self.backups.run(metrics, shutdown, |key| Arc::clone(self)
+                .job_pass::<DorisBackup>(key)),
+            self.restores.run(metrics, shutdown, |key| Arc::clone(self)
+                .job_pass::<DorisRestore>(key)),
+            self.schedules
+                .run(metrics, shutdown, |key| Arc::clone(self).schedule_pass(key)),
+        );
+    }
+
+    /// Why `cluster` may begin no scale-in or rollout.
+    pub fn held_by(&self, cluster: &Key) -> Option<String> {
+        lock(&self.turns).held_by(cluster)
+    }
+
+    /// Tells what a pass over `cluster` found. Jobs are admitted only here.
+    pub fn cluster_passed(&self, cluster: &Key, state: ClusterState) {
+        if let Some(ticket) = lock(&self.turns).cluster_passed(cluster, state) {
+            self.queue(ticket.kind).push(ticket.job);
+        }
+    }
+
+    pub fn cluster_gone(&self, cluster: &Key) {
+        lock(&self.turns).cluster_gone(cluster);
+    }
+
+    fn queue(&self, kind: JobKind) -> &Queue<Key> {
+        match kind {
+            JobKind::Backup => &self.backups,
+            JobKind::Restore => &self.restores,
+        }
+    }
+
+    /// An installation from before these kinds may lack their CRDs or rules. Its clusters are
+    /// served all the same.
+    async fn watch(&self) -> anyhow::Result<()> {
+        self.process.require::<DorisBackup>().await?;
+        self.process.require::<DorisRestore>().await?;
+        self.process.require::<DorisScheduledBackup>().await?;
+        let queue = self.schedules.clone();
+        let watch = Watch::<PartialObjectMeta<DorisScheduledBackup>>::new(&self.process);
+        let version = |schedule: PartialObjectMeta<_>| {
+            Some((schedule.metadata.uid, schedule.metadata.generation))
+        };
+        watch.start(version, move |key, old, new| {
+            if old != new {
+                queue.push(key.clone());
+            }
+        });
+        let (_, restores) = tokio::join!(
+            self.watch_jobs::<DorisBackup>(),
+            self.watch_jobs::<DorisRestore>()
+        );
+        let _ = self.known_restores.set(restores);
+        Ok(())
+    }
+
+    async fn watch_jobs<K: JobResource>(&self) -> Cache<Summary> {
+        let (queue, schedules) = (self.queue(K::KIND).clone(), self.schedules.clone());
+        let summary = |object: DeserializeGuard<K>| {
+            let unreadable = |error: &_| tracing::warn!("a {} cannot be read: {error}", K::KIND);
+            let job: Job = object.0.inspect_err(unreadable).ok()?.into();
+            Some(Summary {
+                phase: job.status.phase(),
+                has_finalizers: job
+                    .meta
+                    .finalizers
+                    .as_ref()
+                    .is_some_and(|names| !names.is_empty()),
+                schedule: schedule_of(&job).cloned(),
+                unended: (!job.status.phase().has_ended()).then(|| Box::new(job)),
+            })
+        };
+        let cache = Watch::new(&self.process).start(summary, move |key, old, new| {
+            let has_work = |job: &Summary| !job.phase.has_ended() || job.has_finalizers;
+            // A job's own writes need no pass: each pass says when the next is due.
+            let identity = |job: &Summary| {
+                job.unended
+                    .as_ref()
+                    .map(|job| (job.meta.uid.clone(), job.is_deleted()))
+            };
+            if old.into_iter().chain(new).any(has_work) && old.map(identity) != new.map(identity) {
+                queue.push(key.clone());
+            }
+            if old.map(|job| (job.phase.has_ended(), &job.schedule))
+                != new.map(|job| (job.phase.has_ended(), &job.schedule))
+            {
+                for name in old
+                    .into_iter()
+                    .chain(new)
+                    .filter_map(|job| job.schedule.as_ref())
+                {
+                    schedules.push(Key::new(&key.namespace, name));
+                }
+            }
+        });
+        cache.ready().await;
+        for (_, summary) in cache.all() {
+            if let Some(job) = summary
+                .unended
+                .as_ref()
+                .filter(|job| summary.phase == JobPhase::Running && !job.is_deleted())
+            {
+                lock(&self.turns).resume(&job.cluster(), Ticket::of(job));
+            }
+        }
+        cache
+    }
+}

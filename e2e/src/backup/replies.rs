@@ -1,0 +1,35 @@
+//! The tables that FE gives for backups and users, with its columns in its order.
+
+use crate::fe::wire::Reply;
+
+pub const REPOSITORIES: &str = "RepoId RepoName CreateTime IsReadOnly Location Broker Type ErrMsg";
+pub const SNAPSHOTS: &str = "Snapshot Timestamp Status";
+pub const SNAPSHOT: &str = "Snapshot Timestamp Database Details Status";
+pub const BACKUPS: &str = "JobId SnapshotName DbName State BackupObjs CreateTime SnapshotFinishedTime \
+    UploadFinishedTime FinishedTime UnfinishedTasks Progress TaskErrMsg Status Timeout";
+pub const RESTORES: &str = "JobId Label Timestamp DbName State AllowLoad ReplicationNum ReplicaAllocation \
+    ReserveReplica ReserveDynamicPartitionEnable RestoreObjs CreateTime MetaPreparedTime SnapshotFinishedTime \
+    DownloadFinishedTime FinishedTime UnfinishedTasks Progress TaskErrMsg Status Timeout";
+pub const GRANTS: &str = "UserIdentity Comment Password Roles GlobalPrivs CatalogPrivs DatabasePrivs TablePrivs \
+    ColPrivs ResourcePrivs CloudClusterPrivs CloudStagePrivs StorageVaultPrivs WorkloadGroupPrivs ComputeGroupPrivs";
+
+/// A row's cells by column. The others are NULL.
+pub type Cells = Vec<(&'static str, String)>;
+
+pub fn table(columns: &'static str, rows: impl IntoIterator<Item = Cells>) -> Reply {
+    let columns: Vec<_> = columns.split(' ').collect();
+    let row = |cells: Cells| {
+        let cell = |column: &&str| Some(cells.iter().find(|(name, _)| name == column)?.1.clone());
+        columns.iter().map(cell).collect()
+    };
+    Reply::Table {
+        rows: rows.into_iter().map(row).collect(),
+        columns,
+    }
+}
+
+pub fn denied(privilege: &str) -> String {
+    format!(
+        "Access denied; you need (at least one of) the ({privilege}) privilege(s) for this operation"
+    )
+}
