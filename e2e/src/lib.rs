@@ -3,6 +3,7 @@
 //! [`harness`] starts the servers and the controllers. Each controller has a module of fixtures
 //! and stand-ins that its tests, its part of the demo and its benchmark share.
 
+pub mod backup;
 pub mod chaos;
 pub mod detectors;
 pub mod doris;

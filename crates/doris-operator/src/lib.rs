@@ -14,6 +14,7 @@
 //! | `api` | The custom resources' types |
 //! | `doris` | The SQL client, and what Doris says |
 //! | `model` | A cluster as a list of groups of pods, whichever resource describes it |
+//! | `bucket` | Deletes snapshots in S3 |
 //! | `observe` | Kubernetes objects and Doris's members, as one summary |
 //! | `conf` | Doris's conf files |
 //! | `plan` | Pure: the next writes and steps |
@@ -24,6 +25,7 @@
 
 pub mod api;
 mod apply;
+mod bucket;
 pub mod commands;
 mod conf;
 pub mod doris;

@@ -1,6 +1,8 @@
 //! The custom resources. Where Apache's operator has a field, it has the same name here.
 
+pub(crate) mod backups;
 mod fields;
+pub(crate) mod monitoring;
 mod rules;
 mod schema;
 mod spec;

@@ -28,7 +28,7 @@ const QUANTITY: &str = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE
 
 /// Every CRD that the operator serves.
 pub fn definitions() -> Vec<Value> {
-    vec![definition()]
+    [vec![definition()], super::backups::definitions().into()].concat()
 }
 
 /// The CRD of `DorisCluster`.

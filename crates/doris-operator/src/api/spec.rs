@@ -57,6 +57,12 @@ pub struct DorisClusterSpec {
     /// A Secret with the keys `username` (default `root`) and `password`, for managing nodes.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub auth_secret: String,
+    /// A Secret with the key `password`, for Doris's `root` and `admin`. With it, the operator also creates the user of `authSecret`, and an edit of either Secret changes the password in Doris.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub root_password_secret: String,
+    /// Creates a PodMonitor for FE and BE. It needs the Prometheus operator's CRDs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub monitoring: Option<super::monitoring::Monitoring>,
     /// Restarts FE or BE when a setting in its conf file changes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub enable_restart_when_config_change: bool,

@@ -1,7 +1,10 @@
 //! The only writer: to the API server, and to Doris.
 
+pub mod backups;
 mod objects;
 mod operations;
+pub mod passwords;
+pub mod pod_monitor;
 mod redact;
 mod status;
 

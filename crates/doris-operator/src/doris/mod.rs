@@ -1,11 +1,13 @@
 //! The client for FE, and what Doris says. It knows nothing of Kubernetes.
 
+pub mod backups;
 mod change;
 mod client;
 mod login;
 mod reply;
 mod statement;
 mod table;
+pub mod users;
 
 pub use self::change::Change;
 pub use self::client::{Error, Fe};

@@ -1,7 +1,9 @@
 //! What a cluster should be, whichever custom resource describes it: a list of groups of pods.
 
+pub mod backups;
 pub mod names;
 mod normalize;
+pub mod passwords;
 mod problem;
 mod role;
 mod workload;
@@ -28,6 +30,9 @@ pub struct Cluster {
     pub groups: Vec<Group>,
     /// How the operator logs in to FE, or why it cannot.
     pub login: Result<Login, String>,
+    /// The passwords that Doris should have, if the operator is to set them.
+    pub passwords: Option<passwords::Passwords>,
+    pub monitoring: Option<crate::api::monitoring::Monitoring>,
     /// What is wrong with the spec, outside any one group.
     pub problems: Problems,
 }
@@ -43,6 +48,8 @@ impl Cluster {
             held_by: None,
             groups: Vec::new(),
             login: Err("the spec names no frontend".to_owned()),
+            passwords: None,
+            monitoring: None,
             problems: Problems::default(),
         }
     }

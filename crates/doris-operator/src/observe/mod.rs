@@ -6,6 +6,7 @@
 //! ```
 
 mod caches;
+pub mod jobs;
 pub mod live;
 mod members;
 mod meta;

@@ -4,8 +4,11 @@
 //! [`operations`] does all that could cost data or the quorum: scaling, restarts and upgrades.
 //! StatefulSets use the `OnDelete` strategy, so a new template restarts nothing by itself.
 
+pub mod backups;
 pub mod objects;
 pub mod operations;
+pub mod passwords;
+pub mod pod_monitor;
 mod state;
 mod write;
 

@@ -55,16 +55,18 @@ impl Context {
         }
 
         // If Doris has not answered yet, its answer brings another pass.
-        let Some(report) =
+        let Some(mut report) =
             Report::of(&plan).filter(|_| !applied.as_ref().is_err_and(Failure::is_conflict))
         else {
             return applied.map(|()| Outcome::LookAgain(AT_REST));
         };
+        self.run_errands(&mut report);
         let next = |old: &K::Status| K::status(spec, &report, old);
         let is_ready = served
             .status
             .write(&self.process, stored, &report.problems, next)
             .await?;
+        self.offer_turn(&report, is_ready);
         self.gauges.set(&report, is_ready);
         self.announcer.announce::<K>(&self.process.events, &report);
         applied.map(|()| Outcome::LookAgain(pause(&plan, &report)))
@@ -79,6 +81,7 @@ impl Context {
         let key = Key::of(&stored.meta);
         let snapshot = self.caches.snapshot(&key, K::needs(spec)).await?;
         let mut observation = Observation::new(K::model(&stored.meta, spec, &snapshot), snapshot);
+        observation.cluster.held_by = self.backups.held_by(&key);
         let questions = plan::operations::questions(&observation);
         self.surveyor.ask(&mut observation, questions).await;
         Ok(observation)
@@ -134,6 +137,7 @@ impl Context {
         self.surveyor.forget(key);
         self.gauges.remove(key);
         self.announcer.forget(key);
+        self.forget_extras(key);
         let claims = self.caches.forget(key).await?;
         for write in claims
             .values()

@@ -1,6 +1,11 @@
 //! The controller: its watches, its queue, and one short file for each kind of pass.
 
+mod backups;
 mod cluster;
+mod errands;
+mod extras;
+mod passwords;
+mod pod_monitor;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +17,8 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service};
 
+use self::backups::Backups;
+use self::errands::Errands;
 use crate::api::DorisCluster;
 use crate::apply::StatusWriter;
 use crate::doris::Address;
@@ -28,6 +35,11 @@ struct Context {
     surveyor: Surveyor,
     gauges: Gauges,
     announcer: Announcer,
+    fe_address: Option<Address>,
+    backups: Arc<Backups>,
+    passwords: Errands<passwords::Request>,
+    pod_monitors: Errands<pod_monitor::Request>,
+    monitored: pod_monitor::Monitored,
     clusters: Served<DorisCluster>,
 }
 
@@ -98,15 +110,22 @@ async fn lead(process: &Process, fe_address: Option<Address>) -> anyhow::Result<
     let start = async {
         tokio::join!(
             Caches::start(process, &queue),
+            Backups::start(process, fe_address.clone(), &queue),
             Served::start(process, &queue)
         )
     };
-    let Some((caches, clusters)) = process.shutdown.run_until_cancelled(start).await else {
+    let Some((caches, backups, clusters)) = process.shutdown.run_until_cancelled(start).await
+    else {
         return Ok(());
     };
     let context = Arc::new(Context {
         process: process.clone(),
         caches,
+        fe_address: fe_address.clone(),
+        backups,
+        passwords: Errands::new("password", &queue),
+        pod_monitors: Errands::new("pod_monitor", &queue),
+        monitored: pod_monitor::Monitored::default(),
         surveyor: Surveyor::new(fe_address, &queue),
         gauges: Gauges::register(&process.metrics),
         announcer: Announcer::default(),
@@ -116,8 +135,9 @@ async fn lead(process: &Process, fe_address: Option<Address>) -> anyhow::Result<
         let context = Arc::clone(&context);
         async move { context.reconcile(&key).await }
     };
-    queue
-        .run(&process.metrics, &process.shutdown, reconcile)
-        .await;
+    tokio::join!(
+        queue.run(&process.metrics, &process.shutdown, reconcile),
+        context.run_extras()
+    );
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod checks;
 mod group;
+mod passwords;
 mod section;
 mod status;
 
@@ -54,6 +55,7 @@ impl ClusterKind for DorisCluster {
             needs.secrets.insert(kerberos.keytab_secret_name.clone());
         }
         needs.secret_data.insert(spec.auth_secret.clone());
+        needs.secret_data.insert(spec.root_password_secret.clone());
         let shared = spec.shared_persistent_volume_claims.iter();
         (needs.claims).extend(shared.map(|claim| claim.persistent_volume_claim_name.clone()));
         needs
@@ -96,7 +98,7 @@ impl ClusterKind for DorisCluster {
             _ => (None, None),
         };
         let source = login::Source {
-            auth_secret: &spec.auth_secret,
+            auth_secret: passwords::login_secret(spec),
             admin_user: spec.admin_user.as_ref(),
             tls: settings.and_then(|settings| settings.tls.as_ref()),
             fe_secrets: spec.fe_spec.as_ref().map_or(&[], |fe| &fe.base.secrets),
@@ -107,6 +109,8 @@ impl ClusterKind for DorisCluster {
             &snapshot.references,
             &mut cluster.problems,
         );
+        passwords::resolve(&mut cluster, spec, &snapshot.references);
+        cluster.monitoring.clone_from(&spec.monitoring);
         cluster
     }
 

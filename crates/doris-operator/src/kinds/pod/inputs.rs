@@ -33,6 +33,9 @@ pub struct Inputs {
     pub shared: Vec<Mount>,
     #[serde(skip_serializing_if = "is_default")]
     pub auth_secret: String,
+    /// A new FE starts with a password for root.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sets_root_password: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub admin_user: Option<AdminUser>,
     #[serde(skip_serializing_if = "is_default")]

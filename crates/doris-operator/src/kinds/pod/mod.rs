@@ -4,6 +4,7 @@ pub mod affinity;
 pub mod checks;
 pub mod claims;
 pub mod container;
+mod first_start;
 mod fit;
 mod inputs;
 pub mod login;

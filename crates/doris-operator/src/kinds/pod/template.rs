@@ -42,6 +42,9 @@ pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
     pod["affinity"] = affinity::of(identity, inputs);
     pod["initContainers"] = container::init(role, inputs).into();
     pod["containers"] = vec![container::main(role, inputs, &attached)].into();
+    if inputs.sets_root_password {
+        super::first_start::set_root_password(&mut pod["containers"][0], &identity.cluster);
+    }
     pod["volumes"] = volumes(role, attached).into();
     overlay::pod(template, spec.pod_template.as_ref())
 }

@@ -13,6 +13,7 @@ mod stateful_set;
 use jiff::Timestamp;
 
 pub use self::claims::release;
+pub use self::manifests::owner;
 pub use self::stateful_set::accept_stored;
 use super::operations::holds_template;
 use super::state::GroupState;
