@@ -44,6 +44,7 @@ pub struct ClickHouse {
     server: Server,
     pub address: SocketAddr,
     users: PathBuf,
+    has_cluster: bool,
 }
 
 impl ClickHouse {
@@ -54,11 +55,20 @@ impl ClickHouse {
     }
 
     pub fn start() -> Self {
+        Self::start_from("clickhouse", true)
+    }
+
+    /// ClickHouse 23.6. Its chdb has only plain tables, and cannot delete rows.
+    pub fn start_23() -> Self {
+        Self::start_from("clickhouse-23", false)
+    }
+
+    fn start_from(tools: &str, has_cluster: bool) -> Self {
         let (folder, address) = (scratch("clickhouse"), free_address());
         let users = folder.join("users");
         std::fs::create_dir(&users).unwrap();
         std::fs::write(users.join(ADMIN), "").unwrap();
-        let mut command = Command::new(tools::program("clickhouse", "python"));
+        let mut command = Command::new(tools::program(tools, "python"));
         command.arg(root().join("e2e/src/tad/front.py"));
         command
             .arg(&folder)
@@ -70,6 +80,7 @@ impl ClickHouse {
             server,
             address,
             users,
+            has_cluster,
         }
     }
 
@@ -85,15 +96,22 @@ impl ClickHouse {
             address: self.address,
             account: self.users.join(&name),
             credentials: scratch("credentials"),
+            local: if self.has_cluster { "_local" } else { "" },
             name,
         };
         let name = &database.name;
         let mut schema = format!("CREATE DATABASE {name}");
         for (table, definition) in [("flows", FLOWS), ("tadetector", RESULTS)] {
             schema += &format!(
-                "; CREATE TABLE {name}.{table}_local {definition}; CREATE TABLE {name}.{table} AS \
-                 {name}.{table}_local ENGINE = Distributed('{{cluster}}', {name}, {table}_local, rand())"
+                "; CREATE TABLE {name}.{table}{} {definition}",
+                database.local
             );
+            if self.has_cluster {
+                schema += &format!(
+                    "; CREATE TABLE {name}.{table} AS {name}.{table}_local \
+                     ENGINE = Distributed('{{cluster}}', {name}, {table}_local, rand())"
+                );
+            }
         }
         database.sql(&schema);
         std::fs::write(database.credentials.join("username"), name).unwrap();
@@ -128,6 +146,8 @@ pub struct Database {
     /// The folder for `--clickhouse-credentials-dir`.
     pub credentials: PathBuf,
     account: PathBuf,
+    /// The ending of the names of the tables that hold the rows.
+    local: &'static str,
 }
 
 impl Database {
@@ -211,7 +231,10 @@ impl Database {
     /// Adds rows to `table`, in one of ClickHouse's text formats.
     #[track_caller]
     pub fn insert_text(&self, table: &str, format: &str, body: String) {
-        let statement = format!("INSERT+INTO+{}.{table}_local+FORMAT+{format}", self.name);
+        let statement = format!(
+            "INSERT+INTO+{}.{table}{}+FORMAT+{format}",
+            self.name, self.local
+        );
         self.exchange(&format!("/?async_insert=0&query={statement}"), body);
     }
 

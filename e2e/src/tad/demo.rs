@@ -1,65 +1,47 @@
 //! tad-controller's part of `cargo xtask demo`.
 
 use std::any::Any;
-use std::f64::consts::TAU;
 
-use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{CONTROLLER, ClickHouse, completed, flows, id_of, now};
+use super::traffic::{DAY, Shop};
+use super::{CONTROLLER, ClickHouse, completed, id_of, now, rfc3339};
 use crate::harness::Cluster;
 use crate::tools;
 
-const STEP: i64 = 300;
-const DAY: i64 = 288;
-const POINTS: i64 = 4 * DAY;
-/// The Service port, the first point and the length of each incident, and its share of the usual.
-const INCIDENTS: [(&str, i64, i64, f64); 2] = [
-    ("shop/web:http", POINTS - 100, 1, 4.0),
-    ("data/db:sql", POINTS - 40, 12, 0.05),
-];
-
 pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
     let clickhouse = ClickHouse::start();
-    let db = clickhouse.database("demo");
-    let start = now() / STEP * STEP - (POINTS + 1) * STEP;
-    db.insert(traffic(start));
-    println!("\nStarted ClickHouse, with four days of made-up flows to three Services:");
-    println!("  a daily cycle, a backup every four hours, and two incidents.");
-    for (port, at, _, factor) in INCIDENTS {
-        let what = if factor > 1.0 { "a spike" } else { "an outage" };
-        println!(
-            "  {port} has {what} at {}.",
-            Timestamp::from_second(start + at * STEP).unwrap()
-        );
+    let (db, end) = (clickhouse.database("demo"), now());
+    let shop =
+        Shop::healthy(7, end - 3 * DAY..end, 8).with_every_trouble(end - DAY / 4..end - 1800);
+    shop.load(&db);
+    println!(
+        "\nStarted ClickHouse, with three days of a made-up shop's flow records. It has daily"
+    );
+    println!(
+        "cycles, rollouts, CronJobs, a nightly backup and restarts of Antrea, and these incidents:"
+    );
+    for incident in &shop.incidents {
+        let (series, time) = (incident.trouble.series(), rfc3339(incident.span.start));
+        println!("  {series:<22} {time}  {:?}", incident.trouble);
     }
     let controller = db.connect(cluster.controller(CONTROLLER)).start();
     let default = cluster.within("default");
 
-    for name in ["ewma", "auto"] {
+    for name in ["ewma", "auto", "external"] {
         println!("\nApplying examples/tad-controller/{name}.yaml.");
         default.apply_file(format!("examples/tad-controller/{name}.yaml"));
         let job = completed(&default, name);
         let rows = db.rows(id_of(&job));
-        let true_alarms = rows.iter().filter(|row| is_in_incident(row, start)).count();
-        let false_alarms = rows.len() - true_alarms;
+        let alarms = rows.iter().filter(|row| row["anomaly"] == "true");
+        let (real, other): (Vec<_>, Vec<_>) = alarms.partition(|row| is_in_incident(row, &shop));
         println!(
-            "  {true_alarms} alarms at the incidents, and {false_alarms} elsewhere. The worst:"
+            "  {} alarms at the incidents, and {} elsewhere. The worst:",
+            real.len(),
+            other.len()
         );
-        for worst in job["status"]["summary"]["worst"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .take(3)
-        {
-            let [series, time, reason] =
-                ["series", "time", "reason"].map(|field| worst[field].as_str().unwrap());
-            let [seen, expected] =
-                ["throughput", "algoCalc"].map(|field| worst[field].as_f64().unwrap() / 1e6);
-            println!(
-                "    {series:<16} {time}  {reason:<12} {seen:>5.0} Mbit/s, expected {expected:.0}"
-            );
-        }
+        let worst = job["status"]["summary"]["worst"].as_array();
+        worst.into_iter().flatten().for_each(show);
     }
     println!(
         "\n$ kubectl get tad\n{}",
@@ -67,7 +49,8 @@ pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
     );
 
     default.apply_file("examples/tad-controller/schedule.yaml");
-    println!("\nApplied examples/tad-controller/schedule.yaml, which runs AUTO every 15 minutes.");
+    println!("\nApplied examples/tad-controller/schedule.yaml, which runs AUTO every minute.");
+    println!("No more flows come here, so its condition FlowsArriving will turn false.");
     let variables = db
         .env()
         .map(|(name, value)| format!("{name}={value}"))
@@ -76,34 +59,22 @@ pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
     vec![Box::new(controller), Box::new(clickhouse)]
 }
 
-fn traffic(start: i64) -> Vec<Value> {
-    let mut random = fastrand::Rng::with_seed(7);
-    let mut records = Vec::new();
-    for (source_port, port) in (1..).zip(["shop/web:http", "data/db:sql", "data/backup:s3"]) {
-        let changes = json!({"destinationServicePortName": port, "flowStartSeconds": start});
-        let flow = flows::with(&flows::connection(source_port), changes);
-        for point in 0..POINTS {
-            let usual = match port {
-                "shop/web:http" => 400e6 + 200e6 * (TAU * point as f64 / DAY as f64).sin(),
-                "data/db:sql" => 150e6,
-                _ if point % 48 < 2 => 900e6,
-                _ => 5e6,
-            };
-            let incident = INCIDENTS.iter().find(|(theirs, at, length, _)| {
-                *theirs == port && (*at..at + length).contains(&point)
-            });
-            let value =
-                usual * incident.map_or(1.0, |incident| incident.3) * (0.95 + 0.1 * random.f64());
-            records.push(flows::record(&flow, start + point * STEP, value as u64));
-        }
-    }
-    records
+fn show(finding: &Value) {
+    let [series, time, reason] = ["series", "time", "reason"].map(|f| finding[f].as_str().unwrap());
+    let [seen, expected] = ["throughput", "algoCalc"].map(|f| finding[f].as_f64().unwrap() / 1e6);
+    let peer = finding["contributors"][0]["workload"]
+        .as_str()
+        .unwrap_or("unknown");
+    println!(
+        "    {series:<22} {time}  {reason:<12} {seen:>6.1} Mbit/s, expected {expected:.1}; peer {peer}"
+    );
 }
 
-/// An alarm as the traffic returns to normal counts as one at the incident.
-fn is_in_incident(row: &Value, start: i64) -> bool {
-    let point = (row["flowEndSeconds"].as_i64().unwrap() - start) / STEP;
-    INCIDENTS.iter().any(|&(port, at, length, _)| {
-        row["destinationServicePortName"] == port && (at..at + length + 3).contains(&point)
+fn is_in_incident(row: &Value, shop: &Shop) -> bool {
+    let time = row["flowEndSeconds"].as_i64().unwrap();
+    shop.incidents.iter().any(|incident| {
+        let series = incident.trouble.series();
+        (row["destinationServicePortName"] == series || row["destinationIP"] == series)
+            && (incident.span.start..incident.span.end + 60).contains(&time)
     })
 }

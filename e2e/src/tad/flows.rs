@@ -46,6 +46,21 @@ pub fn series(flow: &Value, values: impl IntoIterator<Item = u64>) -> Vec<Value>
     records.collect()
 }
 
+/// The records of a connection that opens at `start` and sends at each of `rates`, in bits a second,
+/// for a minute. They have byte counts, which buckets need. A minute at 0 has no record.
+pub fn metered(flow: &Value, start: i64, rates: impl IntoIterator<Item = u64>) -> Vec<Value> {
+    let mut total = 0;
+    let minutes = (1..).zip(rates).filter(|(_, rate)| *rate > 0);
+    let records = minutes.map(|(minute, rate)| {
+        let delta = rate * 60 / 8;
+        total += delta;
+        let bytes =
+            json!({"flowStartSeconds": start, "octetDeltaCount": delta, "octetTotalCount": total});
+        with(&record(flow, start + 60 * minute, rate), bytes)
+    });
+    records.collect()
+}
+
 /// Thirty quiet minutes with one spike, which is all that DBSCAN flags.
 pub fn spiky(flow: &Value) -> Vec<Value> {
     series(
@@ -72,5 +87,27 @@ pub fn many(connections: u64) -> String {
             (1 + c % 40) * (10000000 + cityHash64(number) % 1000000) * if(sipHash64(number) % 500 = 0, 9, 1)
         FROM numbers({})",
         connections * 100
+    )
+}
+
+/// A statement that adds `count` records of twelve hours, from connections to 200 Services. Every
+/// twentieth Service has a surge in the last hour.
+pub fn many_metered(count: u64) -> String {
+    let connections = count / 720;
+    format!(
+        "INSERT INTO $db.flows_local (timeInserted, flowStartSeconds, flowEndSeconds, sourceIP,
+            sourcePodNamespace, sourcePodName, destinationServicePortName, destinationTransportPort,
+            clusterUUID, flowEndReason, throughput, octetDeltaCount, reverseOctetDeltaCount,
+            octetTotalCount, reverseOctetTotalCount)
+        WITH number % {connections} AS c, 1 + intDiv(number, {connections}) AS minute,
+            {START} + intDiv(c * 60, {connections}) AS opened, opened + 60 * minute AS t,
+            (1 + c % 40) * (1000000 + cityHash64(number) % 100000)
+                * if(c % 20 = 0 AND minute BETWEEN 680 AND 690, 9, 1) AS bytes
+        SELECT t + 8, opened, t, concat('198.18.', toString(c % 199), '.', toString(c % 251)), 'shop',
+            concat('client', toString(c % 97), '-7d9c5b6f4-x2k8p'),
+            concat('backend/service', toString(c % 200), ':http'), 8080,
+            '0b5c6c1e-3a52-4d0f-9a57-1f0e6f0c8a11', 2, intDiv(bytes * 8, 60), bytes, 4 * bytes,
+            bytes * minute, 4 * bytes * minute
+        FROM numbers({count})"
     )
 }

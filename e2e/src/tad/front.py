@@ -11,12 +11,14 @@ user's default settings, as JSON.
 from __future__ import annotations
 
 import json
+import os
 import re
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -25,6 +27,8 @@ from chdb.session import Session
 
 FOLDER, PORT = Path(sys.argv[1]), int(sys.argv[2])
 DATA = f"{FOLDER}/data?config-file={FOLDER}/config.xml"
+IS_23 = not hasattr(Session, "send_query")
+ONE_AT_A_TIME = threading.Lock()
 
 # A replica on the engine's own `tcp_port` is local, so Distributed tables connect to nothing.
 # The second shard of the cluster `limping` is a port of ours on which nothing listens.
@@ -62,6 +66,24 @@ def execute(statement: str, data: bytes, form: str, settings: dict[str, str]) ->
             yield session.query(statement, form).bytes()
 
 
+def execute_23(statement: str, data: bytes, form: str, settings: dict[str, str]) -> Iterator[bytes]:
+    """This chdb starts the engine for each query, and only prints its errors."""
+    with ONE_AT_A_TIME, tempfile.NamedTemporaryFile(dir=FOLDER) as file:
+        if data:
+            Path(file.name).write_bytes(data)
+            insert, _, form = statement.rpartition(" FORMAT ")
+            statement = f"{insert} FROM INFILE '{file.name}' FORMAT {form}"
+        prefix = "".join(f"SET {name} = '{value}'; " for name, value in settings.items())
+        with tempfile.TemporaryFile(dir=FOLDER) as errors:
+            os.dup2(errors.fileno(), 2)
+            result = Session(f"{FOLDER}/data").query(prefix + statement, form)
+            os.dup2(1, 2)
+            errors.seek(0)
+            if printed := errors.read():
+                raise RuntimeError(printed.decode(errors="replace"))
+    yield result.bytes() if result is not None else b""
+
+
 def as_the_server_says(error: RuntimeError) -> str:
     """Without the words that chdb puts before the engine's."""
     return re.sub(r"^.*?(?=Code: )", "", f"{error}\n", count=1)
@@ -87,7 +109,7 @@ class Handler(BaseHTTPRequestHandler):
         )
         sys.stdout.write(json.dumps({"user": user, "path": self.path, "sql": statement}) + "\n")
         sys.stdout.flush()
-        self.answer(execute(statement, data, form, settings))
+        self.answer((execute_23 if IS_23 else execute)(statement, data, form, settings))
 
     def answer(self, blocks: Iterator[bytes]) -> None:
         try:
@@ -146,7 +168,8 @@ class Front(ThreadingHTTPServer):
 def main() -> None:
     (FOLDER / "config.xml").write_text(CONFIG)
     # The engine runs for as long as one session is open.
-    with closing(Session(DATA)), Front(("127.0.0.1", PORT), Handler) as server:
+    engine = nullcontext() if IS_23 else closing(Session(DATA))
+    with engine, Front(("127.0.0.1", PORT), Handler) as server:
         server.serve_forever()
 
 

@@ -6,6 +6,7 @@ mod clickhouse;
 mod demo;
 pub mod flows;
 pub mod spark;
+pub mod traffic;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -29,10 +30,14 @@ pub struct Bed {
 
 impl Bed {
     pub fn new(hint: &str) -> Self {
+        Self::on(ClickHouse::shared(), hint)
+    }
+
+    pub fn on(clickhouse: &ClickHouse, hint: &str) -> Self {
         Cluster::shared().install(CONTROLLER);
         Self {
             ns: Cluster::shared().namespace(hint),
-            db: ClickHouse::shared().database(hint),
+            db: clickhouse.database(hint),
         }
     }
 
@@ -51,6 +56,13 @@ impl Bed {
     pub fn run(&self, name: &str, spec: Value) -> Vec<Value> {
         self.ns.create(job(name, spec));
         self.db.rows(id_of(&completed(&self.ns, name)))
+    }
+
+    /// Runs a job to its end, and gives its summary.
+    #[track_caller]
+    pub fn summary(&self, name: &str, spec: Value) -> Value {
+        self.ns.create(job(name, spec));
+        completed(&self.ns, name)["status"]["summary"].take()
     }
 }
 
@@ -95,6 +107,10 @@ pub fn completed(namespace: &Api, name: &str) -> Value {
     let job = namespace.wait(JOB, name, "the job to end", has_ended);
     assert_eq!(state_of(&job), "COMPLETED", "{}", error_of(&job));
     job
+}
+
+pub fn rfc3339(second: i64) -> String {
+    Timestamp::from_second(second).unwrap().to_string()
 }
 
 pub fn now() -> i64 {

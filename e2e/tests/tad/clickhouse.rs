@@ -189,3 +189,22 @@ fn theias_native_url_is_accepted_and_the_http_one_is_logged() {
         .start();
     assert!(controller.logs().contains("using http://127.0.0.1:8123"));
 }
+
+#[test]
+fn a_dead_shard_delays_the_job_though_the_users_profile_skips_it() {
+    let bed = Bed::new("shard");
+    bed.db.insert(spiky(&connection(1)));
+    bed.db.sql(
+        "CREATE TABLE $db.spread AS $db.flows_local ENGINE = Distributed(limping, $db, flows_local)",
+    );
+    let partial = "SELECT count() FROM $db.spread SETTINGS skip_unavailable_shards = 1";
+    assert_eq!(bed.db.sql(partial), "30");
+    bed.db.set_profile("skip_unavailable_shards", "1");
+    let _controller = bed.launch().env("FLOWS_TABLE", "spread").start();
+    bed.ns.create(job("partial", json!({"jobType": "DBSCAN"})));
+    let waiting = delayed(&bed, "partial", "ClickHouseError");
+    assert!(
+        error_of(&waiting).contains("connection tries failed"),
+        "{waiting}"
+    );
+}

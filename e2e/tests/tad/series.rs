@@ -1,12 +1,11 @@
 //! Which flows make which series, and what the rows hold.
 
 use e2e::tad::flows::{SPIKE, SPIKE_AT, START, connection, record, series, spiky, with};
-use e2e::tad::{Bed, JOB, now};
-use jiff::Timestamp;
+use e2e::tad::{Bed, JOB, now, rfc3339};
 use serde_json::{Value, json};
 
 /// The given columns of each row that is an anomaly.
-fn pick(rows: &[Value], columns: &[&str]) -> Value {
+pub fn pick(rows: &[Value], columns: &[&str]) -> Value {
     let anomalies = rows.iter().filter(|row| row["anomaly"] == "true");
     anomalies
         .map(|row| {
@@ -20,10 +19,6 @@ fn pick(rows: &[Value], columns: &[&str]) -> Value {
 
 fn dbscan(fields: Value) -> Value {
     with(&json!({"jobType": "DBSCAN"}), fields)
-}
-
-fn rfc3339(second: i64) -> String {
-    Timestamp::from_second(second).unwrap().to_string()
 }
 
 #[test]
@@ -102,8 +97,26 @@ fn each_kind_of_series_sums_the_flows_that_its_filters_choose() {
     let external = ["aggType", "destinationIP", "throughput"];
     let pod = ["podNamespace", "podName", "podLabels", "direction"];
     let (port, end) = (["sourceTransportPort"], ["flowEndSeconds"]);
+    let names = (1..10_000).map(|number| format!("a-namespace-of-a-tenant-{number}"));
+    let long_list: Vec<_> = names.chain(["data".to_owned()]).collect();
     let cases: [(Value, &[&str], Value); _] = [
         (json!({}), &port, json!([[1], [2], [3], [4]])),
+        (json!({"nsIgnoreList": long_list}), &port, json!([[3], [4]])),
+        (
+            json!({"nsIgnoreList": long_list, "aggFlow": "pod"}),
+            &pod[2..3],
+            json!([[cron]]),
+        ),
+        (
+            json!({"aggFlow": "namespace", "podNameSpace": "data"}),
+            &pod,
+            json!([["data", "", "", "inbound"]]),
+        ),
+        (
+            json!({"aggFlow": "workload", "podLabel": "cron"}),
+            &pod,
+            json!([["jobs", "cron", "", "outbound"]]),
+        ),
         (json!({"nsIgnoreList": ["data"]}), &port, json!([[3], [4]])),
         (
             json!({"nsIgnoreList": ["x", "jobs"]}),
@@ -176,7 +189,7 @@ fn each_kind_of_series_sums_the_flows_that_its_filters_choose() {
             json!([[SPIKE_AT]]),
         ),
         (
-            json!({"aggFlow": "svc", "startInterval": rfc3339(START), "endInterval": "9999-01-01T00:00:00Z"}),
+            json!({"aggFlow": "svc", "startInterval": rfc3339(START), "endInterval": "9999-12-31T23:59:59Z"}),
             &end,
             json!([[SPIKE_AT]]),
         ),
@@ -313,4 +326,21 @@ fn zeros_constants_single_points_and_huge_values_give_finite_rows() {
         summed[0]["throughput"].as_f64(),
         Some(2.0 * u64::MAX as f64)
     );
+}
+
+#[test]
+fn of_a_series_past_the_limit_the_newest_points_are_judged() {
+    let bed = Bed::new("long");
+    let _controller = bed.start();
+    bed.db.sql(&format!(
+        "INSERT INTO $db.flows_local (flowEndSeconds, sourceIP, throughput)
+        SELECT {START} + number, '192.0.2.1', if(number IN (5, 1000005), {SPIKE}, 7) FROM numbers(1000010)"
+    ));
+    let summary = bed.summary(
+        "long",
+        json!({"jobType": "EWMA", "parameters": {"threshold": 400}}),
+    );
+    assert_eq!([&summary["points"], &summary["anomalies"]], [1_000_000, 1]);
+    assert_eq!(summary["worst"][0]["time"], rfc3339(START + 1_000_005));
+    assert_eq!(summary["warnings"][0]["reason"], "SeriesTooLong");
 }

@@ -202,13 +202,17 @@ impl Reading<'_> {
         let selection = self.selection;
         let is_run = selection.incremental.is_some();
         let may_be_several = flows.has(CLUSTER) && selection.clusters == Clusters::Apart;
-        let mut pulses = Vec::new();
-        if is_run || may_be_several {
-            let window = self.window(self.learn_from());
-            // Theia's points need not be in the past.
-            let end = selection.end.map_or(i64::MAX, |end| end.as_second());
-            pulses = self.pulses(flows, window.start..end).await?;
-        }
+        // Theia's points need not be in the past.
+        let end = selection.end.map_or(i64::MAX, |end| end.as_second());
+        let span = self.window(self.learn_from()).start..end;
+        let pulses = if is_run {
+            self.pulses(flows, span).await?
+        } else if may_be_several {
+            let clusters = pulse::clusters(flows, &self.ending_in(span));
+            self.store.pulses(&self.tag, &clusters).await?
+        } else {
+            Vec::new()
+        };
         // One cluster's name in every key would only slow the query down.
         let mut selection = Selection {
             interval: None,

@@ -25,6 +25,15 @@ pub(super) fn beats(
     )
 }
 
+/// The same with one beat at time 0 for each cluster. It is quicker where only their names matter.
+pub(super) fn clusters(flows: &Flows, conditions: &[String]) -> String {
+    let (table, cluster) = (&flows.table, flows.cluster(&Clusters::Apart));
+    let conditions = sql::all(conditions);
+    format!(
+        "SELECT {cluster} AS cluster, 0 AS t, count() AS x FROM {table} WHERE {conditions} GROUP BY cluster"
+    )
+}
+
 impl Store {
     /// The pulse of each cluster, from rows like those of [`beats`].
     pub(super) async fn pulses(&self, tag: &str, beats: &str) -> Result<Vec<Pulse>> {
