@@ -115,7 +115,6 @@ pub struct Contributor {
 impl fmt::Display for Contributor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.workload.as_str(), self.address.as_str()) {
-            ("", "") => write!(f, "an unknown peer")?,
             (peer, "") | ("", peer) => write!(f, "{peer}")?,
             (workload, address) => write!(f, "{workload} ({address})")?,
         }

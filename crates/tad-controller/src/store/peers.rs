@@ -113,6 +113,7 @@ fn read(from: &mut Reader) -> Option<Vec<Contributor>> {
             usual: from.f64()?,
         })
     })?;
+    peers.retain(|peer| !peer.workload.is_empty() || !peer.address.is_empty());
     let large = peers.partition_point(|peer| peer.share >= SMALLEST_SHARE);
     peers.truncate(large.max(1));
     Some(peers)
