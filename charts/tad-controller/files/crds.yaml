@@ -45,7 +45,12 @@ spec:
             description: What to look at, and how. An edit after the job has ended changes nothing.
             properties:
               aggFlow:
-                description: "What one series is: a connection (empty), or the sum for a `pod`, an `external` address or a `svc` port."
+                description: "What one series is: a connection (empty), or the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address."
+                type: string
+              clusterUUID:
+                description: >-
+                  Only the flows of this Antrea cluster. By default each cluster has its own
+                  series. `*` adds all clusters together.
                 type: string
               driverCoreRequest:
                 description: "For Spark: the driver's CPU request. The default is `200m`."
@@ -54,7 +59,7 @@ spec:
                 description: "For Spark: the driver's memory. The default is `512M`."
                 type: string
               endInterval:
-                description: Leaves out flow records that end at or after this RFC 3339 time.
+                description: Where the window ends, as an RFC 3339 time.
                 format: datetime
                 nullable: true
                 type: string
@@ -85,6 +90,34 @@ spec:
                       Learn from the flow records that end at or after this time, whenever their flow
                       started.
                     format: date-time
+                    type: string
+                  memory:
+                    description: >-
+                      Keep the buckets in the series table, and learn from there. It has an effect
+                      only on a job that the schedule owns.
+                    nullable: true
+                    properties:
+                      id:
+                        description: The schedule's uid.
+                        type: string
+                      retention:
+                        description: How long a bucket is kept. The default is `5w`.
+                        nullable: true
+                        type: string
+                    required:
+                    - id
+                    type: object
+                  mute:
+                    description: Globs of the series that get no row and no alert.
+                    items:
+                      type: string
+                    type: array
+                  reportFrom:
+                    description: >-
+                      Buckets that end at or before this time are only learned from. By default it
+                      follows from `since`.
+                    format: date-time
+                    nullable: true
                     type: string
                   since:
                     description: The records that earlier runs have seen. Without it, every point is new.
@@ -121,6 +154,10 @@ spec:
                 - learnFrom
                 - until
                 type: object
+              interval:
+                description: "With `aggFlow`: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default."
+                nullable: true
+                type: string
               jobType:
                 description: "The detector: `AUTO`, `EWMA`, `ARIMA` or `DBSCAN`."
                 type: string
@@ -145,11 +182,22 @@ spec:
                     format: double
                     nullable: true
                     type: number
+                  minDuration:
+                    description: Reports an incident only when it has lasted this long, such as `5m`.
+                    nullable: true
+                    type: string
                   minSamples:
                     description: "DBSCAN: how many neighbours, itself included, make a core point. The default is 4."
                     format: int64
                     nullable: true
                     type: integer
+                  minThroughput:
+                    description: >-
+                      Reports nothing where the seen and the expected rate are both under this, in
+                      bits a second.
+                    format: double
+                    nullable: true
+                    type: number
                   sensitivity:
                     description: "AUTO: from 0 (fewest false alarms) to 1 (fewest misses). The default is 0.5."
                     format: double
@@ -162,19 +210,21 @@ spec:
                     type: number
                 type: object
               podLabel:
-                description: "For `pod`: text that the pod's labels contain, in any case, such as `\"app\":\"web\"`."
+                description: "For `pod`, `workload` and `namespace`: text that the pod's labels contain, in any case, such as `\"app\":\"web\"`."
                 type: string
               podName:
                 description: "For `pod`: the pod's name. Without it, pods that have the same labels make one series."
                 type: string
               podNameSpace:
-                description: "For `pod`: the pod's namespace. It needs `podLabel` or `podName`."
+                description: "For `pod`, `workload` and `namespace`: the pod's namespace. With `pod` it needs `podLabel` or `podName`."
                 type: string
               servicePortName:
                 description: "For `svc`: the Service's port, such as `shop/web:http`."
                 type: string
               startInterval:
-                description: Leaves out flows that started before this RFC 3339 time.
+                description: >-
+                  Where the window starts, as an RFC 3339 time. Without buckets, flows that
+                  started earlier are left out.
                 format: datetime
                 nullable: true
                 type: string
@@ -250,6 +300,96 @@ spec:
                     description: How many points are anomalous. Each is a row in ClickHouse.
                     format: int64
                     type: integer
+                  flowsArriving:
+                    description: Whether ClickHouse got any flow record lately, whatever the job's filters are.
+                    nullable: true
+                    type: boolean
+                  judgedUntil:
+                    description: The end of the last bucket that was judged.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  lastFlowTime:
+                    description: About when the newest flow record ended.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  muted:
+                    description: How many more anomalies were in muted series.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  ongoing:
+                    description: >-
+                      The worst 20 incidents that still go on at the last bucket. An earlier run may
+                      have reported them.
+                    items:
+                      properties:
+                        algoCalc:
+                          description: What the detector expected. DBSCAN expects nothing, and gives 0.
+                          format: double
+                          type: number
+                        contributors:
+                          description: The peers that account for most of the change from normal, largest first.
+                          items:
+                            description: The other end of some of a series' traffic.
+                            properties:
+                              address:
+                                description: The peer's address. For a workload, that of the pod that changed most.
+                                type: string
+                              port:
+                                description: The destination port of the connections.
+                                format: int64
+                                type: integer
+                              share:
+                                description: Its part of the change, from 0 to 1.
+                                format: double
+                                type: number
+                              throughput:
+                                description: Its rate during the incident, in bits a second.
+                                format: double
+                                type: number
+                              usual:
+                                description: Its rate before the incident, in bits a second.
+                                format: double
+                                type: number
+                              workload:
+                                description: The peer's `namespace/workload`, if it is a pod.
+                                type: string
+                            required:
+                            - port
+                            - share
+                            - throughput
+                            - usual
+                            type: object
+                          type: array
+                        reason:
+                          description: Why it was flagged, such as `Spike`. A Spark job without buckets does not say.
+                          nullable: true
+                          type: string
+                        series:
+                          description: The connection, Service port, workload, namespace, pod or address.
+                          type: string
+                        since:
+                          description: The start of the incident's first bucket.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        throughput:
+                          description: The point's throughput, in bits a second.
+                          format: double
+                          type: number
+                        time:
+                          description: The point's `flowEndSeconds`. For a bucket, that is its end.
+                          format: date-time
+                          type: string
+                      required:
+                      - algoCalc
+                      - series
+                      - throughput
+                      - time
+                      type: object
+                    type: array
                   points:
                     description: How many points those series have.
                     format: int64
@@ -269,6 +409,21 @@ spec:
                     format: int64
                     nullable: true
                     type: integer
+                  warnings:
+                    description: What may make the result less useful than it looks.
+                    items:
+                      properties:
+                        message:
+                          description: What happened, and what to do about it.
+                          type: string
+                        reason:
+                          description: One word, such as `NoFlowsMatch`.
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    type: array
                   worst:
                     description: The worst five anomalies, worst first.
                     items:
@@ -277,19 +432,58 @@ spec:
                           description: What the detector expected. DBSCAN expects nothing, and gives 0.
                           format: double
                           type: number
+                        contributors:
+                          description: The peers that account for most of the change from normal, largest first.
+                          items:
+                            description: The other end of some of a series' traffic.
+                            properties:
+                              address:
+                                description: The peer's address. For a workload, that of the pod that changed most.
+                                type: string
+                              port:
+                                description: The destination port of the connections.
+                                format: int64
+                                type: integer
+                              share:
+                                description: Its part of the change, from 0 to 1.
+                                format: double
+                                type: number
+                              throughput:
+                                description: Its rate during the incident, in bits a second.
+                                format: double
+                                type: number
+                              usual:
+                                description: Its rate before the incident, in bits a second.
+                                format: double
+                                type: number
+                              workload:
+                                description: The peer's `namespace/workload`, if it is a pod.
+                                type: string
+                            required:
+                            - port
+                            - share
+                            - throughput
+                            - usual
+                            type: object
+                          type: array
                         reason:
-                          description: Why it was flagged, such as `Spike`. Only the embedded engine says.
+                          description: Why it was flagged, such as `Spike`. A Spark job without buckets does not say.
                           nullable: true
                           type: string
                         series:
-                          description: The connection, pod, address or Service port.
+                          description: The connection, Service port, workload, namespace, pod or address.
+                          type: string
+                        since:
+                          description: The start of the incident's first bucket.
+                          format: date-time
+                          nullable: true
                           type: string
                         throughput:
                           description: The point's throughput, in bits a second.
                           format: double
                           type: number
                         time:
-                          description: The point's `flowEndSeconds`.
+                          description: The point's `flowEndSeconds`. For a bucket, that is its end.
                           format: date-time
                           type: string
                       required:
@@ -413,7 +607,12 @@ spec:
                     description: What to look at, and how. An edit after the job has ended changes nothing.
                     properties:
                       aggFlow:
-                        description: "What one series is: a connection (empty), or the sum for a `pod`, an `external` address or a `svc` port."
+                        description: "What one series is: a connection (empty), or the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address."
+                        type: string
+                      clusterUUID:
+                        description: >-
+                          Only the flows of this Antrea cluster. By default each cluster has its own
+                          series. `*` adds all clusters together.
                         type: string
                       driverCoreRequest:
                         description: "For Spark: the driver's CPU request. The default is `200m`."
@@ -422,7 +621,7 @@ spec:
                         description: "For Spark: the driver's memory. The default is `512M`."
                         type: string
                       endInterval:
-                        description: Leaves out flow records that end at or after this RFC 3339 time.
+                        description: Where the window ends, as an RFC 3339 time.
                         format: datetime
                         nullable: true
                         type: string
@@ -453,6 +652,34 @@ spec:
                               Learn from the flow records that end at or after this time, whenever their flow
                               started.
                             format: date-time
+                            type: string
+                          memory:
+                            description: >-
+                              Keep the buckets in the series table, and learn from there. It has an effect
+                              only on a job that the schedule owns.
+                            nullable: true
+                            properties:
+                              id:
+                                description: The schedule's uid.
+                                type: string
+                              retention:
+                                description: How long a bucket is kept. The default is `5w`.
+                                nullable: true
+                                type: string
+                            required:
+                            - id
+                            type: object
+                          mute:
+                            description: Globs of the series that get no row and no alert.
+                            items:
+                              type: string
+                            type: array
+                          reportFrom:
+                            description: >-
+                              Buckets that end at or before this time are only learned from. By default it
+                              follows from `since`.
+                            format: date-time
+                            nullable: true
                             type: string
                           since:
                             description: The records that earlier runs have seen. Without it, every point is new.
@@ -489,6 +716,10 @@ spec:
                         - learnFrom
                         - until
                         type: object
+                      interval:
+                        description: "With `aggFlow`: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default."
+                        nullable: true
+                        type: string
                       jobType:
                         description: "The detector: `AUTO`, `EWMA`, `ARIMA` or `DBSCAN`."
                         type: string
@@ -513,11 +744,22 @@ spec:
                             format: double
                             nullable: true
                             type: number
+                          minDuration:
+                            description: Reports an incident only when it has lasted this long, such as `5m`.
+                            nullable: true
+                            type: string
                           minSamples:
                             description: "DBSCAN: how many neighbours, itself included, make a core point. The default is 4."
                             format: int64
                             nullable: true
                             type: integer
+                          minThroughput:
+                            description: >-
+                              Reports nothing where the seen and the expected rate are both under this, in
+                              bits a second.
+                            format: double
+                            nullable: true
+                            type: number
                           sensitivity:
                             description: "AUTO: from 0 (fewest false alarms) to 1 (fewest misses). The default is 0.5."
                             format: double
@@ -530,19 +772,21 @@ spec:
                             type: number
                         type: object
                       podLabel:
-                        description: "For `pod`: text that the pod's labels contain, in any case, such as `\"app\":\"web\"`."
+                        description: "For `pod`, `workload` and `namespace`: text that the pod's labels contain, in any case, such as `\"app\":\"web\"`."
                         type: string
                       podName:
                         description: "For `pod`: the pod's name. Without it, pods that have the same labels make one series."
                         type: string
                       podNameSpace:
-                        description: "For `pod`: the pod's namespace. It needs `podLabel` or `podName`."
+                        description: "For `pod`, `workload` and `namespace`: the pod's namespace. With `pod` it needs `podLabel` or `podName`."
                         type: string
                       servicePortName:
                         description: "For `svc`: the Service's port, such as `shop/web:http`."
                         type: string
                       startInterval:
-                        description: Leaves out flows that started before this RFC 3339 time.
+                        description: >-
+                          Where the window starts, as an RFC 3339 time. Without buckets, flows that
+                          started earlier are left out.
                         format: datetime
                         nullable: true
                         type: string
