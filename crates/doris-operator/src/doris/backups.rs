@@ -194,6 +194,7 @@ pub enum JobChange {
         database: String,
         label: String,
     },
+    /// It fails if the name is taken by a database that `SHOW DATABASES` does not give us.
     CreateDatabase(String),
     Restore {
         database: String,
@@ -221,7 +222,7 @@ impl JobChange {
                 )
             }
             Self::CreateDatabase(name) => {
-                format!("CREATE DATABASE IF NOT EXISTS {}", identifier(name))
+                format!("CREATE DATABASE {}", identifier(name))
             }
             Self::Restore {
                 database,

@@ -95,7 +95,8 @@ pub async fn observe(fe: &mut Fe, job: &Job, keys: Option<&Keys>) -> Result<JobV
         let database = &job.status.databases[index];
         let mut view = DatabaseView {
             exists: databases.contains(&database.name),
-            has_repository,
+            // A cancellation must not depend on the bucket.
+            has_repository: has_repository && !job.is_deleted(),
             ..DatabaseView::default()
         };
         fill(&mut view, fe, direction(job), database).await?;

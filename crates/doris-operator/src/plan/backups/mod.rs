@@ -199,8 +199,14 @@ pub fn after_error(
             backup::try_again(&mut status.databases[index], &message)
         }
         (Some(Step::Send(_)), Some(index)) => fail_database(&mut status.databases[index], &message),
-        // A job of ours may be running in Doris, so this is no outcome.
-        (None, Some(_)) => Step::stall(reason, message),
+        // A job of ours may be running in Doris, or have finished, so this is no outcome.
+        (_, Some(_)) => {
+            // The keys may have changed. A new repository takes those that are in the Secret now.
+            if matches!(error, Error::Unreadable { .. }) {
+                status.repository_id = None;
+            }
+            Step::stall(reason, message)
+        }
         _ => Step::fail(reason, message),
     }
 }

@@ -137,6 +137,29 @@ fn a_backup_whose_files_went_with_the_old_master_starts_again_under_a_new_label(
 }
 
 #[test]
+fn a_bucket_that_fails_in_the_middle_of_a_backup_is_tried_again_until_the_timeout() {
+    let mut job = backup();
+    job.status.repository_id = Some("1".into());
+    let (statement, cause) = ("SHOW SNAPSHOT".to_owned(), "403".to_owned());
+    let error = Error::Unreadable { statement, cause };
+    for attempted in [None, Some(&Step::CreateRepository)] {
+        let step = after_error(&mut job, attempted, &error, None);
+        assert!(report(&mut job, &step, now()).is_some_and(|(_, warns)| warns));
+        assert_eq!(
+            (job.status.phase(), &job.status.repository_id),
+            (JobPhase::Running, &None)
+        );
+    }
+    let view = JobView::Database(DatabaseView::default());
+    assert_eq!(plan(&mut job, &view, at("01T01")), Step::CreateRepository);
+    let message = failure(plan(&mut job, &view, at("02T01")));
+    assert!(
+        message.starts_with("TimedOut") && message.ends_with("403"),
+        "{message}"
+    );
+}
+
+#[test]
 fn only_a_jobs_own_row_is_cancelled() {
     let mut job = backup();
     job.meta.deletion_timestamp = Some(now());

@@ -16,7 +16,7 @@ use crate::doris::Fe;
 use crate::model::backups::{Job, JobResource, Keys, Location, Task};
 use crate::model::names::is_object_name;
 use crate::observe::jobs::{observe, read_job, read_keys};
-use crate::plan::backups::turns::Ticket;
+use crate::plan::backups::turns::{ClusterState, Ticket};
 use crate::plan::backups::{self as plan, Note, Step};
 
 /// The pause between two steps. It keeps a statement that has no effect from becoming a hot loop.
@@ -147,10 +147,7 @@ impl Backups {
     /// Connects to the master, with the login that the cluster's last pass found.
     async fn connect(&self, job: &Job) -> Result<Fe, Halt> {
         let cluster = job.cluster();
-        let state = lock(&self.turns).state(&cluster);
-        let Some(state) = state else {
-            return Err(self.without_cluster(job).await);
-        };
+        let state = self.cluster_state(job).await?;
         let login = state.login.map_err(|why| {
             Halt::Step(Step::stall(
                 "NoLogin",
@@ -163,36 +160,46 @@ impl Backups {
         }
     }
 
-    /// The cluster does not exist, or has had no pass yet.
-    async fn without_cluster(&self, job: &Job) -> Halt {
-        let Key { namespace, name } = job.cluster();
-        if !is_object_name(&name) {
-            return Halt::Step(Step::fail(
+    async fn cluster_state(&self, job: &Job) -> Result<ClusterState, Halt> {
+        let cluster = job.cluster();
+        let (name, known) = (&cluster.name, || lock(&self.turns).state(&cluster));
+        if let Some(state) = known() {
+            return Ok(state);
+        }
+        if !is_object_name(name) {
+            return Err(Halt::Step(Step::fail(
                 "InvalidSpec",
                 "spec.clusterName must be the name of a DorisCluster",
-            ));
+            )));
         }
-        let api = Api::<DorisCluster>::namespaced(self.process.client.clone(), &namespace);
-        let exists = match api.get_metadata_opt(&name).await {
-            Ok(found) => found.is_some_and(|cluster| cluster.metadata.deletion_timestamp.is_none()),
-            Err(error) => {
-                return Halt::Failure(Failure::api(format!("reading DorisCluster {name}"), &error));
+        let api = Api::<DorisCluster>::namespaced(self.process.client.clone(), &cluster.namespace);
+        let found = api.get_metadata_opt(name).await;
+        let found = found.map_err(|error| {
+            Halt::Failure(Failure::api(format!("reading DorisCluster {name}"), &error))
+        })?;
+        if found.is_none_or(|cluster| cluster.metadata.deletion_timestamp.is_some()) {
+            return Err(Halt::Step(match job.status.phase() {
+                JobPhase::Pending => Step::stall(
+                    "ClusterNotFound",
+                    format!("spec.clusterName: DorisCluster {name} does not exist"),
+                ),
+                _ => Step::fail(
+                    "ClusterNotFound",
+                    format!("DorisCluster {name} was deleted"),
+                ),
+            }));
+        }
+        // The operator has usually just started, and the cluster's first pass is about to end.
+        for _ in 0..50 {
+            tokio::time::sleep(NEXT_STEP).await;
+            if let Some(state) = known() {
+                return Ok(state);
             }
-        };
-        Halt::Step(match job.status.phase() {
-            _ if exists => Step::wait(
-                "WaitingForCluster",
-                format!("cluster {name} has not been examined yet: see its conditions"),
-            ),
-            JobPhase::Pending => Step::stall(
-                "ClusterNotFound",
-                format!("spec.clusterName: DorisCluster {name} does not exist"),
-            ),
-            _ => Step::fail(
-                "ClusterNotFound",
-                format!("DorisCluster {name} was deleted"),
-            ),
-        })
+        }
+        Err(Halt::Step(Step::wait(
+            "WaitingForCluster",
+            format!("cluster {name} has not been examined yet: see its conditions"),
+        )))
     }
 
     fn leave<K: JobResource>(&self, key: &Key, keep: Option<&Ticket>) {
