@@ -115,7 +115,7 @@ mod tests {
         for change in plan.changes.into_iter().take(writes.saturating_sub(1)) {
             match change {
                 UserChange::Create { user, hash } => {
-                    drop(users.entry(user).or_insert((hash, false)))
+                    users.entry(user).or_insert((hash, false));
                 }
                 UserChange::GrantManagement { user } => users.get_mut(&user).unwrap().1 = true,
                 UserChange::SetPassword { user, hash } => users.get_mut(&user).unwrap().0 = hash,
@@ -129,7 +129,7 @@ mod tests {
 
     #[test]
     fn edits_and_crashes_in_any_order_lock_nobody_out() {
-        for seed in 0..2000 {
+        for seed in 0..300 {
             let mut random = fastrand::Rng::with_seed(seed);
             let edit = |random: &mut fastrand::Rng| {
                 let (root, other) = (

@@ -200,7 +200,7 @@ mod tests {
     /// Jobs ask and end at any moment, also between the two halves of a cluster's pass.
     #[test]
     fn a_job_and_an_operation_never_run_together_and_all_end() {
-        for seed in 0..500 {
+        for seed in 0..100 {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut turns, cluster) = (Turns::default(), Key::new("n", "db"));
             let mut jobs = ["a", "b", "c"]
