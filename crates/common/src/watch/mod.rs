@@ -8,25 +8,25 @@
 //! ```
 
 mod cache;
+mod follower;
+mod list;
 mod reconnect;
+mod unpaged;
 
-use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
 use std::sync::Arc;
 
-use futures::StreamExt;
 use k8s_openapi::NamespaceResourceScope;
 use kube::{Api, Resource};
-use kube_runtime::watcher::{self, Config, Event};
+use kube_runtime::watcher::Config;
 use serde::de::DeserializeOwned;
 
 pub use self::cache::{Cache, Change};
+use self::follower::Follower;
 pub use self::reconnect::Reconnect;
-use crate::manifest::LAST_APPLIED;
+use crate::Key;
 use crate::process::Process;
-use crate::{Key, describe};
 
 /// A watch that is not started yet.
 ///
@@ -59,6 +59,13 @@ where
     /// it, so this sets the peak memory.
     pub fn page_size(mut self, objects: u32) -> Self {
         self.config = self.config.page_size(objects);
+        self
+    }
+
+    /// Lists with one request, and hands each object to `keep` as it arrives. For a large
+    /// collection of which little is kept, that is much faster than small pages.
+    pub fn unpaged(mut self) -> Self {
+        self.config.page_size = None;
         self
     }
 
@@ -98,86 +105,12 @@ where
             }),
         });
         for (namespace, api) in self.apis {
-            tokio::spawn(Arc::clone(&follower).follow(namespace, api, self.config.clone()));
+            let (follower, config) = (Arc::clone(&follower), self.config.clone());
+            match config.page_size {
+                Some(_) => tokio::spawn(follower.follow(namespace, api, config)),
+                None => tokio::spawn(unpaged::follow(follower, namespace, api, config)),
+            };
         }
         cache
     }
-}
-
-type Changed<V> = dyn Fn(&[Change<V>]) + Send + Sync;
-
-struct Follower<K, V> {
-    cache: Cache<V>,
-    keep: Box<dyn Fn(K) -> Option<V> + Send + Sync>,
-    changed: Box<Changed<V>>,
-}
-
-impl<K, V> Follower<K, V>
-where
-    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static,
-{
-    async fn follow(self: Arc<Self>, namespace: Option<String>, api: Api<K>, config: Config) {
-        let mut events = pin!(watcher::watcher(api, config));
-        let mut reconnect = Reconnect::default();
-        let mut listing = BTreeMap::new();
-        let mut listed_before = false;
-        while let Some(event) = events.next().await {
-            match event {
-                Ok(Event::Init) => listing.clear(),
-                Ok(Event::InitApply(object)) => {
-                    if let (key, Some(value)) = self.reduce(object) {
-                        listing.insert(key, value);
-                    }
-                }
-                Ok(Event::InitDone) => {
-                    let listed = std::mem::take(&mut listing);
-                    (self.changed)(&self.cache.replace(namespace.as_deref(), listed));
-                    if !std::mem::replace(&mut listed_before, true) {
-                        self.cache.count_first_list();
-                    }
-                }
-                Ok(Event::Apply(object)) => {
-                    let (key, value) = self.reduce(object);
-                    self.store(&key, value);
-                }
-                Ok(Event::Delete(object)) => self.store(&Key::of(object.meta()), None),
-                Err(error) => {
-                    log_failure(&K::plural(&()), &error);
-                    reconnect.wait().await;
-                }
-            }
-        }
-    }
-
-    fn reduce(&self, mut object: K) -> (Key, Option<Arc<V>>) {
-        let meta = object.meta_mut();
-        meta.managed_fields = None;
-        if let Some(annotations) = &mut meta.annotations {
-            annotations.remove(LAST_APPLIED);
-        }
-        (Key::of(meta), (self.keep)(object).map(Arc::new))
-    }
-
-    fn store(&self, key: &Key, new: Option<Arc<V>>) {
-        let old = self.cache.set(key, new.clone());
-        if old.is_some() || new.is_some() {
-            (self.changed)(&[(key.clone(), old, new)]);
-        }
-    }
-}
-
-fn log_failure(resource: &str, error: &watcher::Error) {
-    use watcher::Error::{
-        InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed,
-    };
-    let cause = match error {
-        WatchError(status) if status.code == 410 => {
-            tracing::debug!(resource, "the watch expired; listing again");
-            return;
-        }
-        WatchError(status) => status.message.clone(),
-        InitialListFailed(cause) | WatchStartFailed(cause) | WatchFailed(cause) => describe(cause),
-        NoResourceVersion => error.to_string(),
-    };
-    tracing::warn!(resource, "the watch failed and will be retried: {cause}");
 }
