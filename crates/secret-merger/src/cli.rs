@@ -8,7 +8,7 @@ use common::process::{self, ProcessArgs, Shell};
 
 use crate::commands::{explain, preview};
 use crate::controller;
-use crate::rules::Consent;
+use crate::rules::{Consent, Kind};
 
 /// Merges the Secrets that share a `kmerge.io/name` annotation into those marked `kmerge.io/primary`
 ///
@@ -26,6 +26,13 @@ struct Cli {
     #[arg(default_value_t = false, default_missing_value = "true")]
     require_consent: bool,
 
+    /// Let ConfigMaps be sources and primaries too. A Secret never feeds a ConfigMap
+    #[arg(long, global = true, env = "CONFIG_MAPS", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(num_args = 0..=1, require_equals = true, value_name = "BOOL")]
+    #[arg(default_value_t = false, default_missing_value = "true")]
+    config_maps: bool,
+
     #[command(flatten)]
     process: ProcessArgs,
 }
@@ -34,11 +41,11 @@ struct Cli {
 enum Command {
     /// Show what feeds a live primary, and what is refused and why; prints no values
     ///
-    /// Give it the controller's --require-consent and --namespace, so that it judges alike.
+    /// Give it the controller's --require-consent, --config-maps and --namespace.
     Explain(explain::Args),
     /// Merge Secret manifests offline and print the primaries; fails if a merge does
     ///
-    /// The output holds the merged values. In CI, send it to /dev/null.
+    /// Without --changes, the output holds the merged values. In CI, send it to /dev/null.
     Preview(preview::Args),
     /// Print a script that completes this program's arguments
     Completions { shell: Shell },
@@ -51,13 +58,18 @@ pub fn main() -> ExitCode {
     } else {
         Consent::Assumed
     };
+    let kinds: &[Kind] = if cli.config_maps {
+        &[Kind::Secret, Kind::ConfigMap]
+    } else {
+        &[Kind::Secret]
+    };
     process::main(async move {
         match cli.command {
-            None => controller::run(&cli.process, consent).await,
+            None => controller::run(&cli.process, consent, kinds).await,
             Some(Command::Explain(args)) => {
-                explain::run(args, cli.process.namespaces()?, consent).await
+                explain::run(args, cli.process.namespaces()?, consent, kinds).await
             }
-            Some(Command::Preview(args)) => preview::run(&args, consent),
+            Some(Command::Preview(args)) => preview::run(&args, consent, kinds),
             Some(Command::Completions { shell }) => {
                 process::print_completions(shell, Cli::command())
             }

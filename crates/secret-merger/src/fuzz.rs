@@ -2,7 +2,7 @@
 
 use common::fuzz::{self, Rng, mutant, mutant_text};
 
-use crate::merge::{Format, Options, merge};
+use crate::merge::{Format, Options, Work, merge};
 use crate::rules::testing::{edited, primary, source};
 use crate::rules::{self, Consent, Settings, annotation};
 
@@ -40,9 +40,27 @@ fn env_survives_fuzzing() {
         &[
             "A=1\nexport B='x y' # c\n",
             "# c\nA=\"l1\nl2 \\\" \"\nC = 'it'\\''s'",
-            "B=\n",
+            "B=$A\nA+=`x`\nexport B\nD: ${C}\n",
         ],
     );
+}
+
+#[test]
+fn properties_survive_fuzzing() {
+    fuzz_format(
+        Format::Properties,
+        &["a=1\nb\\ c : x\\\n  y\n! c\n", "\\u0061 2\n#---\nd"],
+    );
+}
+
+#[test]
+fn ini_and_lines_survive_fuzzing() {
+    let samples = [
+        "top=1\n[a] ; c\nk = 1\n  more\nk = 2\n",
+        "[b]\n\tx: y\n\tflag\n!include z\n",
+    ];
+    fuzz_format(Format::Ini, &samples);
+    fuzz_format(Format::Lines, &samples);
 }
 
 #[test]
@@ -105,12 +123,19 @@ fn annotations_survive_fuzzing() {
         "-10",
         "\\n-\\\\",
         "k,+j,~own",
+        "{{ k | urlencode }}{% if j %}x{% endif %}",
+        "k=j2",
         MARKER,
         "k=S3CR3T",
     ];
+    let written = annotation::WRITTEN
+        .iter()
+        .copied()
+        .chain(["template.kmerge.io/t", "kmerge.io/typo"]);
+    let names: Vec<&str> = annotation::settable().skip(2).chain(written).collect();
     fuzz::rounds(|rng| {
         let mut annotations = || -> Vec<(&str, String)> {
-            let name = |rng: &mut Rng| annotation::ALL[rng.usize(2..annotation::ALL.len())];
+            let name = |rng: &mut Rng| names[rng.usize(..names.len())];
             let text = |rng: &mut Rng| mutant_text(rng, SAMPLES);
             (0..2).map(|_| (name(rng), text(rng))).collect()
         };
@@ -125,17 +150,15 @@ fn annotations_survive_fuzzing() {
             source("team/s", &theirs, &[("k", "1"), ("j", "2")]),
         );
         let planned = Settings::of(&primary).and_then(|settings| {
-            if Consent::Required
-                .admit(&primary.head, &settings, &source.head)
-                .is_ok()
-            {
+            if Consent::Required.admit(&primary.head, &source.head).is_ok() {
                 let to = source.head.annotation(annotation::TO).unwrap();
                 assert!(to.contains("app") || to.contains('*'));
             }
-            let sources = rules::in_order([&source])?;
-            let after = edited(&primary, &rules::plan(&primary, &settings, &sources)?);
-            assert!(rules::plan(&after, &settings, &sources).unwrap().is_empty());
-            Ok(())
+            let plan = |primary| rules::plan(primary, &settings, &[&source], 0, &mut Work::large());
+            let first = plan(&primary);
+            let after = edited(&primary, &first.edit);
+            assert!(plan(&after).edit.is_empty());
+            first.fault.map_or(Ok(()), Err)
         });
         assert!(
             planned

@@ -3,7 +3,7 @@
 //! ```text
 //! merge        bytes in, bytes out, by format; knows no Kubernetes
 //! rules        annotations, consent and ownership of keys; pure
-//! api          reads and patches Secrets
+//! api          reads and patches Secrets and ConfigMaps
 //! controller   watches metadata, and keeps every primary as the rules want it
 //! commands     `explain` and `preview`, on the same rules
 //! ```

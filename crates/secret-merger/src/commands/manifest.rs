@@ -1,12 +1,12 @@
-//! Secret manifests, read as the API server would read them. No error quotes a value.
+//! Manifests of Secrets and ConfigMaps, read as the API server would read them. No error quotes a value.
 
 use anyhow::{Context, anyhow, bail, ensure};
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use common::Key;
+use common::{Key, printable};
 use serde_json::{Map, Value, json};
 
-use crate::rules::{Data, Edit, Head, Secret};
+use crate::rules::{Data, Edit, Head, Id, Kind, Object};
 
 /// Go's decoder, which the API server uses, does not check the unused bits.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -14,43 +14,60 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
 );
 
-pub fn is_secret(object: &Value) -> bool {
-    object["kind"] == "Secret"
-        && object["apiVersion"]
-            .as_str()
-            .is_none_or(|version| version == "v1")
+pub fn kind(manifest: &Value) -> Option<Kind> {
+    match (
+        manifest["apiVersion"].as_str().unwrap_or("v1"),
+        manifest["kind"].as_str()?,
+    ) {
+        ("v1", "Secret") => Some(Kind::Secret),
+        ("v1", "ConfigMap") => Some(Kind::ConfigMap),
+        _ => None,
+    }
 }
 
-pub fn read(manifest: &Value, default_namespace: &str) -> anyhow::Result<Secret> {
+/// The field for values in base64, and the one for plain text.
+fn fields(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
+        Kind::Secret => ("data", "stringData"),
+        Kind::ConfigMap => ("binaryData", "data"),
+    }
+}
+
+pub fn read(manifest: &Value, kind: Kind, default_namespace: &str) -> anyhow::Result<Object> {
     let metadata = &manifest["metadata"];
     let text = |field| metadata[field].as_str().filter(|text| !text.is_empty());
     ensure!(
         metadata["namespace"].is_null() || metadata["namespace"].is_string(),
-        "a Secret's metadata.namespace is not a string; put it in quotes"
+        "a {kind:?}'s metadata.namespace is not a string; put it in quotes"
     );
-    let name =
-        text("name").context("a Secret has no metadata.name, or one that is not a string")?;
+    let name = text("name")
+        .with_context(|| format!("a {kind:?} has no metadata.name, or one that is not a string"))?;
     let key = Key::new(text("namespace").unwrap_or(default_namespace), name);
-    decode(manifest, key.clone()).with_context(|| format!("Secret {key}"))
+    let context = format!("{kind:?} {}", printable(&key.to_string()));
+    decode(manifest, Id { key, kind }).context(context)
 }
 
-fn decode(manifest: &Value, key: Key) -> anyhow::Result<Secret> {
-    // Sealed or encrypted values of Secrets in no group are none of our business.
-    let annotations = &manifest["metadata"]["annotations"];
-    let head = Head::new(key, strings(annotations, "metadata.annotations")?);
+fn decode(manifest: &Value, id: Id) -> anyhow::Result<Object> {
+    let (encoded, plain) = fields(id.kind);
+    let mut annotations = strings(&manifest["metadata"]["annotations"], "metadata.annotations")?;
+    // A deleted object has left its group, even while a finalizer keeps it.
+    annotations.retain(|_| manifest["metadata"]["deletionTimestamp"].is_null());
+    let head = Head::new(id, annotations);
     let mut data = Data::new();
-    if head.role.is_some() {
-        for (key, value) in strings(&manifest["data"], "data")? {
+    // An object that is in no group is not read, because its values may be sealed or encrypted.
+    if head.is_primary() || head.is_source() {
+        for (key, value) in strings(&manifest[encoded], encoded)? {
             let value = BASE64.decode(value.replace(['\r', '\n'], ""));
-            let advice = |_| anyhow!("data.{key} is not base64; plain text belongs in stringData");
+            let advice = |_| {
+                anyhow!(
+                    "{encoded}.{} is not base64; plain text belongs in {plain}",
+                    printable(key)
+                )
+            };
             data.insert(key.to_owned(), value.map_err(advice)?);
         }
-        let plain = strings(&manifest["stringData"], "stringData")?;
-        data.extend(
-            plain
-                .into_iter()
-                .map(|(key, value)| (key.into(), value.into())),
-        );
+        let texts = strings(&manifest[plain], plain)?.into_iter();
+        data.extend(texts.map(|(key, value)| (key.into(), value.into())));
     }
     let in_key = |b: u8| b.is_ascii_alphanumeric() || b"-_.".contains(&b);
     ensure!(
@@ -58,7 +75,7 @@ fn decode(manifest: &Value, key: Key) -> anyhow::Result<Secret> {
             .all(|key| !key.is_empty() && key.bytes().all(in_key)),
         "a key may have only letters, digits, '-', '_' and '.'"
     );
-    Ok(Secret {
+    Ok(Object {
         head,
         type_: manifest["type"].as_str().unwrap_or("Opaque").to_owned(),
         immutable: manifest["immutable"] == true,
@@ -70,7 +87,10 @@ fn strings<'a>(map: &'a Value, path: &str) -> anyhow::Result<Vec<(&'a str, &'a s
     let entry = |(key, value): (&'a String, &'a Value)| match value {
         Value::String(text) => Ok((key.as_str(), text.as_str())),
         Value::Null => Ok((key.as_str(), "")),
-        _ => bail!("{path}.{key} is not a string; put it in quotes"),
+        _ => bail!(
+            "{path}.{} is not a string; put it in quotes",
+            printable(key)
+        ),
     };
     match map {
         Value::Null => Ok(Vec::new()),
@@ -79,9 +99,11 @@ fn strings<'a>(map: &'a Value, path: &str) -> anyhow::Result<Vec<(&'a str, &'a s
     }
 }
 
-/// `manifest` after `edit`. With `as_text`, values that are UTF-8 go to `stringData`.
-pub fn write(manifest: &Value, primary: &Secret, edit: &Edit, as_text: bool) -> Value {
+/// `manifest` after `edit`. With `as_text`, a Secret's values that are UTF-8 go to `stringData`.
+pub fn write(manifest: &Value, primary: &Object, edit: &Edit, as_text: bool) -> Value {
     let mut object = manifest.as_object().cloned().unwrap_or_default();
+    let (encoded, plain) = fields(primary.head.id.kind);
+    let as_text = as_text || primary.head.id.kind == Kind::ConfigMap;
     let (mut data, mut string_data) = (Map::new(), Map::new());
     for (key, value) in edit.applied(primary) {
         match str::from_utf8(value) {
@@ -89,7 +111,7 @@ pub fn write(manifest: &Value, primary: &Secret, edit: &Edit, as_text: bool) -> 
             _ => data.insert(key.to_owned(), json!(BASE64.encode(value))),
         };
     }
-    for (field, values) in [("data", data), ("stringData", string_data)] {
+    for (field, values) in [(encoded, data), (plain, string_data)] {
         object.remove(field);
         object.extend((!values.is_empty()).then(|| (field.to_owned(), values.into())));
     }

@@ -1,91 +1,113 @@
 //! The members of every group, so that one change costs its group's size and not the cluster's.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use common::lock;
 use common::watch::Change;
-use common::{Key, lock};
 use tokio::sync::OnceCell;
 
-use crate::rules::{Exclusion, Head, Secret};
+use super::room::Kept;
+use crate::rules::{self, Head, Id, Notice};
 
-/// A source hears of this many refusals, however many primaries its group has.
-const MAX_REFUSALS_TOLD: usize = 16;
+/// One version of a source gets this many events of one reason, however many primaries it has.
+const MAX_TOLD: usize = 16;
 
 /// One version of a source or a primary, as the watch reported it.
 pub struct Member {
+    /// It has only the annotations that say who feeds whom.
     pub head: Head,
     pub seen: Instant,
+    /// Empty for a primary, whose pass reports them.
+    pub mistakes: Vec<Notice>,
     /// A source's values, read when a primary first needs them. They may be of a later version.
-    pub body: OnceCell<Arc<Secret>>,
-    refusals_told: Mutex<BTreeSet<(String, Exclusion)>>,
+    pub values: OnceCell<Arc<Kept>>,
+    /// What the values weighed when they were read, even if they were not kept. Until then, 0.
+    pub weight: AtomicUsize,
+    /// The reasons of its events, and the hashes of their notes.
+    told: Mutex<Vec<(&'static str, u64)>>,
 }
 
 impl Member {
-    pub fn new(head: Head) -> Self {
-        Self {
+    /// An object that is in no group is kept only if it has a mistake, such as `kmerge.io/nmae`.
+    pub fn of(mut head: Head) -> Option<Self> {
+        let mistakes = if head.is_primary() {
+            Vec::new()
+        } else {
+            rules::mistakes(&head)
+        };
+        head.shrink();
+        (head.is_primary() || head.is_source() || !mistakes.is_empty()).then(|| Self {
             head,
             seen: Instant::now(),
-            body: OnceCell::new(),
-            refusals_told: Mutex::default(),
-        }
+            mistakes,
+            values: OnceCell::new(),
+            weight: AtomicUsize::new(0),
+            told: Mutex::default(),
+        })
     }
 
-    /// Whether this source has yet to be told that it does not reach `namespace`.
-    pub fn is_news(&self, namespace: &str, why: Exclusion) -> bool {
-        let mut told = lock(&self.refusals_told);
-        told.len() < MAX_REFUSALS_TOLD && told.insert((namespace.to_owned(), why))
+    /// Whether this source has yet to get this event.
+    pub fn is_news(&self, reason: &'static str, note: &str) -> bool {
+        let event = (
+            reason,
+            BuildHasherDefault::<DefaultHasher>::new().hash_one(note),
+        );
+        let mut told = lock(&self.told);
+        let is_news = !told.contains(&event)
+            && told.iter().filter(|(of, _)| *of == reason).count() < MAX_TOLD;
+        told.extend(is_news.then_some(event));
+        is_news
     }
 
-    fn succeed(&self, earlier: &Self) {
-        if let Some(body) = earlier
-            .body
-            .get()
-            .filter(|body| body.head.version == self.head.version)
-        {
-            let _ = self.body.set(Arc::clone(body));
+    /// Takes over what still holds from the member that this one replaces.
+    fn inherit(&self, earlier: &Self) {
+        let is_current = |kept: &&Arc<Kept>| kept.object.head.version == self.head.version;
+        let values = earlier.values.get().filter(is_current);
+        if let Some(values) = values {
+            let _ = self.values.set(Arc::clone(values));
         }
-        if self.head.version == earlier.head.version {
-            *lock(&self.refusals_told) = std::mem::take(&mut lock(&earlier.refusals_told));
+        let is_same = self.head.version == earlier.head.version;
+        if is_same || values.is_some() {
+            self.weight.store(earlier.weight.load(Relaxed), Relaxed);
+        }
+        if is_same {
+            *lock(&self.told) = std::mem::take(&mut lock(&earlier.told));
         }
     }
 }
 
 #[derive(Default)]
 struct Group {
-    sources: HashMap<Key, Arc<Member>>,
-    primaries: BTreeSet<Key>,
+    sources: HashMap<Id, Arc<Member>>,
+    primaries: BTreeSet<Id>,
     revision: u64,
     changed: Option<Instant>,
 }
 
-/// A group's sources at one moment.
-#[derive(Default)]
-pub struct Snapshot {
-    pub sources: Vec<Arc<Member>>,
-    pub revision: u64,
-    pub changed: Option<Instant>,
-}
-
 #[derive(Default)]
 pub struct Index {
-    primaries: HashMap<Key, Arc<Member>>,
+    primaries: HashMap<Id, Arc<Member>>,
     groups: HashMap<String, Group>,
     sources: usize,
-    /// Counts every change. A new group's revision starts here, above any of a namesake's.
+    /// Counts every change. A new group's revision starts here, so that it never repeats one of an
+    /// earlier group with the same name.
     clock: u64,
 }
 
 impl Index {
     /// Takes in what the watch saw, and returns the primaries that it concerns.
-    pub fn apply(&mut self, changes: &[Change<Member>]) -> BTreeSet<Key> {
+    pub fn apply(&mut self, changes: &[Change<Member>]) -> BTreeSet<Id> {
         let mut due = BTreeSet::new();
         let mut changed_groups = BTreeSet::new();
-        for (key, old, new) in changes {
+        for (_, old, new) in changes {
             let mut is_change = true;
             if let (Some(old), Some(new)) = (old, new) {
-                new.succeed(old);
+                new.inherit(old);
                 is_change = old.head.version != new.head.version;
             }
             old.iter().for_each(|old| self.remove(&old.head));
@@ -93,9 +115,9 @@ impl Index {
             let mut groups = BTreeSet::new();
             for member in old.iter().chain(new).filter(|_| is_change) {
                 if member.head.is_primary() {
-                    due.insert(key.clone());
+                    due.insert(member.head.id.clone());
                 } else {
-                    groups.extend(member.head.group());
+                    groups.extend(member.head.groups());
                 }
             }
             for name in groups {
@@ -111,7 +133,8 @@ impl Index {
         }
         for name in changes
             .iter()
-            .filter_map(|(_, old, _)| old.as_ref()?.head.group())
+            .flat_map(|(_, old, _)| old)
+            .flat_map(|old| old.head.groups())
         {
             let is_empty = |group: &Group| group.sources.is_empty() && group.primaries.is_empty();
             if self.groups.get(name).is_some_and(is_empty) {
@@ -123,29 +146,32 @@ impl Index {
 
     fn insert(&mut self, member: &Arc<Member>) {
         let (head, revision) = (&member.head, self.clock);
-        let group = head.group().map(|name| {
+        if head.is_primary() {
+            self.primaries.insert(head.id.clone(), Arc::clone(member));
+        }
+        self.sources += usize::from(head.is_source());
+        for name in head.groups() {
             let new = || Group {
                 revision,
                 ..Group::default()
             };
-            self.groups.entry(name.to_owned()).or_insert_with(new)
-        });
-        if head.is_primary() {
-            self.primaries.insert(head.key.clone(), Arc::clone(member));
-            if let Some(group) = group {
-                group.primaries.insert(head.key.clone());
+            let group = self.groups.entry(name.to_owned()).or_insert_with(new);
+            if head.is_primary() {
+                group.primaries.insert(head.id.clone());
+            } else {
+                group.sources.insert(head.id.clone(), Arc::clone(member));
             }
-        } else if let Some(group) = group {
-            group.sources.insert(head.key.clone(), Arc::clone(member));
-            self.sources += 1;
         }
     }
 
     fn remove(&mut self, head: &Head) {
-        self.primaries.remove(&head.key);
-        if let Some(group) = head.group().and_then(|name| self.groups.get_mut(name)) {
-            group.primaries.remove(&head.key);
-            self.sources -= usize::from(group.sources.remove(&head.key).is_some());
+        self.primaries.remove(&head.id);
+        self.sources -= usize::from(head.is_source());
+        for name in head.groups() {
+            if let Some(group) = self.groups.get_mut(name) {
+                group.primaries.remove(&head.id);
+                group.sources.remove(&head.id);
+            }
         }
     }
 
@@ -157,24 +183,31 @@ impl Index {
         }
     }
 
-    pub fn primary(&self, key: &Key) -> Option<Arc<Member>> {
-        self.primaries.get(key).cloned()
+    pub fn primary(&self, id: &Id) -> Option<Arc<Member>> {
+        self.primaries.get(id).cloned()
+    }
+
+    fn group(&self, name: Option<&str>) -> Option<&Group> {
+        self.groups.get(name?)
     }
 
     /// Rises by one with each change to a source of the group.
     pub fn revision(&self, group: Option<&str>) -> u64 {
-        group
-            .and_then(|name| self.groups.get(name))
-            .map_or(0, |group| group.revision)
+        self.group(group).map_or(0, |group| group.revision)
     }
 
-    pub fn snapshot(&self, group: Option<&str>) -> Snapshot {
-        let group = group.and_then(|name| self.groups.get(name));
-        group.map_or_else(Snapshot::default, |group| Snapshot {
-            sources: group.sources.values().cloned().collect(),
-            revision: group.revision,
-            changed: group.changed,
-        })
+    /// When a source of the group last changed.
+    pub fn changed(&self, group: Option<&str>) -> Option<Instant> {
+        self.group(group)?.changed
+    }
+
+    /// The group's sources at this moment, and its revision.
+    pub fn sources(&self, group: Option<&str>) -> (Vec<Arc<Member>>, u64) {
+        let sources = self
+            .group(group)
+            .into_iter()
+            .flat_map(|group| group.sources.values());
+        (sources.cloned().collect(), self.revision(group))
     }
 
     /// How many primaries and sources there are.
@@ -191,11 +224,11 @@ mod tests {
     fn member(name: &str, group: &str, version: u8) -> Option<Arc<Member>> {
         let primary = name.starts_with('p').then_some((PRIMARY, ""));
         let mut head = Head::new(
-            Key::new("n", name),
+            Id::parse(&format!("n/{name}")).unwrap(),
             primary.into_iter().chain([(NAME, group)]),
         );
         head.version = version.to_string();
-        Some(Arc::new(Member::new(head)))
+        Member::of(head).map(Arc::new)
     }
 
     fn change(
@@ -203,9 +236,9 @@ mod tests {
         old: &Option<Arc<Member>>,
         new: &Option<Arc<Member>>,
     ) -> Vec<String> {
-        let key = old.as_ref().or(new.as_ref()).unwrap().head.key.clone();
+        let key = old.as_ref().or(new.as_ref()).unwrap().head.id.key.clone();
         let due = index.apply(&[(key, old.clone(), new.clone())]);
-        due.into_iter().map(|key| key.name).collect()
+        due.into_iter().map(|id| id.key.name).collect()
     }
 
     #[test]
@@ -217,7 +250,7 @@ mod tests {
         let (before, after) = (member("s", "a", 1), member("s", "b", 2));
         assert_eq!(change(&mut index, &None, &before), ["p1"]);
         assert_eq!(change(&mut index, &before, &after), ["p1", "p2"]);
-        assert!(index.snapshot(Some("a")).sources.is_empty());
+        assert!(index.sources(Some("a")).0.is_empty());
         assert_eq!(index.counts(), (3, 1));
     }
 
@@ -229,12 +262,15 @@ mod tests {
         change(&mut index, &None, &before);
         let mut body = crate::rules::testing::source("n/s", &[], &[]);
         body.head.version = "1".into();
-        assert!(before.as_ref().unwrap().body.set(Arc::new(body)).is_ok());
+        let kept = crate::controller::room::Room::default()
+            .keep(&Arc::new(body))
+            .unwrap();
+        assert!(before.as_ref().unwrap().values.set(Arc::new(kept)).is_ok());
         assert!(change(&mut index, &before, &relisted).is_empty());
-        assert!(index.snapshot(Some("a")).sources[0].body.initialized());
+        assert!(index.sources(Some("a")).0[0].values.initialized());
 
         assert_eq!(change(&mut index, &relisted, &member("s", "a", 2)), ["p"]);
-        assert!(!index.snapshot(Some("a")).sources[0].body.initialized());
+        assert!(!index.sources(Some("a")).0[0].values.initialized());
     }
 
     #[test]

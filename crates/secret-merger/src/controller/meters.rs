@@ -11,6 +11,8 @@ pub struct Meters {
     pub merges: Counter,
     pub latency: Histogram,
     pub failing: Gauge,
+    pub held_revocations: Gauge,
+    pub waiting: Gauge,
     primaries: Gauge,
     sources: Gauge,
 }
@@ -30,8 +32,16 @@ impl Meters {
                 Histogram::new(exponential_buckets(0.001, 3.0, 11)),
             ),
             failing: gauge("failing_primaries", "Primaries whose last merge failed"),
-            primaries: gauge("primaries", "Secrets marked as primaries"),
-            sources: gauge("sources", "Secrets marked as sources"),
+            held_revocations: gauge(
+                "held_revocations",
+                "Primaries that still hold something that was taken back",
+            ),
+            waiting: gauge(
+                "waiting_primaries",
+                "Primaries that wait for their turn at a large merge",
+            ),
+            primaries: gauge("primaries", "Objects marked as primaries"),
+            sources: gauge("sources", "Objects marked as sources"),
         }
     }
 
@@ -42,7 +52,7 @@ impl Meters {
     }
 }
 
-/// One in a gauge for as long as it lives.
+/// Adds one to a gauge until it is dropped.
 pub struct Counted(Gauge);
 
 impl Counted {

@@ -2,96 +2,115 @@
 //!
 //! ```text
 //! metadata watch ──▶ Index (groups) ──primaries of the changed group──▶ Queue
-//!                      │ values, read once per version                    │
-//!                      └──────────────────▶ reconcile ◀───────────────────┘
+//!                      │                                                  │
+//!                      └──▶ pass: observe, plan, apply, report ◀──────────┘
 //! ```
 
+mod context;
 mod index;
+mod memory;
 mod meters;
 mod pace;
-mod reconcile;
+mod pass;
 mod rejection;
-mod view;
+mod room;
+mod threads;
+mod turns;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use common::lock;
 use common::process::{Process, ProcessArgs};
 use common::retry::{Limits, Queue};
-use common::watch::Watch;
-use common::{Key, lock};
+use common::watch::{Cache, Change, Watch};
 use k8s_openapi::api::core::v1;
 use tokio::sync::Semaphore;
 
-use self::index::{Index, Member};
+use self::context::Context;
+use self::index::Member;
 use self::meters::Meters;
-use self::reconcile::Memory;
-use crate::api::Listed;
-use crate::rules::Consent;
+use self::room::Room;
+use self::threads::LargeThread;
+use crate::api::{Listed, Mergeable};
+use crate::rules::{Consent, Kind};
 
-/// A page is held whole, and kubectl's last-applied annotation makes metadata as large as data.
-/// So pages are small, though each costs the API server some milliseconds of our start.
-const PAGE_SIZE: u32 = 50;
+const PARALLEL_READS: usize = 8;
 
-struct Context {
-    process: Process,
-    consent: Consent,
-    index: Mutex<Index>,
-    /// A primary's entry is taken out while it is reconciled.
-    memories: Mutex<HashMap<Key, Memory>>,
-    /// A parsed document is many times the size of its text, so large merges take turns.
-    large_merges: Arc<Semaphore>,
-    meters: Meters,
-}
-
-pub async fn run(args: &ProcessArgs, consent: Consent) -> anyhow::Result<()> {
+pub async fn run(args: &ProcessArgs, consent: Consent, kinds: &[Kind]) -> anyhow::Result<()> {
     let process = Process::start("secret-merger", "secret-merger", args).await?;
-    process.require::<v1::Secret>().await?;
-    let context = Arc::new(Context {
-        consent,
-        index: Mutex::default(),
-        memories: Mutex::default(),
-        large_merges: Arc::new(Semaphore::new(1)),
-        meters: Meters::register(&process.metrics),
-        process: process.clone(),
-    });
-    process.lead(follow(context)).await
-}
-
-async fn follow(context: Arc<Context>) -> anyhow::Result<()> {
+    for kind in kinds {
+        match kind {
+            Kind::Secret => process.require::<v1::Secret>().await?,
+            Kind::ConfigMap => process.require::<v1::ConfigMap>().await?,
+        }
+    }
     let limits = Limits {
         first_retry: Duration::from_millis(100),
-        // No watch reports a mended permission or admission policy, and a revocation may be waiting.
+        // No watch reports a fixed permission or admission policy, and a revocation may be waiting.
         longest_retry: Duration::from_secs(30),
         ..Limits::default()
     };
-    let queue = Queue::new("reconcile", limits);
-    let (watcher, due) = (Arc::clone(&context), queue.clone());
-    let members = Watch::<Listed>::new(&context.process)
-        .page_size(PAGE_SIZE)
-        .start_batched(
-            |listed| listed.member().map(Member::new),
-            move |changes| {
-                let mut index = lock(&watcher.index);
-                let primaries = index.apply(changes);
-                watcher.meters.count(&index);
-                drop(index);
-                primaries.into_iter().for_each(|key| due.push(key));
-            },
-        );
+    let context = Arc::new(Context {
+        consent,
+        queue: Queue::new("reconcile", limits),
+        index: Mutex::default(),
+        memories: Mutex::default(),
+        room: Room::default(),
+        reads: Semaphore::new(PARALLEL_READS),
+        turns: Mutex::default(),
+        large_thread: LargeThread::new()?,
+        meters: Meters::register(&process.metrics),
+        process: process.clone(),
+    });
+    process.lead(follow(context, kinds)).await
+}
+
+async fn follow(context: Arc<Context>, kinds: &[Kind]) -> anyhow::Result<()> {
+    let start = |kind: &Kind| match kind {
+        Kind::Secret => watch::<v1::Secret>(&context),
+        Kind::ConfigMap => watch::<v1::ConfigMap>(&context),
+    };
+    let caches: Vec<_> = kinds.iter().map(start).collect();
     let Process {
         metrics, shutdown, ..
     } = &context.process;
-    // Until every namespace is listed, a group may look smaller than it is.
-    if shutdown
-        .run_until_cancelled(members.ready())
-        .await
-        .is_some()
-    {
-        tracing::info!(consent = ?context.consent, "watching Secrets");
-        let reconcile = |key| reconcile::run(Arc::clone(&context), key);
-        queue.run(metrics, shutdown, reconcile).await;
+    // Until everything is listed, a group may look smaller than it is.
+    let listed = futures::future::join_all(caches.iter().map(Cache::ready));
+    if shutdown.run_until_cancelled(listed).await.is_some() {
+        tracing::info!(consent = ?context.consent, ?kinds, "watching");
+        let pass = |id| pass::run(Arc::clone(&context), id);
+        context.queue.run(metrics, shutdown, pass).await;
     }
     Ok(())
+}
+
+fn watch<K: Mergeable>(context: &Arc<Context>) -> Cache<Member> {
+    let watch = Watch::<Listed<K>>::new(&context.process).unpaged();
+    let context = Arc::clone(context);
+    watch.start_batched(
+        |listed| Member::of(listed.head()?),
+        move |changes| take_in(&context, changes),
+    )
+}
+
+fn take_in(context: &Context, changes: &[Change<Member>]) {
+    let mut index = lock(&context.index);
+    let primaries = index.apply(changes);
+    context.meters.count(&index);
+    drop(index);
+    primaries.into_iter().for_each(|id| context.queue.push(id));
+
+    for (_, old, new) in changes {
+        let Some(new) = new else { continue };
+        let is_told =
+            |old: &Arc<Member>| old.head.uid == new.head.uid && old.mistakes == new.mistakes;
+        for mistake in new
+            .mistakes
+            .iter()
+            .filter(|_| !old.as_ref().is_some_and(is_told))
+        {
+            context.warn(&new.head, mistake.reason, &mistake.message);
+        }
+    }
 }

@@ -1,16 +1,15 @@
 //! How soon one primary may be written again. It has no clock of its own.
 //!
 //! A lone change never waits. Three things make a write wait:
-//! - **A burst.** When changes come faster than merges, each write is followed by a pause of two
-//!   merges' length, in which they fold.
+//! - **A burst.** When changes come faster than merges, each write is followed by a pause as long
+//!   as the merge took. The changes that come meanwhile go into one write.
 //! - **Endless change.** After an allowance, a primary is written once a second.
 //! - **A fight.** When someone keeps undoing our write, each repair waits twice as long.
 
 use std::time::{Duration, Instant};
 
-const PAUSE_IN_MERGES: u32 = 2;
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
-const ALLOWANCE: u32 = 60;
+const ALLOWANCE: u32 = 120;
 const STEADY_GAP: Duration = Duration::from_secs(1);
 
 /// People run `kubectl apply` a few times in a row without it being a fight.
@@ -46,11 +45,7 @@ impl Pace {
         let rested = self.rested.map_or(now, |rested| rested.max(now)) + STEADY_GAP;
         self.rested = Some(rested);
         let overdrawn = (rested - now).saturating_sub(STEADY_GAP * (ALLOWANCE - 1));
-        let pause = if in_burst {
-            took * PAUSE_IN_MERGES
-        } else {
-            Duration::ZERO
-        };
+        let pause = if in_burst { took } else { Duration::ZERO };
         self.not_before = Some(now + overdrawn.max(pause.min(LONGEST_PAUSE)));
     }
 
@@ -77,7 +72,7 @@ mod tests {
         pace.wrote(now, 5 * MS, false);
         assert_eq!(pace.wait(now), None);
         pace.wrote(now, 5 * MS, true);
-        assert_eq!(pace.wait(now), Some(10 * MS));
+        assert_eq!(pace.wait(now), Some(5 * MS));
         pace.wrote(now, 900 * MS, true);
         assert_eq!(pace.wait(now), Some(LONGEST_PAUSE));
     }

@@ -1,4 +1,4 @@
-//! Words for a failed write.
+//! Our messages for a failed write.
 //!
 //! The API server's own are never passed on: its validators quote the value, and so may a webhook
 //! or an admission policy. Only names are picked out of them.
@@ -17,7 +17,7 @@ pub fn fault(error: &kube::Error) -> Option<Fault> {
     let cause = match (admission(&status.message), code) {
         (Some(cause), _) => cause,
         (None, 403) if status.message.contains("cannot patch resource") => {
-            let message = "the controller has no permission to patch this Secret";
+            let message = "the controller has no permission to patch this object";
             return Some(Fault::new("Forbidden", message));
         }
         (None, 400 | 403 | 413 | 422) => invalid_fields(status),

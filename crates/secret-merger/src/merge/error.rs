@@ -32,6 +32,12 @@ pub enum Problem {
     /// The result has more than [`MAX_BYTES`](super::MAX_BYTES).
     #[error("the result is too large: it passes the size limit of 1 MiB")]
     TooLarge,
+    /// YAML `%TAG` prefixes stand for more than [`MAX_BYTES`](super::MAX_BYTES).
+    #[error("%TAG prefixes expand past the size limit of 1 MiB")]
+    TagsTooLarge,
+    /// The inputs together, with their aliases expanded, are too much to read.
+    #[error("the sources together are too much work to merge")]
+    TooMuchWork,
 }
 
 impl Error {
@@ -61,9 +67,11 @@ impl Error {
         Self::at(line, Problem::Malformed(why))
     }
 
+    /// Blames an input, unless the problem is one of all inputs together.
     pub(super) fn in_input(self, index: usize) -> Self {
+        let is_shared = matches!(self.problem, Problem::TooLarge | Problem::TooMuchWork);
         Self {
-            input: Some(index),
+            input: (!is_shared).then_some(index),
             ..self
         }
     }

@@ -13,14 +13,7 @@ pub(super) fn read(text: &str) -> Result<Option<Node>, Error> {
         return Ok(None);
     }
     if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
-        return Err(if error.is_eof() {
-            Error::malformed(
-                text.trim_end().lines().count(),
-                "not valid JSON: it ends too early",
-            )
-        } else {
-            Error::malformed(error.line(), "not valid JSON")
-        });
+        return Err(describe(&error, text));
     }
     Cursor {
         text,
@@ -29,6 +22,69 @@ pub(super) fn read(text: &str) -> Result<Option<Node>, Error> {
     }
     .value(1)
     .map(Some)
+}
+
+/// Our words for the parser's error, so that no later version of it can quote the input.
+fn describe(error: &serde_json::Error, text: &str) -> Error {
+    const WORDS: &[(&str, &str)] = &[
+        ("expected `:`", "not valid JSON: expected ':' after a key"),
+        ("expected `,` or `]`", "not valid JSON: expected ',' or ']'"),
+        ("expected `,` or `}`", "not valid JSON: expected ',' or '}'"),
+        (
+            "key must be",
+            "not valid JSON: expected a key in double quotes",
+        ),
+        (
+            "trailing characters",
+            "not valid JSON: expected nothing after the first value",
+        ),
+        (
+            "invalid escape",
+            "not valid JSON: expected an escape such as \\n or \\\\ after a backslash",
+        ),
+        (
+            "invalid number",
+            "not valid JSON: expected a number such as 7 or -0.5",
+        ),
+        (
+            "control character",
+            "not valid JSON: expected a closing quote; write a line break as \\n",
+        ),
+        (
+            "expected",
+            "not valid JSON: expected a value, such as a string in double quotes",
+        ),
+    ];
+    if error.is_eof() {
+        let line = text.trim_end().lines().count();
+        return Error::malformed(line, "not valid JSON: it ends too early");
+    }
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
+    let offset = (line_start + error.column()).saturating_sub(1);
+    match text.split_at_checked(offset) {
+        Some((_, rest)) if rest.starts_with(['/', '#']) => {
+            return Error::malformed(error.line(), "not valid JSON: it cannot have comments");
+        }
+        Some((before, rest))
+            if before.trim_end().ends_with(',') && rest.starts_with([']', '}']) =>
+        {
+            return Error::malformed(
+                error.line(),
+                "not valid JSON: expected no ',' after the last item",
+            );
+        }
+        _ => {}
+    }
+    let message = error.to_string();
+    let words = WORDS.iter().find(|(start, _)| message.starts_with(start));
+    Error::malformed(
+        error.line(),
+        words.map_or("not valid JSON", |(_, words)| words),
+    )
 }
 
 /// JSON has no comments, but a template that renders to nothing else is taken as empty.
@@ -45,7 +101,7 @@ fn only_comments(mut text: &str) -> bool {
     }
 }
 
-/// Walks text that is known to be valid, so commas and colons are as good as spaces.
+/// Walks text that is known to be valid, so it can skip commas and colons like spaces.
 struct Cursor<'a> {
     text: &'a str,
     rest: &'a str,
@@ -140,7 +196,7 @@ fn write_node(out: &mut Output, node: &Node) -> Result<(), Error> {
     match node {
         Node::Scalar(scalar) => out.push(&scalar.spelling),
         Node::Tagged(_, node) => write_node(out, node),
-        Node::List(items) => {
+        Node::List(items) | Node::Joined(items) => {
             out.push("[")?;
             for (index, item) in items.iter().enumerate() {
                 out.push(comma(index))?;

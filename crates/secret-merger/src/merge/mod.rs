@@ -13,14 +13,26 @@ mod budget;
 mod docker;
 mod env;
 mod error;
+mod fold;
+mod format;
+mod ini;
+mod job;
 mod json;
+mod lines;
 mod pem;
+mod properties;
 mod text;
 mod toml;
 mod tree;
 mod yaml;
 
+pub(crate) use budget::Work;
+pub(crate) use docker::holds_logins;
 pub use error::{Error, Problem};
+pub use format::{Arrays, Documents, Format, Options};
+use job::Job;
+pub(crate) use job::{Findings, Remark};
+use tree::Node;
 
 /// The most bytes that a result may have, which is also the most that a Secret holds.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -28,109 +40,93 @@ pub const MAX_BYTES: usize = 1 << 20;
 /// The deepest that collections may nest.
 pub const MAX_DEPTH: usize = 128;
 
-/// How inputs are read and combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Bytes, concatenated.
-    Text,
-    /// Objects merge recursively; anything else is replaced.
-    Json,
-    /// As JSON, with anchors and `<<` resolved.
-    Yaml,
-    /// As JSON, for tables.
-    Toml,
-    /// `KEY=value` lines; the last value of a key wins.
-    Env,
-    /// PEM blocks in order, without duplicates.
-    Pem,
-    /// Registry credentials; each registry's entry is replaced whole.
-    DockerConfigJson,
-}
-
-impl Format {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Text,
-        Self::Json,
-        Self::Yaml,
-        Self::Toml,
-        Self::Env,
-        Self::Pem,
-        Self::DockerConfigJson,
-    ];
-
-    /// The name that annotations use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Text => "text",
-            Self::Json => "json",
-            Self::Yaml => "yaml",
-            Self::Toml => "toml",
-            Self::Env => "env",
-            Self::Pem => "pem",
-            Self::DockerConfigJson => "dockerconfigjson",
-        }
-    }
-
-    /// The format that a file name's extension suggests, or text.
-    pub fn of_file(name: &str) -> Self {
-        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        match extension.to_ascii_lowercase().as_str() {
-            "json" => Self::Json,
-            "yaml" | "yml" => Self::Yaml,
-            "toml" => Self::Toml,
-            "env" => Self::Env,
-            "pem" | "crt" => Self::Pem,
-            "dockerconfigjson" => Self::DockerConfigJson,
-            _ => Self::Text,
-        }
-    }
-}
-
-/// What happens where two inputs have an array at the same place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Arrays {
-    /// The later array wins.
-    #[default]
-    Replace,
-    /// The later array's items follow the earlier one's.
-    Append,
-    /// As `Append`, keeping only the first of equal items.
-    Unique,
-}
-
-/// Choices that only some formats heed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// Goes between text inputs.
-    pub separator: String,
-    /// Applies to JSON, YAML and TOML.
-    pub arrays: Arrays,
-}
-
 /// Merges `inputs` in order, so that later ones win. No input at all gives the format's empty
 /// document.
 pub fn merge(format: Format, options: &Options, inputs: &[&[u8]]) -> Result<Vec<u8>, Error> {
+    merge_within(&mut Work::large(), format, options, inputs).map(|(merged, _)| merged)
+}
+
+/// As [`merge`], with a limit that several merges share. It also says what it has noticed.
+pub(crate) fn merge_within(
+    work: &mut Work,
+    format: Format,
+    options: &Options,
+    inputs: &[&[u8]],
+) -> Result<(Vec<u8>, Findings), Error> {
+    let findings = Findings::default();
+    let mut job = Job {
+        options,
+        work,
+        findings,
+    };
+    let bytes: usize = inputs.iter().map(|input| input.len()).sum();
+    job.spend(match format {
+        Format::Text | Format::Replace | Format::Pem | Format::Certificates => bytes / 16,
+        _ => bytes,
+    })?;
+    let merged = merge_job(&mut job, format, inputs)?;
+    Ok((merged, job.findings))
+}
+
+fn merge_job(job: &mut Job, format: Format, inputs: &[&[u8]]) -> Result<Vec<u8>, Error> {
+    let options = job.options;
     let merged = match format {
         Format::Text => return text::concatenate(inputs, options.separator.as_bytes()),
-        Format::Json => json::write(&tree::fold(inputs, options.arrays, json::read)?),
-        Format::Yaml => yaml::write(&tree::fold(inputs, options.arrays, yaml::read)?),
-        Format::Toml => toml::write(&tree::fold(inputs, options.arrays, toml::read)?),
+        Format::Replace => return text::concatenate(inputs.last().copied().as_slice(), b""),
+        Format::Json => json::write(&fold::merge(job, options.arrays, inputs, json::read)?),
+        Format::Yaml => yaml::merge(job, inputs),
+        Format::Toml => toml::write(&fold::merge(job, options.arrays, inputs, toml::read)?),
         Format::Env => env::merge(inputs),
-        Format::Pem => pem::merge(inputs),
-        Format::DockerConfigJson => docker::merge(inputs),
+        Format::Properties => properties::merge(options, inputs),
+        Format::Ini => ini::merge(inputs),
+        Format::Lines => lines::merge(inputs),
+        Format::Pem => pem::merge(job, inputs),
+        Format::Certificates => pem::merge_certificates(job, inputs),
+        Format::DockerConfigJson => docker::merge(job, inputs),
+        Format::DockerCfg => docker::merge_legacy(job, inputs),
     };
     merged.map(String::into_bytes)
 }
 
-/// Whether `value` differs from the result `merged` only in how it is laid out.
-pub(crate) fn same_meaning(format: Format, value: &[u8], merged: &[u8]) -> bool {
+/// What is left of `value` when all is taken out of it. A list stays a list.
+pub(crate) fn emptied(work: &mut Work, format: Format, value: &[u8]) -> Vec<u8> {
+    let mut is_list = || {
+        matches!(
+            documents(work, format, value).as_deref(),
+            Some([Node::List(_)])
+        )
+    };
     match format {
-        Format::Yaml => yaml::same_meaning(value, merged),
-        Format::DockerConfigJson => docker::merge(&[value]).is_ok_and(|v| v.as_bytes() == merged),
+        Format::Json if is_list() => b"[]".to_vec(),
+        Format::Yaml if is_list() => b"[]\n".to_vec(),
+        _ => merge(format, &Options::default(), &[]).unwrap_or_default(),
+    }
+}
+
+/// Whether `value` is the empty document of some format.
+pub(crate) fn is_empty(value: &[u8]) -> bool {
+    matches!(value.trim_ascii(), b"" | b"{}" | b"[]" | br#"{"auths":{}}"#)
+}
+
+/// Whether `value` differs from the result `merged` only in layout, key order and needless quotes.
+pub(crate) fn same_meaning(work: &mut Work, format: Format, value: &[u8], merged: &[u8]) -> bool {
+    match format {
+        Format::Yaml => documents(work, format, value)
+            .is_some_and(|value| Some(value) == documents(work, format, merged)),
+        Format::DockerConfigJson | Format::DockerCfg => {
+            merge_within(work, format, &Options::default(), &[value])
+                .is_ok_and(|(value, _)| value == merged)
+        }
         _ => value == merged,
+    }
+}
+
+/// The documents of a JSON or YAML value, if it parses.
+fn documents(work: &mut Work, format: Format, value: &[u8]) -> Option<Vec<Node>> {
+    work.spend(value.len()).ok()?;
+    let text = text::decode(value).ok()?;
+    match format {
+        Format::Yaml => yaml::read(&text).ok(),
+        _ => json::read(&text).ok().map(Vec::from_iter),
     }
 }

@@ -4,8 +4,11 @@ use std::collections::HashSet;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use x509_cert::certificate::{CertificateInner, Raw};
+use x509_cert::der::Decode;
 
 use super::Error;
+use super::job::{Job, Remark};
 use super::text::{self, Output};
 
 /// As forgiving as the programs that read certificates.
@@ -19,13 +22,67 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 const DASHES: &str = "-----";
 const UNFINISHED: &str = "a PEM block has no END line";
 
-pub(super) fn merge(inputs: &[&[u8]]) -> Result<String, Error> {
+const CERTIFICATE: &str = "CERTIFICATE";
+
+pub(super) fn merge(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
+    merge_blocks(inputs, |input, block, content| {
+        if block.is_private_key() {
+            job.remark(input, Remark::PrivateKey);
+        } else if block.label == CERTIFICATE && last_valid_second(content).is_none() {
+            job.remark(input, Remark::DamagedCertificate);
+        }
+        Ok(true)
+    })
+}
+
+pub(super) fn merge_certificates(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
+    merge_blocks(inputs, |input, block, content| {
+        let malformed = |why| Error::malformed(block.line, why);
+        if block.is_private_key() {
+            return Err(malformed(
+                "expected a certificate, but this is a private key",
+            ));
+        }
+        if block.label != CERTIFICATE || !block.headers.is_empty() {
+            return Err(malformed("expected a CERTIFICATE block"));
+        }
+        let last = last_valid_second(content)
+            .ok_or(malformed("the block is not a valid X.509 certificate"))?;
+        match job.options.drop_expired_at {
+            Some(now) if now > last => {
+                job.remark(input, Remark::ExpiredCertificateDropped);
+                return Ok(false);
+            }
+            Some(_) => {
+                let at = job.findings.changes_at.get_or_insert(last + 1);
+                *at = (last + 1).min(*at);
+            }
+            None => {}
+        }
+        Ok(true)
+    })
+}
+
+/// The certificate's `notAfter` as a Unix time, or `None` if `der` is not exactly one certificate.
+fn last_valid_second(der: &[u8]) -> Option<i64> {
+    // `Raw` allows the overlong serial numbers that some CAs have issued.
+    let certificate = CertificateInner::<Raw>::from_der(der).ok()?;
+    let last = certificate.tbs_certificate().validity().not_after;
+    last.to_unix_duration().as_secs().try_into().ok()
+}
+
+/// Writes each block that `keep` accepts, once.
+fn merge_blocks(
+    inputs: &[&[u8]],
+    mut keep: impl FnMut(usize, &Block, &[u8]) -> Result<bool, Error>,
+) -> Result<String, Error> {
     let mut out = Output::default();
     let mut seen = HashSet::new();
-    text::for_each(inputs, |text| {
+    text::for_each(inputs, |input, text| {
         for block in blocks(text)? {
+            let content = block.content()?;
             // Compared by content, so that another line width makes no second copy.
-            if seen.insert((block.label.to_owned(), block.content()?)) {
+            if keep(input, &block, &content)? && seen.insert((block.label.to_owned(), content)) {
                 block.write(&mut out)?;
             }
         }
@@ -43,6 +100,10 @@ struct Block<'a> {
 }
 
 impl Block<'_> {
+    fn is_private_key(&self) -> bool {
+        self.label.contains("PRIVATE KEY")
+    }
+
     fn content(&self) -> Result<Vec<u8>, Error> {
         let encoded: String = self
             .body
@@ -112,7 +173,7 @@ fn blocks(text: &str) -> Result<Vec<Block<'_>>, Error> {
 }
 
 /// The numbered lines that are not blank. An END line and a BEGIN line that `cat` has glued
-/// together, for want of a last newline, come apart.
+/// together, because a file had no last newline, are split.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines()).flat_map(|(number, line)| {
         let glue = line

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{Error, MAX_BYTES};
+use common::Legacy;
+
+use super::{Error, MAX_BYTES, Problem};
 
 pub(super) fn concatenate(inputs: &[&[u8]], separator: &[u8]) -> Result<Vec<u8>, Error> {
     let values: usize = inputs.iter().map(|input| input.len()).sum();
@@ -12,28 +14,38 @@ pub(super) fn concatenate(inputs: &[&[u8]], separator: &[u8]) -> Result<Vec<u8>,
     Ok(inputs.join(separator))
 }
 
-/// Decodes each input and hands it to `read`, blaming that input for any error but a full result.
+/// Decodes each input and hands it to `read` with its index. An error names that input.
 pub(super) fn for_each(
     inputs: &[&[u8]],
-    mut read: impl FnMut(&str) -> Result<(), Error>,
+    mut read: impl FnMut(usize, &str) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    for (index, input) in inputs.iter().enumerate() {
-        match decode(input).and_then(|text| read(&text)) {
-            Ok(()) => {}
-            Err(Error::TOO_LARGE) => return Err(Error::TOO_LARGE),
-            Err(error) => return Err(error.in_input(index)),
-        }
+    inputs.iter().enumerate().try_for_each(|(index, input)| {
+        let done = decode(input)
+            .and_then(|text| read(index, &text).map_err(|error| with_hint(error, &text)));
+        done.map_err(|error| error.in_input(index))
+    })
+}
+
+/// A no-break space comes from pasting out of a web page, and cannot be seen in an editor.
+fn with_hint(error: Error, text: &str) -> Error {
+    let line = error
+        .line
+        .and_then(|line| text.lines().nth(line.checked_sub(1)?));
+    match error.problem {
+        Problem::Malformed(_) if line.is_some_and(|line| line.contains('\u{a0}')) => Error {
+            problem: Problem::Malformed(
+                "not valid; the line has a no-break space, which may be the cause",
+            ),
+            ..error
+        },
+        _ => error,
     }
-    Ok(())
 }
 
 /// Text as editors save it, without its byte-order mark and with `\n` ending its lines.
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => Cow::Owned(utf16(rest, u16::from_le_bytes)?),
-        [0xFE, 0xFF, rest @ ..] => Cow::Owned(utf16(rest, u16::from_be_bytes)?),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => Cow::Borrowed(utf8(rest)?),
-    };
+    let text = common::decode(bytes, Legacy::Refuse)
+        .map_err(|error| Error::malformed(error.line, "not UTF-8 text; save it as UTF-8"))?;
     if let Some(offset) = text.find('\0') {
         let line = line_at(text.as_bytes(), offset);
         return Err(Error::malformed(line, "not text: it has a NUL byte"));
@@ -52,14 +64,11 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     })
 }
 
-fn utf8(bytes: &[u8]) -> Result<&str, Error> {
-    str::from_utf8(bytes)
-        .map_err(|error| Error::malformed(line_at(bytes, error.valid_up_to()), "not UTF-8 text"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
-    let why = "not UTF-16 text, despite its byte-order mark";
-    common::utf16(bytes, unit).ok_or(Error::malformed(1, why))
+/// The lines of `text` with their numbers. Files that `cat` has joined may have a byte-order mark
+/// at the start of any line, which is dropped.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.split(['\n', '\r']);
+    (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}')))
 }
 
 /// The line, from 1, that holds the byte at `offset`.

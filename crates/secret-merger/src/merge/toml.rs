@@ -20,17 +20,53 @@ pub(super) fn read(text: &str) -> Result<Option<Node>, Error> {
             .map(|span| line_at(text.as_bytes(), span.start)),
         problem: match error.message() {
             message if message.contains("recurs") => Problem::TooDeep,
-            message if message.starts_with("duplicate key") => {
-                Problem::Malformed("not valid TOML: a key is defined twice")
-            }
-            _ => Problem::Malformed("not valid TOML"),
+            message => Problem::Malformed(words(message)),
         },
     })?;
     Reader { text }.table(document.as_table(), 1).map(Some)
 }
 
-/// `toml_edit` builds a tree of its own, four times as heavy as ours, so its cost is told from the
-/// tokens beforehand. Each dot in a key may open a table.
+/// Our words for the parser's error. Some of its own quote the input.
+fn words(message: &str) -> &'static str {
+    const WORDS: &[(&str, &str)] = &[
+        ("duplicate key", "not valid TOML: a key is defined twice"),
+        (
+            "cannot extend",
+            "not valid TOML: a key is both a value and a table",
+        ),
+        (
+            "must be quoted",
+            "not valid TOML: expected quotes around a string",
+        ),
+        (
+            "escape",
+            "not valid TOML: expected an escape such as \\n after a backslash; single quotes need none",
+        ),
+        ("basic string", "not valid TOML: expected a closing quote"),
+        ("literal string", "not valid TOML: expected a closing quote"),
+        ("`=`", "not valid TOML: expected '=' after a key"),
+        ("expected `]", "not valid TOML: expected ']'"),
+        ("expected `}", "not valid TOML: expected '}'"),
+        ("expected `,", "not valid TOML: expected ','"),
+        (
+            "expected newline",
+            "not valid TOML: expected the end of the line",
+        ),
+        (
+            "key",
+            "not valid TOML: expected a key of letters, digits, '-' and '_', or one in quotes",
+        ),
+        (
+            "",
+            "not valid TOML: expected a value, such as a number or a string in quotes",
+        ),
+    ];
+    let words = WORDS.iter().find(|(part, _)| message.contains(part));
+    words.map_or("not valid TOML", |(_, words)| words)
+}
+
+/// `toml_edit` builds a tree of its own, four times as heavy as ours, so its cost is estimated from
+/// the tokens first. Each dot in a key may open a table.
 fn weigh(text: &str) -> Result<(), Error> {
     let mut budget = Budget::default();
     toml_parser::Source::new(text).lex().try_for_each(|token| {
@@ -65,7 +101,7 @@ impl Reader<'_> {
                     Node::list(tables.collect::<Result<_, _>>()?)
                 }
             };
-            entries.insert(Scalar::new(&Key::new(name).display_repr(), name), node);
+            entries.insert(Scalar::string(&Key::new(name).display_repr(), name), node);
         }
         Ok(Node::map(entries))
     }
@@ -148,7 +184,7 @@ fn write_inline(out: &mut Output, node: &Node) -> Result<(), Error> {
     match node {
         Node::Scalar(scalar) => out.push(&scalar.spelling),
         Node::Tagged(_, node) => write_inline(out, node),
-        Node::List(items) => {
+        Node::List(items) | Node::Joined(items) => {
             out.push("[")?;
             for (index, item) in items.iter().enumerate() {
                 out.push(comma(index))?;

@@ -1,13 +1,14 @@
 //! The document tree that JSON, YAML and TOML share, and the rule that merges two of them.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
 use std::rc::Rc;
 
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
-use super::budget::{COLLECTION, LIMIT, SCALAR};
-use super::{Arrays, Error, Problem, text};
+use super::Arrays;
+use super::budget::{COLLECTION, SCALAR};
 
 /// A key or a leaf. It is never converted to a number, so no digit or quote can be lost.
 #[derive(Clone)]
@@ -65,6 +66,8 @@ pub(super) type Map = IndexMap<Scalar, Node>;
 pub(super) enum Node {
     Scalar(Scalar),
     List(Rc<Vec<Node>>),
+    /// Lists that a merge has put end to end. They may still have repeats.
+    Joined(Rc<Vec<Node>>),
     Map(Rc<Map>),
     /// A YAML collection with a tag of the application's, such as `!Ref`.
     Tagged(Rc<str>, Box<Node>),
@@ -81,32 +84,99 @@ impl Node {
         Self::Map(Rc::new(entries))
     }
 
-    /// Lays `later` over this node.
-    pub(super) fn merge(&mut self, later: Node, arrays: Arrays) {
-        match (self, later) {
-            (Self::Map(earlier), Self::Map(later)) => {
-                merge_maps(Rc::make_mut(earlier), Rc::unwrap_or_clone(later), arrays);
-            }
-            (Self::List(earlier), Self::List(later)) if arrays != Arrays::Replace => {
-                let items = Rc::make_mut(earlier);
-                items.extend(Rc::unwrap_or_clone(later));
-                if arrays == Arrays::Unique {
-                    let distinct: IndexSet<Node> = items.drain(..).collect();
-                    items.extend(distinct);
-                }
-            }
-            (Self::Tagged(tag, earlier), Self::Tagged(later_tag, later)) if *tag == later_tag => {
-                earlier.merge(*later, arrays);
-            }
-            (earlier, later) => *earlier = later,
+    pub(super) fn get(&self, key: &Scalar) -> Option<&Self> {
+        match self {
+            Self::Map(entries) => entries.get(key),
+            _ => None,
         }
     }
 
+    pub(super) fn is_null(&self) -> bool {
+        matches!(self, Self::Scalar(scalar) if scalar.meaning() == "null")
+    }
+
+    /// `null` or `{}`, which is what a template prints when it has nothing to say.
+    pub(super) fn is_blank(&self) -> bool {
+        self.is_null() || matches!(self, Self::Map(entries) if entries.is_empty())
+    }
+
+    pub(super) fn is_empty_list(&self) -> bool {
+        matches!(self, Self::List(items) if items.is_empty())
+    }
+
+    fn is_list(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Joined(_))
+    }
+
+    /// Whether `later` can follow this document without wiping out one of another kind.
+    pub(super) fn has_shape_of(&self, later: &Self) -> bool {
+        discriminant(self) == discriminant(later) || self.is_list() && later.is_list()
+    }
+
+    /// Lays `later` over this node. Call [`Self::remove_repeats`] after the last merge.
+    ///
+    /// Returns whether a list that was to grow has been replaced by something that is no list.
+    pub(super) fn merge(&mut self, later: Node, arrays: Arrays) -> bool {
+        let joins_lists = arrays != Arrays::Replace;
+        match (&mut *self, later) {
+            (Self::Map(earlier), Self::Map(later)) => {
+                merge_maps(Rc::make_mut(earlier), Rc::unwrap_or_clone(later), arrays)
+            }
+            (
+                Self::List(earlier) | Self::Joined(earlier),
+                Self::List(later) | Self::Joined(later),
+            ) if joins_lists => {
+                Rc::make_mut(earlier).extend(Rc::unwrap_or_clone(later));
+                *self = Self::Joined(Rc::clone(earlier));
+                false
+            }
+            (Self::Tagged(tag, earlier), Self::Tagged(later_tag, later)) if *tag == later_tag => {
+                earlier.merge(*later, arrays)
+            }
+            (_, later) => {
+                let earlier = std::mem::replace(self, later);
+                joins_lists && earlier.is_list() && !earlier.is_empty_list()
+            }
+        }
+    }
+
+    /// Turns each joined list into a plain one, without the repeats that `arrays` forbids. Doing
+    /// that after every document would take time in proportion to documents times items.
+    ///
+    /// `names` are the fields that name an item. Returns what [`Self::merge`] does.
+    pub(super) fn remove_repeats(&mut self, arrays: Arrays, names: &[Scalar]) -> bool {
+        let mut lost_list = false;
+        match self {
+            Self::Joined(items) => {
+                let mut items = Rc::unwrap_or_clone(std::mem::take(items));
+                if arrays != Arrays::Append {
+                    let names = if arrays == Arrays::Merge { names } else { &[] };
+                    (items, lost_list) = distinct(items, arrays, names);
+                }
+                for item in &mut items {
+                    lost_list |= item.remove_repeats(arrays, names);
+                }
+                *self = Self::list(items);
+            }
+            // A map that is still shared has not been merged into, so it has no joined list.
+            Self::Map(entries) => {
+                for value in Rc::get_mut(entries).into_iter().flat_map(Map::values_mut) {
+                    lost_list |= value.remove_repeats(arrays, names);
+                }
+            }
+            Self::Tagged(_, node) => lost_list = node.remove_repeats(arrays, names),
+            Self::Scalar(_) | Self::List(_) => {}
+        }
+        lost_list
+    }
+
     /// What the node costs of a [budget](super::budget).
-    fn weight(&self) -> usize {
+    pub(super) fn weight(&self) -> usize {
         match self {
             Self::Scalar(_) => SCALAR,
-            Self::List(items) => COLLECTION + items.iter().map(Self::weight).sum::<usize>(),
+            Self::List(items) | Self::Joined(items) => {
+                COLLECTION + items.iter().map(Self::weight).sum::<usize>()
+            }
             Self::Map(entries) => {
                 COLLECTION
                     + entries
@@ -119,24 +189,48 @@ impl Node {
     }
 }
 
-fn merge_maps(earlier: &mut Map, later: Map, arrays: Arrays) {
+fn merge_maps(earlier: &mut Map, later: Map, arrays: Arrays) -> bool {
+    let mut lost_list = false;
     for (key, value) in later {
         match earlier.entry(key) {
-            Entry::Occupied(mut entry) => entry.get_mut().merge(value, arrays),
+            Entry::Occupied(mut entry) => lost_list |= entry.get_mut().merge(value, arrays),
             Entry::Vacant(entry) => {
                 entry.insert(value);
             }
         }
     }
+    lost_list
+}
+
+/// Merges the items that have the same name, and keeps the first of other equal items.
+fn distinct(items: Vec<Node>, arrays: Arrays, names: &[Scalar]) -> (Vec<Node>, bool) {
+    let (mut kept, mut lost_list) = (Vec::<Node>::new(), false);
+    // An item is known by a field and its value, or else by all that it holds.
+    let mut known = IndexSet::<(Option<&Scalar>, Node)>::new();
+    for item in items {
+        let name = names.iter().find_map(|field| {
+            let value = item
+                .get(field)
+                .filter(|value| matches!(value, Node::Scalar(_)) && !value.is_null())?;
+            Some((Some(field), value.clone()))
+        });
+        let is_named = name.is_some();
+        match known.insert_full(name.unwrap_or_else(|| (None, item.clone()))) {
+            (_, true) => kept.push(item),
+            (place, false) if is_named => lost_list |= kept[place].merge(item, arrays),
+            _ => {}
+        }
+    }
+    (kept, lost_list)
 }
 
 impl Hash for Node {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Self::Scalar(scalar) => scalar.hash(state),
-            Self::List(items) => items.hash(state),
+            Self::List(items) | Self::Joined(items) => items.hash(state),
             Self::Tagged(tag, node) => (tag, node).hash(state),
-            // Maps are equal in any order, so their entries' hashes are combined in none.
+            // Maps are equal in any order, so the hash must not depend on the order.
             Self::Map(entries) => state.write_u64(entries.iter().fold(0, |all, entry| {
                 let mut hasher = DefaultHasher::new();
                 entry.hash(&mut hasher);
@@ -144,29 +238,4 @@ impl Hash for Node {
             })),
         }
     }
-}
-
-/// Merges every document of every input. With none, the result is an empty map.
-pub(super) fn fold<Documents: IntoIterator<Item = Node>>(
-    inputs: &[&[u8]],
-    arrays: Arrays,
-    read: impl Fn(&str) -> Result<Documents, Error>,
-) -> Result<Node, Error> {
-    let mut merged = Node::map(Map::new());
-    // An upper bound, so that the whole tree is weighed only when it may be too heavy.
-    let mut weight = 0;
-    text::for_each(inputs, |text| {
-        for document in read(text)? {
-            weight += document.weight();
-            merged.merge(document, arrays);
-        }
-        if weight > LIMIT {
-            weight = merged.weight();
-        }
-        if weight > LIMIT {
-            return Err(Error::without_line(Problem::TooManyValues));
-        }
-        Ok(())
-    })?;
-    Ok(merged)
 }

@@ -1,7 +1,8 @@
 //! Which sources of its group a primary may read.
 
 use super::annotation::{FROM, TO};
-use super::{Head, Role, Settings};
+use super::list::{Namespaces, entries};
+use super::object::{Head, Kind};
 
 /// What a missing `from` or `to` means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub enum Consent {
 /// Why a source of the group is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Exclusion {
-    /// Neither side asked for more, so nobody needs telling.
+    /// Neither side asked for this merge, so nobody is told.
     #[error("the primary's {FROM} does not list the source's namespace")]
     OutOfScope,
     #[error("the primary's {FROM} does not list the source's namespace")]
@@ -33,26 +34,23 @@ pub enum Exclusion {
     NoTo,
     #[error("a service account token is never a source")]
     Token,
+    #[error("the source has a misspelt annotation, so it stays in its own namespace")]
+    Misspelt,
+    #[error("the source's {TO} is longer than the limit of 16 KiB, so it lists no namespace")]
+    LongTo,
+    #[error("a Secret never feeds a ConfigMap")]
+    SecretToConfigMap,
 }
 
 impl Consent {
     /// Judges by metadata alone, so that a refused source is never even read.
-    pub fn admit(
-        self,
-        primary: &Head,
-        settings: &Settings,
-        source: &Head,
-    ) -> Result<(), Exclusion> {
-        let (here, there) = (&primary.key.namespace, &source.key.namespace);
-        let to = match &source.role {
-            Some(Role::Source { to }) => to.as_ref(),
-            _ => return Err(Exclusion::OutOfScope),
-        };
+    pub fn admit(self, primary: &Head, source: &Head) -> Result<(), Exclusion> {
+        let (here, there) = (primary.id.namespace(), source.id.namespace());
+        let from = primary.annotation(FROM).map(Namespaces);
+        let to = source.annotation(TO).map(Namespaces);
         let required = self == Self::Required && here != there;
-        // An empty list means no *other* namespace; any other list does not imply the own one.
-        if let Some(from) = &settings.from
-            && !(from.contains(there) || from.is_empty() && here == there)
-        {
+        // An empty list means no *other* namespace. Any other list must name the primary's own too.
+        if from.is_some_and(|from| !(from.contains(there) || from.is_empty() && here == there)) {
             return Err(if required || to.is_some_and(|to| to.contains(here)) {
                 Exclusion::NotInFrom
             } else {
@@ -60,14 +58,26 @@ impl Consent {
             });
         }
         match to {
-            Some(to) if here != there && !to.contains(here) => Err(to
-                .wrong_entry
+            _ if (source.id.kind, primary.id.kind) == (Kind::Secret, Kind::ConfigMap) => {
+                Err(Exclusion::SecretToConfigMap)
+            }
+            _ if here == there => Ok(()),
+            _ if source.stays_home => Err(Exclusion::Misspelt),
+            Some(to) if !to.contains(here) => Err(to
+                .wrong_entry()
                 .map_or(Exclusion::NotInTo, Exclusion::WrongTo)),
+            None if source.is_oversized(TO) => Err(Exclusion::LongTo),
             None if required => Err(Exclusion::NoTo),
-            _ if required && settings.from.is_none() => Err(Exclusion::NoFrom),
+            _ if required && from.is_none() => Err(Exclusion::NoFrom),
             _ => Ok(()),
         }
     }
+}
+
+/// The namespaces that a primary's `from` names in full, without a glob.
+pub fn named_namespaces(primary: &Head) -> impl Iterator<Item = &str> {
+    let named = |entry: &&str| !entry.contains('*') && Namespaces(entry).wrong_entry().is_none();
+    entries(primary.annotation(FROM).unwrap_or_default()).filter(named)
 }
 
 #[cfg(test)]
@@ -90,8 +100,7 @@ mod tests {
             to.map(|to| (TO, to)).as_slice(),
             &[],
         );
-        let settings = Settings::of(&primary).unwrap();
-        consent.admit(&primary.head, &settings, &source.head).err()
+        consent.admit(&primary.head, &source.head).err()
     }
 
     #[test]
@@ -128,6 +137,46 @@ mod tests {
             assert_eq!(judge(Assumed, Some(empty), "team", None), Some(OutOfScope));
             assert_eq!(judge(Assumed, None, "team", Some(empty)), Some(NotInTo));
         }
+    }
+
+    #[test]
+    fn a_typo_that_may_have_limited_sharing_keeps_a_source_at_home() {
+        let verdict = |address, annotations: &[_]| {
+            Assumed
+                .admit(
+                    &primary(&[], &[]).head,
+                    &source(address, annotations, &[]).head,
+                )
+                .err()
+        };
+        for typo in [
+            "namespace.kmerge.io/too",
+            "kmerge.io/to",
+            "kmerge.io/share-key",
+            "kmerge.io/allowed-namespaces",
+        ] {
+            assert_eq!(verdict("team/s", &[(typo, "x")]), Some(Misspelt), "{typo}");
+            assert_eq!(verdict("app/s", &[(typo, "x")]), None);
+        }
+        assert_eq!(verdict("team/s", &[("kmerge.io/oder", "1")]), None);
+        assert_eq!(
+            verdict("team/s", &[("kmerge.io/comment", "x"), (TO, "*")]),
+            None
+        );
+        assert_eq!(
+            verdict("team/s", &[("kmerge.io/share-key", "x"), (TO, "*")]),
+            Some(Misspelt)
+        );
+    }
+
+    #[test]
+    fn a_list_past_the_limit_grants_nothing() {
+        let list = "app,".repeat(4096);
+        assert_eq!(judge(Assumed, None, "team", Some(&list)), None);
+        assert_eq!(
+            judge(Assumed, None, "team", Some(&(list + "a"))),
+            Some(LongTo)
+        );
     }
 
     #[test]

@@ -3,15 +3,24 @@
 
 pub mod annotation;
 mod consent;
-mod namespaces;
+mod list;
+mod mistakes;
+mod notice;
+mod object;
+mod offer;
 mod ownership;
 mod plan;
-mod secret;
 mod settings;
+mod spelling;
+mod template;
 #[cfg(test)]
 pub mod testing;
 
-pub use consent::{Consent, Exclusion};
-pub use plan::{Edit, Fault, in_order, plan};
-pub use secret::{Data, Head, Role, Secret};
+pub use consent::{Consent, Exclusion, named_namespaces};
+pub use mistakes::mistakes;
+pub use notice::{Fault, Notice};
+pub use object::{Data, Head, Id, Kind, Object};
+pub use ownership::last_sources;
+pub use plan::{Edit, MAX_SOURCE_BYTES, Origin, Plan, plan, too_much_to_read};
 pub use settings::{Settings, is_paused};
+pub use spelling::is_ours;

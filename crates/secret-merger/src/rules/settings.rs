@@ -1,31 +1,46 @@
-//! A primary's annotations, read. No message quotes one: people paste secrets in odd places.
+//! A primary's annotations, read and checked.
 
-use wildmatch::WildMatch;
+use std::collections::{BTreeSet, HashMap};
 
-use super::annotation::{ARRAYS, FROM, KEYS, NAME, PAUSED, SEPARATOR, TYPE, TYPES};
-use super::namespaces::{Namespaces, entries};
-use super::{Fault, Head, Secret};
-use crate::merge::{Arrays, Format, Options};
+use super::annotation::{
+    ARRAY_KEY, ARRAYS, DOCUMENTS, EXPIRED, FROM, KEYS, MAX_GLOBS, NAME, OF_SOURCE, ON_INVALID,
+    PAUSED, REQUIRE, SEPARATOR, TEMPLATE, TYPE, TYPES,
+};
+use super::list::{Namespaces, entries, is_key, is_key_pattern, matches};
+use super::mistakes::too_long;
+use super::notice::Fault;
+use super::object::{Head, Id, Object};
+use super::spelling::Guess;
+use crate::merge::{Arrays, Documents, Format, Options};
 
-const TYPE_NAMES: &str = "text, json, yaml, toml, env, pem, dockerconfigjson or auto";
 const BOOLEANS: &[(&str, bool)] = &[("true", true), ("false", false)];
+const MAX_ARRAY_KEYS: usize = 8;
+const MAX_TEMPLATES: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub group: String,
-    pub(super) from: Option<Namespaces>,
     /// Whether keys that the primary lacks are added.
     pub(super) all_keys: bool,
-    pub(super) options: Options,
+    pub(super) skips_invalid: bool,
+    pub(super) required: BTreeSet<Id>,
+    options: Options,
+    drops_expired: bool,
     type_: Option<Type>,
-    types: Vec<(String, WildMatch, Type)>,
-    holds_registry_logins: bool,
+    types: Types,
+    /// The key that the Secret's type reserves for registry logins, and their format.
+    logins: Option<(&'static str, Format)>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Type {
+pub(super) enum Type {
     Auto,
     Fixed(Format),
+}
+
+#[derive(Clone, Debug, Default)]
+struct Types {
+    exact: HashMap<String, Type>,
+    globs: Vec<(String, Type)>,
 }
 
 /// A paused primary gets no write at all, whatever else is wrong with it.
@@ -34,55 +49,98 @@ pub fn is_paused(primary: &Head) -> bool {
 }
 
 impl Settings {
-    pub fn of(primary: &Secret) -> Result<Self, Fault> {
-        let head = &primary.head;
-        let group = head.group().ok_or_else(|| {
-            Fault::annotation(format!(
-                "{NAME} is empty or missing, so this primary is in no group"
-            ))
-        })?;
-        choice(head, PAUSED, BOOLEANS)?;
-        let from = head.annotation(FROM).map(Namespaces::parse);
-        if let Some(place) = from.as_ref().and_then(|from| from.wrong_entry) {
-            return Err(Fault::annotation(format!(
-                "{FROM}: entry {place} is not a namespace's name; use lower-case letters, digits, \
-                 '-' and '*', with commas between entries"
-            )));
+    pub fn of(primary: &Object) -> Result<Self, Fault> {
+        if primary.is_token() {
+            return Err(Fault::new(
+                "ServiceAccountToken",
+                "a service account token is never a primary",
+            ));
         }
-        let type_ = option(head, TYPE).map(|name| {
-            Type::parse(name)
-                .ok_or_else(|| Fault::annotation(format!("{TYPE} must be {TYPE_NAMES}")))
+        Self::read(primary).map_err(Fault::annotation)
+    }
+
+    fn read(primary: &Object) -> Result<Self, String> {
+        let head = &primary.head;
+        if let Some(name) = head
+            .oversized
+            .iter()
+            .find(|name| !OF_SOURCE.contains(&&***name))
+        {
+            return Err(too_long(name));
+        }
+        if head.group().is_none() {
+            return Err(format!(
+                "{NAME} is empty or missing, so this primary is in no group"
+            ));
+        }
+        choice(head, PAUSED, BOOLEANS)?;
+        check_from(head)?;
+        check_templates(head)?;
+        let type_ = head.option(TYPE).map(|name| {
+            Type::parse(name).ok_or_else(|| format!("{TYPE} must be {}", type_names()))
         });
         let arrays = [
             ("replace", Arrays::Replace),
             ("append", Arrays::Append),
             ("unique", Arrays::Unique),
+            ("merge", Arrays::Merge),
         ];
+        let flag = |name, off, on| {
+            Ok::<_, String>(choice(head, name, &[(off, false), (on, true)])?.unwrap_or(false))
+        };
         Ok(Self {
-            group: group.to_owned(),
-            from,
-            all_keys: choice(head, KEYS, &[("existing", false), ("all", true)])?.unwrap_or(false),
+            all_keys: flag(KEYS, "existing", "all")?,
+            skips_invalid: flag(ON_INVALID, "fail", "skip")?,
+            drops_expired: flag(EXPIRED, "keep", "drop")?,
+            required: required(head)?,
             options: Options {
                 separator: unescape(head.annotation(SEPARATOR).unwrap_or_default()),
                 arrays: choice(head, ARRAYS, &arrays)?.unwrap_or_default(),
+                array_keys: array_keys(head)?,
+                documents: choice(
+                    head,
+                    DOCUMENTS,
+                    &[("merge", Documents::Merge), ("keep", Documents::Keep)],
+                )?,
+                drop_expired_at: None,
             },
             type_: type_.transpose()?,
             types: types(head.annotation(TYPES).unwrap_or_default())?,
-            holds_registry_logins: primary.type_ == "kubernetes.io/dockerconfigjson",
+            logins: match primary.type_.as_str() {
+                "kubernetes.io/dockerconfigjson" => {
+                    Some((".dockerconfigjson", Format::DockerConfigJson))
+                }
+                "kubernetes.io/dockercfg" => Some((".dockercfg", Format::DockerCfg)),
+                _ => None,
+            },
         })
     }
 
+    pub(super) fn options_at(&self, now: i64) -> Options {
+        Options {
+            drop_expired_at: self.drops_expired.then_some(now),
+            ..self.options.clone()
+        }
+    }
+
     /// An exact entry of `types` wins, then its first glob that matches, then `type`.
-    pub fn format_of(&self, key: &str) -> Format {
-        let exact = self.types.iter().find(|(name, ..)| name == key);
-        let entry = exact.or_else(|| self.types.iter().find(|(_, glob, _)| glob.matches(key)));
-        match entry.map(|(.., type_)| *type_).or(self.type_) {
-            Some(Type::Fixed(format)) => format,
-            Some(Type::Auto) => Format::of_file(key),
-            None if self.holds_registry_logins && key == ".dockerconfigjson" => {
-                Format::DockerConfigJson
-            }
-            None => Format::Text,
+    pub(super) fn type_of(&self, key: &str) -> Option<Type> {
+        let Types { exact, globs } = &self.types;
+        let by_glob = || {
+            globs
+                .iter()
+                .find(|(glob, _)| matches(glob, key))
+                .map(|(_, type_)| *type_)
+        };
+        exact.get(key).copied().or_else(by_glob).or(self.type_)
+    }
+
+    pub(super) fn format_of(&self, key: &str) -> Format {
+        match (self.type_of(key), self.logins) {
+            (Some(Type::Fixed(format)), _) => format,
+            (Some(Type::Auto), _) => Format::of_file(key),
+            (None, Some((reserved, format))) if key == reserved => format,
+            (None, _) => Format::Text,
         }
     }
 }
@@ -98,15 +156,13 @@ impl Type {
     }
 }
 
-/// An annotation's trimmed value. An empty one, as a template leaves it, counts as absent.
-pub(super) fn option<'a>(head: &'a Head, name: &str) -> Option<&'a str> {
-    head.annotation(name)
-        .map(str::trim)
-        .filter(|value| !value.is_empty())
+fn type_names() -> String {
+    let names: Vec<&str> = Format::ALL.iter().map(|format| format.name()).collect();
+    format!("{} or auto", names.join(", "))
 }
 
-fn choice<T: Copy>(head: &Head, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, Fault> {
-    let Some(value) = option(head, name) else {
+fn choice<T: Copy>(head: &Head, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
+    let Some(value) = head.option(name) else {
         return Ok(None);
     };
     let chosen = choices
@@ -114,28 +170,84 @@ fn choice<T: Copy>(head: &Head, name: &str, choices: &[(&str, T)]) -> Result<Opt
         .find(|(word, _)| value.eq_ignore_ascii_case(word));
     chosen.map(|(_, meaning)| Some(*meaning)).ok_or_else(|| {
         let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
-        Fault::annotation(format!("{name} must be {}", words.join(" or ")))
+        format!("{name} must be {}", words.join(" or "))
     })
 }
 
-/// Entries end at a comma or, as in a YAML block, at a line's end.
-fn types(list: &str) -> Result<Vec<(String, WildMatch, Type)>, Fault> {
-    let in_pattern = |b: u8| b.is_ascii_alphanumeric() || b"-_.*".contains(&b);
+fn check_from(head: &Head) -> Result<(), String> {
+    let Some(from) = head.annotation(FROM) else {
+        // Ignoring it would let every namespace feed a primary that its owner meant to close.
+        let misspelt = head.misspelt.iter().find(|name| Guess::of(name).is_from());
+        return misspelt.map_or(Ok(()), |name| Err(format!("{FROM} is misspelt as {name}")));
+    };
+    Namespaces(from).wrong_entry().map_or(Ok(()), |place| {
+        Err(format!(
+            "{FROM}: entry {place} is not a namespace's name; use lower-case letters, digits, \
+             '-' and '*', with commas between entries"
+        ))
+    })
+}
+
+fn check_templates(head: &Head) -> Result<(), String> {
+    if head.templates().nth(MAX_TEMPLATES).is_some() {
+        return Err(format!("there are more than {MAX_TEMPLATES} templates"));
+    }
+    if head.templates().any(|(key, _)| !is_key(key)) {
+        return Err(format!("{TEMPLATE} must be followed by the name of a key"));
+    }
+    Ok(())
+}
+
+/// A name alone is a Secret in the primary's namespace.
+fn required(head: &Head) -> Result<BTreeSet<Id>, String> {
     let parse = |(place, entry): (usize, &str)| {
-        let wrong = |why: &str| Fault::annotation(format!("{TYPES}: entry {place} {why}"));
-        let (pattern, type_) = entry
-            .split_once('=')
-            .map(|(pattern, type_)| (pattern.trim(), type_))
-            .filter(|(pattern, _)| !pattern.is_empty() && pattern.bytes().all(in_pattern))
-            .ok_or_else(|| wrong("is not KEY=TYPE, such as config.json=json or *.crt=pem"))?;
-        let type_ = Type::parse(type_)
-            .ok_or_else(|| wrong(&format!("has an unknown type; use {TYPE_NAMES}")))?;
-        Ok((pattern.to_owned(), WildMatch::new(pattern), type_))
+        let local = || {
+            Id::parse(&format!("{}/{entry}", head.id.namespace())).filter(|_| !entry.contains('/'))
+        };
+        Id::parse(entry).or_else(local).ok_or_else(|| {
+            format!("{REQUIRE}: entry {place} is not NAMESPACE/NAME or configmap/NAMESPACE/NAME")
+        })
     };
     (1..)
-        .zip(list.lines().flat_map(entries))
+        .zip(entries(head.annotation(REQUIRE).unwrap_or_default()))
         .map(parse)
         .collect()
+}
+
+fn array_keys(head: &Head) -> Result<Vec<String>, String> {
+    let fields = entries(head.annotation(ARRAY_KEY).unwrap_or_default());
+    let fields: Vec<String> = fields.map(str::to_owned).collect();
+    if fields.len() > MAX_ARRAY_KEYS || fields.iter().any(|field| field.len() > 253) {
+        return Err(format!(
+            "{ARRAY_KEY} may name {MAX_ARRAY_KEYS} fields, of 253 bytes each"
+        ));
+    }
+    Ok(fields)
+}
+
+fn types(list: &str) -> Result<Types, String> {
+    let mut types = Types::default();
+    for (place, entry) in (1..).zip(entries(list)) {
+        let wrong = |why: &str| format!("{TYPES}: entry {place} {why}");
+        let (pattern, type_) = entry
+            .split_once('=')
+            .map(|(pattern, type_)| (pattern.trim().to_owned(), type_))
+            .filter(|(pattern, _)| is_key_pattern(pattern))
+            .ok_or_else(|| wrong("is not KEY=TYPE, such as config.json=json or *.crt=pem"))?;
+        let type_ = Type::parse(type_)
+            .ok_or_else(|| wrong(&format!("has an unknown type; use {}", type_names())))?;
+        if pattern.contains('*') {
+            types.globs.push((pattern, type_));
+        } else {
+            types.exact.entry(pattern).or_insert(type_);
+        }
+    }
+    if types.globs.len() > MAX_GLOBS {
+        return Err(format!(
+            "{TYPES} has more than {MAX_GLOBS} entries with a *"
+        ));
+    }
+    Ok(types)
 }
 
 /// Understands `\n`, `\r`, `\t` and `\\`. Any other backslash is itself.
@@ -182,7 +294,9 @@ mod tests {
 
     #[test]
     fn a_wrong_annotation_is_named_but_not_quoted() {
-        for name in [TYPE, TYPES, KEYS, ARRAYS, PAUSED, FROM] {
+        for name in [
+            TYPE, TYPES, KEYS, ARRAYS, PAUSED, FROM, DOCUMENTS, EXPIRED, ON_INVALID, REQUIRE,
+        ] {
             for value in ["HUNTER2", "a=HUNTER2", "HUNTER2?=json"] {
                 let fault = settings(&[(name, value)]).unwrap_err();
                 assert!(

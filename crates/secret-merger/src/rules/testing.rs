@@ -1,18 +1,15 @@
 //! Secrets for unit tests, all in the group `g`.
 
-use common::Key;
-
-use super::annotation::{ALL, NAME, PRIMARY};
-use super::{Edit, Head, Secret};
+use super::annotation::{NAME, PRIMARY};
+use super::{Edit, Head, Id, Object};
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
 /// The source at `address`, which is `namespace/name`.
-pub fn source(address: &str, annotations: Pairs, data: Pairs) -> Secret {
-    let (namespace, name) = address.split_once('/').unwrap();
+pub fn source(address: &str, annotations: Pairs, data: Pairs) -> Object {
     let annotations = annotations.iter().copied().chain([(NAME, "g")]);
-    Secret {
-        head: Head::new(Key::new(namespace, name), annotations),
+    Object {
+        head: Head::new(Id::parse(address).unwrap(), annotations),
         type_: "Opaque".to_owned(),
         immutable: false,
         data: data
@@ -23,7 +20,7 @@ pub fn source(address: &str, annotations: Pairs, data: Pairs) -> Secret {
 }
 
 /// The primary `app/primary`.
-pub fn primary(annotations: Pairs, data: Pairs) -> Secret {
+pub fn primary(annotations: Pairs, data: Pairs) -> Object {
     source(
         "app/primary",
         &[annotations, &[(PRIMARY, "")]].concat(),
@@ -32,16 +29,21 @@ pub fn primary(annotations: Pairs, data: Pairs) -> Secret {
 }
 
 /// `primary` as the API server would hold it after `edit`.
-pub fn edited(primary: &Secret, edit: &Edit) -> Secret {
-    let annotations = ALL
+pub fn edited(primary: &Object, edit: &Edit) -> Object {
+    let kept = primary
+        .head
+        .annotations()
+        .filter(|(name, _)| !edit.annotations.contains_key(name));
+    let set = edit
+        .annotations
         .iter()
-        .filter_map(|&name| match edit.annotations.get(name) {
-            Some(value) => Some((name, value.as_deref()?)),
-            None => Some((name, primary.head.annotation(name)?)),
-        });
+        .filter_map(|(name, value)| Some((*name, value.as_deref()?)));
+    let annotations = kept
+        .chain(set)
+        .chain(primary.head.misspelt.iter().map(|name| (&**name, "")));
     let data = edit.applied(primary).into_iter();
-    Secret {
-        head: Head::new(primary.head.key.clone(), annotations),
+    Object {
+        head: Head::new(primary.head.id.clone(), annotations),
         data: data
             .map(|(key, value)| (key.into(), value.into()))
             .collect(),

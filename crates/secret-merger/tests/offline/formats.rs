@@ -94,7 +94,7 @@ fn the_last_assignment_of_a_variable_wins_as_written() {
     ];
     assert_eq!(
         merged(Env, &inputs),
-        "export A='it'\\''s' # why\nB=a=b#c\nC=\"one\nA=inside\"\nD=\n"
+        "export A='it'\\''s' # why\nexport B=a=b#c\nC=\"one\nA=inside\"\nD=\n"
     );
 }
 
@@ -134,6 +134,8 @@ fn files_as_editors_save_them_are_ordinary_input() {
         (Yaml, "a: |\n  é\nb: 1\n"),
         (Toml, "a = '''\né\n'''\n"),
         (Env, "A=é\nB='1\n2'\n"),
+        (Properties, "a=é\\\n  x\nb 1\n"),
+        (Ini, "[s]\na = é\n  x\n"),
         (Pem, CERTIFICATE),
         (DockerConfigJson, "{\"auths\":\n{\"r\": {}}}\n"),
     ] {
@@ -170,17 +172,25 @@ fn files_as_editors_save_them_are_ordinary_input() {
 #[test]
 fn a_refusal_gives_the_line_and_the_cause() {
     for (format, input, expected) in [
-        (Json, "{\n\"a\": 1,\n}", "line 3: not valid JSON"),
+        (
+            Json,
+            "{\n\"a\": 1,\n}",
+            "line 3: not valid JSON: expected no ',' after the last item",
+        ),
         (
             Json,
             "{\n\"a\": 1\n",
             "line 2: not valid JSON: it ends too early",
         ),
-        (Json, "{}\n{}", "line 2: not valid JSON"),
+        (
+            Json,
+            "{}\n{}",
+            "line 2: not valid JSON: expected nothing after the first value",
+        ),
         (
             Yaml,
             "a: 1\nb: {{ unfilled }}\n",
-            "line 2: a key is a list or a mapping",
+            "line 2: a key is a list or a mapping; quote a value that starts with {{",
         ),
         (
             Yaml,
@@ -198,6 +208,64 @@ fn a_refusal_gives_the_line_and_the_cause() {
             "line 2: not valid TOML: a key is defined twice",
         ),
         (Env, "A='1\n2'\nB=\"x\n", "line 3: a quote is never closed"),
+        (
+            Json,
+            "{\"a\" 1}",
+            "line 1: not valid JSON: expected ':' after a key",
+        ),
+        (Json, "[1 2]", "line 1: not valid JSON: expected ',' or ']'"),
+        (
+            Yaml,
+            "a: 1\nb\nc: 2",
+            "line 2: not valid YAML: expected ':' after a key",
+        ),
+        (
+            Yaml,
+            "a:\n  b: 1\n c: 2",
+            "line 3: not valid YAML: expected a key, indented like the keys above it",
+        ),
+        (
+            Toml,
+            "a = b",
+            "line 1: not valid TOML: expected quotes around a string",
+        ),
+        (
+            Toml,
+            "a",
+            "line 1: not valid TOML: expected '=' after a key",
+        ),
+        (Toml, "[a", "line 1: not valid TOML: expected ']'"),
+        (
+            Toml,
+            "a = \"b",
+            "line 1: not valid TOML: expected a closing quote",
+        ),
+        (
+            Ini,
+            "[a\nb=1",
+            "line 1: expected ] at the end of a section's name",
+        ),
+        (
+            Ini,
+            "[a]\njust some words",
+            "line 2: expected key = value, or [section]",
+        ),
+        (
+            Properties,
+            "a=1\nb=C:\\users",
+            "line 2: expected four hex digits after \\u; write a backslash as \\\\",
+        ),
+        (Env, "db:\n  host: x", "line 1: expected KEY=value"),
+        (
+            Json,
+            "{\n  // why\n}",
+            "line 2: not valid JSON: it cannot have comments",
+        ),
+        (
+            Toml,
+            "a =\u{a0}1",
+            "line 1: not valid; the line has a no-break space, which may be the cause",
+        ),
         (Env, "A=1\n\0", "line 2: not text: it has a NUL byte"),
         (Pem, "# c\nMIIB\n", "line 2: no PEM block found"),
         (

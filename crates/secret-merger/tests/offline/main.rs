@@ -2,9 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
+mod certificates;
 mod formats;
+mod line_formats;
+mod lists;
 mod preview;
 mod properties;
+mod reference;
 
 use secret_merger::merge::{Arrays, Error, Format, Options, merge};
 

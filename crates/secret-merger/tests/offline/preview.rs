@@ -15,13 +15,14 @@ metadata:
 stringData: {k: '', own: mine}
 ";
 
-struct Run {
-    code: i32,
-    primaries: Vec<Value>,
-    messages: String,
+pub struct Run {
+    pub code: i32,
+    pub output: String,
+    pub primaries: Vec<Value>,
+    pub messages: String,
 }
 
-fn preview(arguments: &[&str], input: &str) -> Run {
+pub fn preview(arguments: &[&str], input: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_secret-merger"));
     command.env_clear().arg("preview").args(arguments);
     let mut child = command
@@ -37,10 +38,14 @@ fn preview(arguments: &[&str], input: &str) -> Run {
         .write_all(input.as_bytes())
         .unwrap();
     let done = child.wait_with_output().unwrap();
+    let output = String::from_utf8(done.stdout).unwrap();
     Run {
         code: done.status.code().unwrap(),
-        primaries: common::manifest::parse("output", str::from_utf8(&done.stdout).unwrap())
-            .unwrap(),
+        primaries: match arguments.contains(&"--changes") {
+            true => Vec::new(),
+            false => common::manifest::parse("output", &output).unwrap(),
+        },
+        output,
         messages: String::from_utf8(done.stderr).unwrap(),
     }
 }
@@ -93,7 +98,7 @@ fn a_merge_error_fails_the_run_and_the_good_primaries_are_still_printed() {
     assert_eq!(run.code, 1);
     assert_eq!(
         run.messages,
-        "error: default/all: source default/a, key k, line 1: not valid JSON\nerror: 1 of 2 primaries cannot be merged\n"
+        "error: default/all: source default/a, key k, line 1: not valid JSON: expected a value, such as a string in double quotes\nerror: 1 of 2 primaries cannot be merged\n"
     );
     assert_eq!(
         run.primaries[0]["stringData"],
@@ -152,4 +157,69 @@ fn input_without_a_primary_says_so() {
                 .messages
                 .contains("no Secret has the annotation kmerge.io/primary")
     );
+}
+
+#[test]
+fn changes_lists_keys_without_values_and_fails_until_there_are_none() {
+    let annotations = json!({
+        "kmerge.io/name": "g", "kmerge.io/primary": "", "kmerge.io/keys": "all",
+        "kmerge.io/merged-keys": "changed,emptied,+removed,same",
+    });
+    let data = json!({"changed": "hunter1", "emptied": "hunter2", "removed": "hunter3", "same": "1", "own": "x"});
+    let primary = json!({"kind": "Secret", "metadata": {"name": "all", "annotations": annotations}, "stringData": data});
+    let source = source(
+        "default/a",
+        "stringData: {added: hunter4, changed: hunter5, same: '1'}",
+    );
+    let run = preview(&["--changes", "-"], &format!("{primary}\n{source}"));
+    let lines = ["added", "changed", "emptied", "removed"]
+        .map(|key| format!("default/all: key {key} would be {key}\n"));
+    assert_eq!((run.code, run.output), (1, lines.concat()));
+    assert!(!run.messages.contains("hunter"));
+
+    let merged = preview(&["-"], &format!("{primary}\n{source}")).output;
+    let run = preview(&["--changes", "-"], &(merged + &source));
+    assert_eq!((run.code, &*run.output, &*run.messages), (0, "", ""));
+}
+
+#[test]
+fn config_maps_feed_both_kinds_and_a_secret_feeds_only_secrets() {
+    let input = "\
+{kind: ConfigMap, metadata: {name: a, annotations: {kmerge.io/groups: 'g, h'}}, data: {k: open}, binaryData: {b: /w==}}
+--- {kind: Secret, metadata: {name: a, annotations: {kmerge.io/name: g}}, stringData: {s: hunter2}}
+--- {kind: Secret, metadata: {name: p, annotations: {kmerge.io/name: g, kmerge.io/primary: '', kmerge.io/keys: all}}}
+--- {kind: ConfigMap, metadata: {name: q, annotations: {kmerge.io/name: g, kmerge.io/primary: '', kmerge.io/keys: all}}}
+";
+    let run = preview(&["--config-maps", "--decode", "-"], input);
+    let [secret, config_map] = &run.primaries[..] else {
+        panic!("{}", run.messages)
+    };
+    assert_eq!(secret["stringData"], json!({"k": "open", "s": "hunter2"}));
+    assert_eq!(
+        secret["metadata"]["annotations"]["kmerge.io/sources"],
+        "default/a,configmap/default/a"
+    );
+    assert_eq!(
+        (&config_map["data"], &config_map["binaryData"]),
+        (&json!({"k": "open"}), &json!({"b": "/w=="}))
+    );
+    assert!(run.messages.contains("a Secret never feeds a ConfigMap"));
+}
+
+#[test]
+fn control_characters_in_names_are_escaped() {
+    let named = |annotations: Value, data: Value| {
+        json!({"kind": "Secret", "metadata": {"name": "a\u{1b}[2J\nb", "annotations": annotations}, "data": data}).to_string()
+    };
+    for input in [
+        named(json!({"kmerge.io/\u{1b}\n": ""}), json!({})),
+        named(json!({"kmerge.io/primary": ""}), json!({})),
+        named(json!({"kmerge.io/name": "g"}), json!({"\u{1b}": "!"})),
+    ] {
+        let messages = preview(&["-"], &input).messages;
+        assert!(
+            messages.contains(r"a\u{1b}[2J\nb") && !messages.contains('\u{1b}'),
+            "{messages}"
+        );
+    }
 }

@@ -156,6 +156,9 @@ fn a_shell_reads_merged_variables_as_it_reads_the_sources_in_turn() {
         "\"q\\\"\\\\\"",
         "a=b#c",
         "'#'",
+        "$A",
+        "${B}x",
+        "\"${C:-d}$A\"",
     ];
     let shell = |script: String| {
         let done = std::process::Command::new("sh")
@@ -178,7 +181,7 @@ fn a_shell_reads_merged_variables_as_it_reads_the_sources_in_turn() {
             )
         };
         let inputs = [(); 3].map(|()| [line(), line()].join("\n"));
-        let show = format!("\nprintf '%s|' {seed} \"$A\" \"$B\" \"$C\"; unset A B C\n");
+        let show = format!("\nprintf '%s|' {seed} \"$A\" \"$B\" \"$C\"; export -p; unset A B C\n");
         in_turn += &(inputs.join("\n") + &show);
         at_once += &(merged(Format::Env, &inputs) + &show);
     }

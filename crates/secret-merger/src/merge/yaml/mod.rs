@@ -5,15 +5,31 @@
 
 mod read;
 mod scalar;
+mod syntax;
 mod write;
 
 pub(super) use read::read;
-pub(super) use write::write;
+use write::write;
 
-use super::{Arrays, tree};
+use super::job::Job;
+use super::text::{self, Output};
+use super::{Documents, Error, fold};
 
-/// Whether two values differ only in layout, key order and needless quotes.
-pub(super) fn same_meaning(one: &[u8], other: &[u8]) -> bool {
-    let parse = |value| tree::fold(&[value], Arrays::Replace, read);
-    matches!((parse(one), parse(other)), (Ok(one), Ok(other)) if one == other)
+pub(super) fn merge(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
+    if job.options.documents != Some(Documents::Keep) {
+        return write(&fold::merge(job, job.options.arrays, inputs, read)?);
+    }
+    let mut out = Output::default();
+    text::for_each(inputs, |_, text| {
+        for document in read(text)?.iter().filter(|document| !document.is_blank()) {
+            let mark = if out.is_empty() { "" } else { "---\n" };
+            out.push_all(&[mark, &write(document)?])?;
+        }
+        Ok(())
+    })?;
+    if out.is_empty() {
+        job.findings.is_blank = true;
+        out.push("{}\n")?;
+    }
+    Ok(out.finish())
 }

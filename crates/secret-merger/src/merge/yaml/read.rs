@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, Tag};
+use granit_parser::{Event, Parser, ScalarStyle, Span, Tag};
 
 use super::scalar;
+use super::syntax::describe;
 use crate::merge::budget::{Budget, COLLECTION, SCALAR};
 use crate::merge::tree::{Map, Node, Scalar};
 use crate::merge::{Error, MAX_BYTES, MAX_DEPTH, Problem};
@@ -30,26 +31,6 @@ pub(in crate::merge) fn read(text: &str) -> Result<Vec<Node>, Error> {
 fn is_tilde(text: &str, span: Span) -> bool {
     let range = span.start.byte_offset().zip(span.end.byte_offset());
     range.and_then(|(start, end)| text.get(start..end)) == Some("~")
-}
-
-fn describe(error: &ScanError, text: &str) -> Error {
-    let problem = match error.kind() {
-        ErrorKind::RecursionLimitExceeded => Problem::TooDeep,
-        ErrorKind::UnknownAnchor => Problem::Malformed("not valid YAML: an alias has no anchor"),
-        ErrorKind::UnclosedQuotedScalar => {
-            Problem::Malformed("not valid YAML: a quote is never closed")
-        }
-        ErrorKind::UnclosedFlowCollection { .. } => {
-            Problem::Malformed("not valid YAML: a bracket is never closed")
-        }
-        ErrorKind::TabNotAllowed
-        | ErrorKind::TabInBlockIndentation
-        | ErrorKind::TabInIndentation => {
-            Problem::Malformed("not valid YAML: a tab is used to indent")
-        }
-        _ => Problem::Malformed("not valid YAML"),
-    };
-    Error::at(error.marker().line().min(text.lines().count()), problem)
 }
 
 /// A finished node, with what it would measure if its aliases were copied out.
@@ -81,11 +62,21 @@ struct Builder {
     open: Vec<Open>,
     anchors: HashMap<usize, Measured>,
     aliased_bytes: usize,
+    tag_prefix_bytes: usize,
     budget: Budget,
 }
 
 impl Builder {
     fn accept(&mut self, event: Event, is_tilde: bool) -> Result<(), Problem> {
+        // A `%TAG` prefix is written once, but stored with every node that uses it.
+        let prefix = event
+            .tag()
+            .map(Tag::handle)
+            .filter(|prefix| *prefix != scalar::CORE_PREFIX);
+        self.tag_prefix_bytes += prefix.map_or(0, str::len);
+        if self.tag_prefix_bytes > MAX_BYTES {
+            return Err(Problem::TagsTooLarge);
+        }
         match event {
             Event::Scalar(value, style, anchor, tag) => {
                 self.budget.spend(SCALAR)?;
@@ -182,7 +173,11 @@ impl Builder {
                 }
                 (None, Node::Scalar(key)) => *pending = Some(key),
                 // In practice this is a template's `{{ name }}` that was never filled in.
-                (None, _) => return Err(Problem::Malformed("a key is a list or a mapping")),
+                (None, _) => {
+                    return Err(Problem::Malformed(
+                        "a key is a list or a mapping; quote a value that starts with {{",
+                    ));
+                }
             },
         }
         Ok(())

@@ -9,6 +9,9 @@ use granit_parser::{ScalarStyle, Tag};
 
 use crate::merge::tree::Scalar;
 
+/// What `!!` stands for.
+pub(super) const CORE_PREFIX: &str = "tag:yaml.org,2002:";
+
 pub(super) fn from_source(value: &str, style: ScalarStyle, tag: Option<&Tag>) -> Scalar {
     let spelling = spell(value, style);
     let untagged = match typed_meaning(value).filter(|_| style == ScalarStyle::Plain) {
@@ -36,7 +39,7 @@ pub(super) fn is_merge_key(key: &Scalar) -> bool {
 }
 
 /// What to compare a plain scalar by, if a YAML 1.1 or 1.2 reader may take it for other than a
-/// string. It errs towards yes, which at worst keeps `1a` and `"1a"` apart.
+/// string. In doubt it says yes. At worst, `1a` and `"1a"` then count as two keys.
 fn typed_meaning(plain: &str) -> Option<&str> {
     match plain {
         "" | "~" | "null" | "Null" | "NULL" => return Some("null"),
@@ -129,10 +132,7 @@ fn double_quoted(value: &str) -> String {
 pub(super) fn spell_tag(tag: &Tag) -> String {
     const IN_SHORTHAND: &str = "-;/?:@&=+$_.~*'()";
     let name = [tag.handle(), tag.suffix()].concat();
-    match (
-        name.strip_prefix("tag:yaml.org,2002:"),
-        name.strip_prefix('!'),
-    ) {
+    match (name.strip_prefix(CORE_PREFIX), name.strip_prefix('!')) {
         (Some(core), _) if !core.is_empty() => format!("!!{}", percent_encode(core, IN_SHORTHAND)),
         (_, Some(local)) => format!("!{}", percent_encode(local, IN_SHORTHAND)),
         _ => format!("!<{}>", percent_encode(&name, "-;/?:@&=+$_.~*'(),")),

@@ -7,7 +7,7 @@ use crate::merge::tree::{Node, Scalar};
 /// YAML allows 1,024 characters in a key that has no `?` before it.
 const MAX_SIMPLE_KEY: usize = 1000;
 
-pub(in crate::merge) fn write(root: &Node) -> Result<String, Error> {
+pub(super) fn write(root: &Node) -> Result<String, Error> {
     let mut writer = Writer(Output::default());
     writer.node(root, 0, After::Nothing)?;
     writer.0.push("\n")?;
@@ -42,11 +42,13 @@ impl Writer {
                 self.0.push_all(&[space, tag])?;
                 self.node(node, level, After::KeyOrTag)
             }
-            Node::List(items) => items.iter().enumerate().try_for_each(|(index, item)| {
-                self.start_entry(index, level, after)?;
-                self.0.push("-")?;
-                self.node(item, level + 1, After::Dash)
-            }),
+            Node::List(items) | Node::Joined(items) => {
+                items.iter().enumerate().try_for_each(|(index, item)| {
+                    self.start_entry(index, level, after)?;
+                    self.0.push("-")?;
+                    self.node(item, level + 1, After::Dash)
+                })
+            }
             Node::Map(entries) => {
                 entries
                     .iter()

@@ -1,255 +1,356 @@
-//! From a primary and its sources to the smallest edit that makes the primary right.
+//! From a primary and its sources to the smallest edit that makes the primary right, and to what
+//! users are told about it.
+
+mod edit;
+mod recipe;
+mod revocation;
+mod update;
+mod values;
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::annotation::{ERROR, HASH, MERGED_KEYS, ORDER, SOURCES};
-use super::ownership::{self, Origin, Record};
-use super::settings::option;
-use super::{Head, Secret, Settings};
-use crate::merge::{self, Format, MAX_BYTES, Problem};
+pub use self::edit::Edit;
+use self::recipe::{Recipe, recipes};
+use self::values::{Values, values};
+use super::annotation::{ERROR, REQUIRE, SOURCES, WARNINGS};
+use super::mistakes::mistakes;
+use super::notice::{Fault, Notice};
+use super::object::{Head, Id, Object};
+use super::offer::Offer;
+use super::settings::Settings;
+use super::{ownership, template};
+use crate::merge::{Format, Work};
 
-/// The longest that `kmerge.io/sources` gets.
-const MAX_SOURCES_BYTES: usize = 2048;
+/// The most that the sources of one primary may [weigh](Object::weight) together.
+pub const MAX_SOURCE_BYTES: usize = 32 << 20;
+const MAX_WARNINGS: usize = 32;
 
-/// Why a primary keeps its last good data. The message never holds a value.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Fault {
-    pub reason: &'static str,
-    pub message: String,
+pub fn too_much_to_read() -> Fault {
+    Fault::new(
+        "TooLarge",
+        "the sources together pass the limit of 32 MiB; split the group",
+    )
 }
 
-impl Fault {
-    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            reason,
-            message: message.into(),
-        }
-    }
-
-    pub(super) fn annotation(message: String) -> Self {
-        Self::new("InvalidAnnotation", message)
-    }
-
-    pub fn token() -> Self {
-        Self::new(
-            "ServiceAccountToken",
-            "a service account token is never a primary",
-        )
-    }
+/// Where the value of a key comes from.
+pub enum Origin {
+    Merge {
+        format: Format,
+        sources: Vec<Id>,
+        is_written: bool,
+    },
+    Template,
 }
 
-/// What must change on a primary. `None` removes. It has no `Debug`, so that it cannot be logged.
+/// What to do to a primary, and what to say. It has no `Debug`, so that it cannot be logged.
 #[derive(Default)]
-pub struct Edit {
-    pub data: BTreeMap<String, Option<Vec<u8>>>,
-    pub annotations: BTreeMap<&'static str, Option<String>>,
+pub struct Plan {
+    pub edit: Edit,
+    /// If there is one, `edit` only shows it and leaves the data alone.
+    pub fault: Option<Fault>,
+    /// They last as long as their causes, and are kept in `kmerge.io/warnings`.
+    pub warnings: Vec<Notice>,
+    /// One for each key that `edit` empties or removes.
+    pub cleared: Vec<Notice>,
+    /// What is taken back by `edit`, and so is held back if the data is not written.
+    pub revocation: Option<Notice>,
+    /// The sources in order, each with its `kmerge.io/order`.
+    pub sources: Vec<(Id, i64)>,
+    /// The keys that the sources give. `None` for one that the primary does not take.
+    pub origins: BTreeMap<String, Option<Origin>>,
+    /// Equal for two plans that have merged the same values from the same sources.
+    pub fingerprint: u64,
+    /// The Unix time at which to plan again, because a certificate expires.
+    pub changes_at: Option<i64>,
 }
 
-impl Edit {
-    /// Shows `fault` on the primary and changes nothing else.
-    pub fn report(primary: &Head, fault: &Fault) -> Self {
-        let mut edit = Self::default();
-        edit.annotate(primary, ERROR, Some(fault.message.clone()));
-        edit
+/// `sources` are all that the primary may read, in any order. `now` is a Unix time.
+pub fn plan(
+    primary: &Object,
+    settings: &Settings,
+    sources: &[&Object],
+    now: i64,
+    work: &mut Work,
+) -> Plan {
+    let present: Vec<&Id> = sources.iter().map(|source| &source.head.id).collect();
+    let mut plan = Plan::untouched(&primary.head, &present);
+    plan.warnings = mistakes(&primary.head);
+    match plan.merge(primary, settings, sources, now, work) {
+        Ok(()) => plan.show(&primary.head),
+        Err(fault) => plan.refuse(&primary.head, fault),
     }
+    plan
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.data.is_empty() && self.annotations.is_empty()
-    }
-
-    fn annotate(&mut self, primary: &Head, name: &'static str, value: Option<String>) {
-        if primary.annotation(name) != value.as_deref() {
-            self.annotations.insert(name, value);
+impl Plan {
+    /// Writes nothing. `present` are the sources that the primary may read.
+    pub fn untouched(primary: &Head, present: &[&Id]) -> Self {
+        let revocation = revocation::of_sources(primary, present);
+        let warnings = revocation
+            .iter()
+            .cloned()
+            .chain(mistakes(primary))
+            .collect();
+        Self {
+            revocation,
+            warnings,
+            ..Self::default()
         }
     }
 
-    /// The values that `primary` has after this edit.
-    pub fn applied<'a>(&'a self, primary: &'a Secret) -> BTreeMap<&'a str, &'a [u8]> {
-        let kept = primary
-            .data
+    /// Drops the change to the data, and shows `fault` instead.
+    pub fn refuse(&mut self, primary: &Head, fault: Fault) {
+        self.warnings
+            .retain(|warning| Some(warning) != self.revocation.as_ref());
+        self.warnings.splice(..0, self.revocation.clone());
+        (self.edit, self.fault) = (Edit::default(), Some(fault));
+        self.cleared.clear();
+        self.show(primary);
+    }
+
+    /// The fault and the warnings that `primary` does not show yet. Only these become events, so
+    /// a restart repeats none.
+    pub fn news(&self, primary: &Head) -> impl Iterator<Item = &Notice> {
+        let shown: HashSet<&str> = [ERROR, WARNINGS]
             .iter()
-            .filter(|(key, _)| !self.data.contains_key(*key));
-        let set = self
-            .data
+            .filter_map(|name| primary.annotation(name))
+            .flat_map(str::lines)
+            .collect();
+        self.fault
             .iter()
-            .filter_map(|(key, value)| Some((key, value.as_ref()?)));
-        kept.chain(set)
-            .map(|(key, value)| (key.as_str(), value.as_slice()))
-            .collect()
+            .chain(&self.warnings)
+            .filter(move |notice| !shown.contains(notice.message.as_str()))
+    }
+
+    fn show(&mut self, primary: &Head) {
+        if self.warnings.len() > MAX_WARNINGS {
+            self.warnings.truncate(MAX_WARNINGS);
+            let message =
+                format!("there are more than {MAX_WARNINGS} warnings; fix these to see the rest");
+            self.warnings.push(Notice::new("MoreWarnings", message));
+        }
+        let lines: Vec<&str> = self
+            .warnings
+            .iter()
+            .map(|warning| warning.message.as_str())
+            .collect();
+        let error = self.fault.as_ref().map(|fault| fault.message.clone());
+        self.edit.annotate(
+            primary,
+            WARNINGS,
+            (!lines.is_empty()).then(|| lines.join("\n")),
+        );
+        self.edit.annotate(primary, ERROR, error);
+    }
+
+    fn merge(
+        &mut self,
+        primary: &Object,
+        settings: &Settings,
+        sources: &[&Object],
+        now: i64,
+        work: &mut Work,
+    ) -> Result<(), Fault> {
+        if sources.iter().map(|source| source.weight()).sum::<usize>() > MAX_SOURCE_BYTES {
+            return Err(too_much_to_read());
+        }
+        let (mut offers, mut invalid) = offers(sources);
+        self.sources = offers
+            .iter()
+            .map(|offer| (offer.source.clone(), offer.order))
+            .collect();
+        let mut used = BTreeSet::new();
+        for (key, text) in primary.head.templates() {
+            used.extend(template::names(key, text, work)?);
+        }
+        let options = settings.options_at(now);
+
+        let mut recipes = recipes(primary, settings, &offers, &used);
+        self.trace(primary, &offers, &recipes);
+        if invalid.is_empty() && self.revocation.is_none() {
+            let is_gone = |key: &&str| {
+                primary.data.contains_key(*key) && !matches!(self.origins.get(*key), Some(Some(_)))
+            };
+            self.revocation = ownership::read(primary)
+                .into_keys()
+                .find(is_gone)
+                .map(revocation::of_key);
+        }
+        let mut merged = values(primary, &recipes, &options, work);
+        if let Some(first) = merged
+            .as_ref()
+            .err()
+            .filter(|fault| fault.source().is_some())
+        {
+            // A merge stops at its first bad value, but every owner is to be told.
+            invalid.push(first.clone());
+            invalid.extend(
+                recipes
+                    .iter()
+                    .flat_map(|(key, recipe)| recipe.faults(key, &options, work)),
+            );
+        }
+        if !invalid.is_empty() {
+            let skipped = self.skip(primary, settings, invalid)?;
+            offers.retain(|offer| !skipped.contains(offer.source));
+            self.sources.retain(|(source, _)| !skipped.contains(source));
+            recipes = self::recipes(primary, settings, &offers, &used);
+            self.trace(primary, &offers, &recipes);
+            merged = values(primary, &recipes, &options, work);
+        }
+        self.check_required(settings)?;
+        self.warnings
+            .extend(offers.iter().filter_map(|offer| offer.warning.clone()));
+        self.write(primary, settings, merged?, work)
+    }
+
+    /// Warns about each invalid source and returns them, if the primary may do without them.
+    fn skip(
+        &mut self,
+        primary: &Object,
+        settings: &Settings,
+        mut invalid: Vec<Fault>,
+    ) -> Result<HashSet<Id>, Fault> {
+        let mut sources = HashSet::new();
+        invalid.retain(|fault| {
+            fault
+                .source()
+                .is_some_and(|source| sources.insert(source.clone()))
+        });
+        let needed = invalid.iter().position(|fault| {
+            !settings.skips_invalid
+                || fault
+                    .source()
+                    .is_some_and(|source| settings.required.contains(source))
+        });
+        let namespace = primary.head.id.namespace();
+        let Some(needed) = needed else {
+            let effect = format!("A primary in namespace {namespace} leaves this source out");
+            self.warnings
+                .extend(invalid.into_iter().map(|fault| Notice {
+                    reason: "SourceSkipped",
+                    message: format!("skipped {}", fault.message),
+                    ..fault.with_effect(&effect)
+                }));
+            return Ok(sources);
+        };
+        let effect =
+            format!("A primary in namespace {namespace} is not updated until this is fixed");
+        let fault = invalid.remove(needed).with_effect(&effect);
+        self.warnings
+            .extend(invalid.into_iter().map(|fault| fault.with_effect(&effect)));
+        Err(fault)
+    }
+
+    /// The words are the same for a source that is missing and one that is refused, because the
+    /// primary's owner may not know which Secrets other namespaces have.
+    fn check_required(&self, settings: &Settings) -> Result<(), Fault> {
+        let present: HashSet<&Id> = self.sources.iter().map(|(source, _)| source).collect();
+        let missing = settings
+            .required
+            .iter()
+            .filter(|source| !present.contains(source));
+        let missing: Vec<String> = missing.map(Id::to_string).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let missing = common::truncate(&missing.join(", "), 600);
+        let message = format!(
+            "{REQUIRE}: waiting for {missing} to exist, be in this group, and be shared with this primary"
+        );
+        Err(Fault::new("SourceMissing", message))
+    }
+
+    fn trace(&mut self, primary: &Object, offers: &[Offer], recipes: &BTreeMap<&str, Recipe>) {
+        let taken: HashSet<(&Id, &str)> = recipes
+            .values()
+            .flat_map(|recipe| &recipe.supplies)
+            .map(|supply| (supply.source, supply.key))
+            .collect();
+        let offered = offers.iter().flat_map(|offer| &offer.values);
+        let passed_over =
+            offered.filter(|(_, supply)| !taken.contains(&(supply.source, supply.key)));
+        self.origins = passed_over
+            .map(|(key, _)| ((*key).to_owned(), None))
+            .collect();
+        for (key, recipe) in recipes {
+            let mut sources: Vec<Id> = recipe
+                .supplies
+                .iter()
+                .map(|supply| supply.source.clone())
+                .collect();
+            sources.dedup();
+            let origin = Origin::Merge {
+                format: recipe.format,
+                sources,
+                is_written: recipe.is_written,
+            };
+            self.origins.insert((*key).to_owned(), Some(origin));
+        }
+        let templated = primary
+            .head
+            .templates()
+            .map(|(key, _)| (key.to_owned(), Some(Origin::Template)));
+        self.origins.extend(templated);
+    }
+
+    fn write<'a>(
+        &mut self,
+        primary: &'a Object,
+        settings: &Settings,
+        values: Values<'a>,
+        work: &mut Work,
+    ) -> Result<(), Fault> {
+        let sources = ownership::write_sources(self.sources.iter().map(|(source, _)| source));
+        let mut hasher = DefaultHasher::new();
+        (&values.written, &sources).hash(&mut hasher);
+        self.fingerprint = hasher.finish();
+        self.changes_at = values.changes_at;
+        self.warnings.extend(values.warnings);
+
+        let (edit, cleared) = update::update(primary, settings, values.written, work)?;
+        self.edit = edit;
+        self.edit.annotate(&primary.head, SOURCES, Some(sources));
+        let notice = |key: &str| {
+            let verb = if self.edit.data.get(key) == Some(&None) {
+                "removed"
+            } else {
+                "emptied"
+            };
+            Notice::new(
+                "KeyEmptied",
+                format!("key {key} is {verb}, because no source gives it a value any more"),
+            )
+        };
+        self.cleared = cleared.into_iter().take(MAX_WARNINGS).map(notice).collect();
+        Ok(())
     }
 }
 
-/// Sorts by `kmerge.io/order`, then as kmerge does, then by namespace.
-pub fn in_order<'a>(
-    sources: impl IntoIterator<Item = &'a Secret>,
-) -> Result<Vec<&'a Secret>, Fault> {
-    let mut sources: Vec<&Secret> = sources.into_iter().collect();
-    // First, so that the source that a fault names does not depend on the order of arrival.
-    sources.sort_by(|one, other| by_name(&one.head, &other.head));
-    let mut ranked = Vec::with_capacity(sources.len());
+/// What the sources give, in the order in which they merge, and the faults of those whose
+/// annotations are wrong.
+fn offers<'a>(sources: &[&'a Object]) -> (Vec<Offer<'a>>, Vec<Fault>) {
+    let mut sources = sources.to_vec();
+    sources.sort_by(|one, other| by_name(&one.head.id, &other.head.id));
+    let (mut offers, mut faults) = (Vec::new(), Vec::new());
     for source in sources {
-        let rank = option(&source.head, ORDER)
-            .map_or(Ok(0), str::parse::<i64>)
-            .map_err(|_| {
-                Fault::annotation(format!(
-                    "source {}: {ORDER} must be an integer",
-                    source.head.key
-                ))
-            })?;
-        ranked.push((rank, source));
+        match Offer::of(source) {
+            Ok(offer) => offers.push(offer),
+            Err(fault) => faults.push(fault),
+        }
     }
-    ranked.sort_by_key(|(rank, _)| *rank);
-    Ok(ranked.into_iter().map(|(_, source)| source).collect())
+    offers.sort_by_key(|offer| offer.order);
+    (offers, faults)
 }
 
 /// kmerge compares namespace and name with nothing between them.
-fn by_name(one: &Head, other: &Head) -> Ordering {
-    fn joined(head: &Head) -> impl Iterator<Item = u8> {
-        head.key.namespace.bytes().chain(head.key.name.bytes())
+fn by_name(one: &Id, other: &Id) -> Ordering {
+    fn joined(id: &Id) -> impl Iterator<Item = u8> {
+        id.key.namespace.bytes().chain(id.key.name.bytes())
     }
-    joined(one)
-        .cmp(joined(other))
-        .then_with(|| one.key.cmp(&other.key))
-}
-
-/// `sources` are all that the primary may read, [`in_order`].
-pub fn plan(primary: &Secret, settings: &Settings, sources: &[&Secret]) -> Result<Edit, Fault> {
-    let before = ownership::read(primary);
-    let mut record = Record::new();
-    let mut edit = Edit::default();
-    let mut merged_bytes = 0;
-
-    for (key, suppliers) in settings.suppliers(primary, sources) {
-        let format = settings.format_of(key);
-        let merged = merge_key(key, format, settings, &suppliers)?;
-        merged_bytes += merged.len();
-        check_size(merged_bytes)?;
-        let current = primary.data.get(key);
-        let origin = match (current, before.get(key)) {
-            (None, _) | (_, Some(Origin::Added)) => Origin::Added,
-            // Taking over must not change a right value, not even its layout.
-            (Some(current), Some(Origin::Inherited))
-                if *current != merged
-                    && merge::same_meaning(format, current, &merged)
-                    && ownership::hash_matches(primary) =>
-            {
-                Origin::Inherited
-            }
-            _ => Origin::Declared,
-        };
-        record.insert(key, origin);
-        if origin != Origin::Inherited && current != Some(&merged) {
-            edit.data.insert(key.to_owned(), Some(merged));
-        }
-    }
-
-    // A revoked value must not linger. Once it is gone, the key is the user's again.
-    for (&key, &origin) in before.iter().filter(|(key, _)| !record.contains_key(*key)) {
-        let after = (origin != Origin::Added).then(|| emptied(primary, settings, key));
-        if primary
-            .data
-            .get(key)
-            .is_some_and(|current| Some(current) != after.as_ref())
-        {
-            edit.data.insert(key.to_owned(), after);
-        }
-    }
-
-    let values = edit.applied(primary);
-    check_size(values.values().map(|value| value.len()).sum())?;
-    if primary.immutable && !edit.data.is_empty() {
-        return Err(Fault::new(
-            "Immutable",
-            "the primary is immutable, so its data cannot follow the sources; create it again \
-             without `immutable`",
-        ));
-    }
-    let hash = ownership::hash(values.into_values());
-    edit.annotate(&primary.head, HASH, Some(hash));
-    edit.annotate(&primary.head, MERGED_KEYS, Some(ownership::write(&record)));
-    edit.annotate(&primary.head, SOURCES, Some(list(sources)));
-    edit.annotate(&primary.head, ERROR, None);
-    Ok(edit)
-}
-
-impl Settings {
-    /// Each key that is merged, with the sources that have it.
-    pub fn suppliers<'a>(
-        &self,
-        primary: &Secret,
-        sources: &[&'a Secret],
-    ) -> BTreeMap<&'a str, Vec<&'a Secret>> {
-        let mut suppliers = BTreeMap::<_, Vec<_>>::new();
-        for &source in sources {
-            for key in source.data.keys() {
-                if self.all_keys || primary.data.contains_key(key) {
-                    suppliers.entry(key.as_str()).or_default().push(source);
-                }
-            }
-        }
-        suppliers
-    }
-}
-
-fn merge_key(
-    key: &str,
-    format: Format,
-    settings: &Settings,
-    suppliers: &[&Secret],
-) -> Result<Vec<u8>, Fault> {
-    let values = suppliers.iter().filter_map(|source| source.data.get(key));
-    let inputs: Vec<&[u8]> = values.map(Vec::as_slice).collect();
-    merge::merge(format, &settings.options, &inputs).map_err(|error| {
-        let reason = match error.problem {
-            Problem::TooLarge => "TooLarge",
-            _ => "InvalidSource",
-        };
-        let source = error.input.and_then(|index| suppliers.get(index));
-        let source = source.map(|source| format!("source {}, ", source.head.key));
-        let line = error.line.map(|line| format!(", line {line}"));
-        let (source, line) = (source.unwrap_or_default(), line.unwrap_or_default());
-        Fault::new(
-            reason,
-            format!("{source}key {key}{line}: {}", error.problem),
-        )
-    })
-}
-
-fn check_size(bytes: usize) -> Result<(), Fault> {
-    if bytes > MAX_BYTES {
-        let message = "the result is too large: its keys together pass the size limit of 1 MiB";
-        return Err(Fault::new("TooLarge", message));
-    }
-    Ok(())
-}
-
-/// The format's empty document, unless the API server would refuse that and so keep the old value.
-fn emptied(primary: &Secret, settings: &Settings, key: &str) -> Vec<u8> {
-    let format = match (primary.type_.as_str(), key) {
-        ("kubernetes.io/dockerconfigjson", ".dockerconfigjson") => Format::DockerConfigJson,
-        ("kubernetes.io/dockercfg", ".dockercfg") => Format::Json,
-        ("kubernetes.io/ssh-auth", "ssh-privatekey") => return b"\n".to_vec(),
-        _ => settings.format_of(key),
-    };
-    merge::merge(format, &settings.options, &[]).unwrap_or_default()
-}
-
-fn list(sources: &[&Secret]) -> String {
-    const ROOM_FOR_COUNT: usize = 32;
-    let mut names = Vec::new();
-    let mut length = 0;
-    for source in sources {
-        let name = source.head.key.to_string();
-        length += name.len() + 1;
-        if length > MAX_SOURCES_BYTES - ROOM_FOR_COUNT {
-            names.push(format!("+{} more", sources.len() - names.len()));
-            break;
-        }
-        names.push(name);
-    }
-    names.join(",")
+    joined(one).cmp(joined(other)).then_with(|| one.cmp(other))
 }
 
 #[cfg(test)]

@@ -1,31 +1,48 @@
+mod sharing;
+mod templates;
+mod warnings;
+
 use super::*;
-use crate::rules::annotation::{KEYS, NAME, SEPARATOR, TYPE};
+use crate::rules::annotation::*;
 use crate::rules::testing::{edited, primary, source};
 
-fn attempt(primary: &Secret, sources: &[Secret]) -> Result<Edit, Fault> {
-    plan(primary, &Settings::of(primary)?, &in_order(sources)?)
+fn planned(primary: &Object, sources: &[Object]) -> Plan {
+    let sources: Vec<_> = sources.iter().collect();
+    plan(
+        primary,
+        &Settings::of(primary).unwrap(),
+        &sources,
+        0,
+        &mut Work::large(),
+    )
+}
+
+fn attempt(primary: &Object, sources: &[Object]) -> Result<Edit, Fault> {
+    Settings::of(primary)?;
+    let plan = planned(primary, sources);
+    plan.fault.map_or(Ok(plan.edit), Err)
 }
 
 /// The primary after a merge, which a second merge must leave alone.
-fn merged(primary: &Secret, sources: &[Secret]) -> Secret {
+fn merged(primary: &Object, sources: &[Object]) -> Object {
     let after = edited(primary, &attempt(primary, sources).unwrap());
     assert!(attempt(&after, sources).unwrap().is_empty());
     after
 }
 
-fn fault(primary: &Secret, sources: &[Secret]) -> String {
+fn fault(primary: &Object, sources: &[Object]) -> String {
     let fault = attempt(primary, sources).err().unwrap();
     format!("{}: {fault}", fault.reason)
 }
 
-fn shown(secret: &Secret) -> String {
+fn shown(secret: &Object) -> String {
     let pair =
         |(key, value): (&String, &Vec<u8>)| format!("{key}={}", str::from_utf8(value).unwrap());
     secret.data.iter().map(pair).collect::<Vec<_>>().join(" ")
 }
 
 /// A primary as kmerge leaves it.
-fn from_kmerge(annotations: &[(&str, &str)], data: &[(&str, &str)]) -> Secret {
+fn from_kmerge(annotations: &[(&str, &str)], data: &[(&str, &str)]) -> Object {
     let hash = ownership::hash(data.iter().map(|(_, value)| value.as_bytes()));
     primary(&[annotations, &[(HASH, &hash)]].concat(), data)
 }
@@ -155,7 +172,7 @@ fn a_fault_names_the_source_the_key_and_the_line() {
     ];
     assert_eq!(
         fault(&json, &sources),
-        "InvalidSource: source a/b, key k, line 2: not valid JSON"
+        "InvalidSource: source a/b, key k, line 2: not valid JSON: expected a key in double quotes"
     );
     assert_eq!(
         fault(&json, &[source("a/a", &[(ORDER, "1.5")], &[])]),
@@ -166,11 +183,15 @@ fn a_fault_names_the_source_the_key_and_the_line() {
 
 #[test]
 fn the_size_limit_counts_the_users_keys_too() {
-    let half = "x".repeat(MAX_BYTES / 2);
+    let half = "x".repeat(crate::merge::MAX_BYTES / 2);
     let sources = [source("a/a", &[], &[("k", &half)])];
     assert_eq!(
-        merged(&primary(&[], &[("k", ""), ("own", &half)]), &sources).size(),
-        MAX_BYTES
+        merged(&primary(&[], &[("k", ""), ("own", &half)]), &sources)
+            .data
+            .values()
+            .map(Vec::len)
+            .sum::<usize>(),
+        crate::merge::MAX_BYTES
     );
     let over = primary(&[], &[("k", ""), ("own", &half), ("z", "1")]);
     assert!(fault(&over, &sources).starts_with("TooLarge"));
@@ -197,7 +218,7 @@ fn the_list_of_sources_is_bounded_and_counts_the_rest() {
     let after = merged(&primary(&[], &[]), &sources);
     let list = after.head.annotation(SOURCES).unwrap();
     assert!(
-        list.len() <= MAX_SOURCES_BYTES && list.ends_with(",team/s200,+299 more"),
+        list.len() <= ownership::MAX_SOURCES_BYTES && list.ends_with(",team/s200,+299 more"),
         "{list}"
     );
 }

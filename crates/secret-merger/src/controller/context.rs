@@ -1,0 +1,50 @@
+//! What the watches and all passes share.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use common::process::Process;
+use common::retry::Queue;
+use k8s_openapi::api::core::v1;
+use kube::api::ObjectMeta;
+use tokio::sync::Semaphore;
+
+use super::index::Index;
+use super::memory::Memory;
+use super::meters::Meters;
+use super::room::Room;
+use super::threads::LargeThread;
+use super::turns::Turns;
+use crate::rules::{Consent, Head, Id, Kind};
+
+pub struct Context {
+    pub process: Process,
+    pub consent: Consent,
+    pub queue: Queue<Id>,
+    pub index: Mutex<Index>,
+    /// A primary's entry is taken out during its pass.
+    pub memories: Mutex<HashMap<Id, Memory>>,
+    pub room: Room,
+    /// Limits the reads of sources that are under way, since each may bring a megabyte.
+    pub reads: Semaphore,
+    pub turns: Mutex<Turns>,
+    pub large_thread: LargeThread,
+    pub meters: Meters,
+}
+
+impl Context {
+    /// Records a Warning event.
+    pub fn warn(&self, about: &Head, reason: &str, note: &str) {
+        let meta = ObjectMeta {
+            namespace: Some(about.id.key.namespace.clone()),
+            name: Some(about.id.key.name.clone()),
+            uid: Some(about.uid.clone()),
+            ..ObjectMeta::default()
+        };
+        let events = &self.process.events;
+        match about.id.kind {
+            Kind::Secret => events.warning::<v1::Secret>(&meta, reason, note),
+            Kind::ConfigMap => events.warning::<v1::ConfigMap>(&meta, reason, note),
+        }
+    }
+}

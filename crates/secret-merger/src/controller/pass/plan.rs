@@ -1,0 +1,61 @@
+//! Runs the rules on what was observed, on another thread.
+
+use std::sync::Arc;
+
+use common::lock;
+use common::retry::Failure;
+use jiff::Timestamp;
+
+use super::observe::{Input, Observed};
+use crate::controller::context::Context;
+use crate::controller::threads::run_small;
+use crate::merge::Work;
+use crate::rules::{self, Plan};
+
+/// The plan, or `None` if the merge is large and must wait for its turn.
+///
+/// The size of the input does not tell how large a merge is, because aliases and templates expand.
+/// So each merge first tries with little work allowed.
+pub async fn plan(context: &Context, observed: &Arc<Observed>) -> Result<Option<Plan>, Failure> {
+    let id = &observed.primary.head.id;
+    if !lock(&context.turns).is_held_by(id) {
+        let small = Arc::clone(observed);
+        let planned = run_small(move || {
+            let mut work = Work::small();
+            Some(decide(&small, &mut work)).filter(|_| !work.has_run_out())
+        });
+        let planned = planned.await?;
+        if planned.is_some() || !lock(&context.turns).take(id) {
+            return Ok(planned);
+        }
+    }
+    let large = Arc::clone(observed);
+    context
+        .large_thread
+        .run(move || Some(decide(&large, &mut Work::large())))
+        .await
+}
+
+fn decide(observed: &Observed, work: &mut Work) -> Plan {
+    let primary = &observed.primary;
+    if let Input::Whole(settings, sources) = &observed.input {
+        let sources: Vec<_> = sources.iter().map(Arc::as_ref).collect();
+        return rules::plan(
+            primary,
+            settings,
+            &sources,
+            Timestamp::now().as_second(),
+            work,
+        );
+    }
+    let present: Vec<_> = observed
+        .admitted
+        .iter()
+        .map(|member| &member.head.id)
+        .collect();
+    let mut plan = Plan::untouched(&primary.head, &present);
+    if let Input::Refused(fault) = &observed.input {
+        plan.refuse(&primary.head, fault.clone());
+    }
+    plan
+}

@@ -1,0 +1,113 @@
+//! Java properties, as `java.util.Properties.load` reads them.
+//!
+//! Only keys are unescaped, to compare them. The winning entry keeps its spelling, so it means the
+//! same to a reader that expects UTF-8 and to one that expects `\u` escapes.
+
+use indexmap::IndexMap;
+
+use super::budget::{Budget, COLLECTION};
+use super::text::{self, Output};
+use super::{Documents, Error, Options};
+
+const BLANK: [char; 3] = [' ', '\t', '\u{c}'];
+/// Spring Boot starts a new document at these lines. To other readers they are comments.
+const DOCUMENT_MARKS: [&str; 2] = ["#---", "!---"];
+
+/// Lines by their keys. A key is UTF-16, because one `\u` escape may be half of a character.
+type Document = IndexMap<Vec<u16>, String>;
+
+pub(super) fn merge(options: &Options, inputs: &[&[u8]]) -> Result<String, Error> {
+    let mut documents = Vec::new();
+    let mut budget = Budget::default();
+    let mut has_several = false;
+    text::for_each(inputs, |_, text| {
+        let read = read(text, &mut budget)?;
+        has_several |= read.len() > 1;
+        documents.extend(read);
+        Ok(())
+    })?;
+    if !options
+        .documents
+        .map_or(has_several, |chosen| chosen == Documents::Keep)
+    {
+        documents = vec![documents.into_iter().flatten().collect()];
+    }
+    let mut out = Output::default();
+    for document in documents {
+        if !out.is_empty() {
+            out.push("#---\n")?;
+        }
+        for line in document.values() {
+            out.push_all(&[line, "\n"])?;
+        }
+    }
+    Ok(out.finish())
+}
+
+/// The documents of `text`, without the empty ones.
+fn read(text: &str, budget: &mut Budget) -> Result<Vec<Document>, Error> {
+    let (mut documents, mut document) = (Vec::new(), Document::new());
+    let mut lines = text::lines(text);
+    while let Some((number, line)) = lines.next() {
+        if DOCUMENT_MARKS.contains(&line.trim_end()) && !document.is_empty() {
+            documents.push(std::mem::take(&mut document));
+        }
+        let (mut entry, mut part) = (String::new(), line.trim_start_matches(BLANK));
+        while is_continued(part) && !(entry.is_empty() && is_comment(part)) {
+            entry.push_str(&part[..part.len() - 1]);
+            part = lines
+                .next()
+                .map_or("", |(_, next)| next.trim_start_matches(BLANK));
+        }
+        entry.push_str(part);
+        if entry.is_empty() || is_comment(&entry) {
+            continue;
+        }
+        let key = key(&entry).ok_or(Error::malformed(
+            number,
+            "expected four hex digits after \\u; write a backslash as \\\\",
+        ))?;
+        budget
+            .spend(COLLECTION)
+            .map_err(|problem| Error::at(number, problem))?;
+        document.insert(key, entry);
+    }
+    documents.extend((!document.is_empty()).then_some(document));
+    Ok(documents)
+}
+
+fn is_comment(line: &str) -> bool {
+    line.starts_with(['#', '!'])
+}
+
+fn is_continued(line: &str) -> bool {
+    (line.len() - line.trim_end_matches('\\').len()) % 2 == 1
+}
+
+/// The unescaped key, or `None` if the entry has a `\u` escape that Java would refuse.
+fn key(entry: &str) -> Option<Vec<u16>> {
+    let (mut key, mut in_key) = (Vec::new(), true);
+    let mut units = entry.encode_utf16();
+    let ascii = |unit: u16| u8::try_from(unit).ok().map(char::from);
+    while let Some(mut unit) = units.next() {
+        match ascii(unit) {
+            Some('=' | ':' | ' ' | '\t' | '\u{c}') => in_key = false,
+            Some('\\') => {
+                unit = units.next()?;
+                unit = match ascii(unit) {
+                    Some('t') => 0x9,
+                    Some('n') => 0xA,
+                    Some('f') => 0xC,
+                    Some('r') => 0xD,
+                    Some('u') => (0..4).try_fold(0, |all, _| {
+                        Some(all << 4 | ascii(units.next()?)?.to_digit(16)? as u16)
+                    })?,
+                    _ => unit,
+                };
+            }
+            _ => {}
+        }
+        key.extend(in_key.then_some(unit));
+    }
+    Some(key)
+}
