@@ -21,6 +21,10 @@ watchNamespaces: []
 # a watched namespace may read, and feed, every group.
 requireConsent: false
 
+# -- Let ConfigMaps be sources and primaries too, and grant the rights for that. A Secret never feeds
+# a ConfigMap.
+configMaps: false
+
 # -- One replica acts, and the others wait to take over.
 replicaCount: 1
 leaderElection:
@@ -32,8 +36,8 @@ podDisruptionBudget:
   # -- A number or a percentage.
   maxUnavailable: 1
 
-# -- Memory follows the Secrets that are in a group, not the cluster's. Raise the limit if
-# the groups together hold more than about 100 MiB.
+# -- The limit leaves room for the largest merge that the controller accepts. Secrets that are in no
+# group cost no memory.
 resources:
   requests:
     cpu: 10m
@@ -51,6 +55,13 @@ ports:
   metrics: 8080
   # -- Serves /healthz and /readyz.
   health: 8081
+
+prometheusRule:
+  # -- Alert on a revocation that is held back, on a failing primary, and when no replica leads.
+  # Needs the Prometheus operator's CRDs.
+  enabled: false
+  # -- Labels by which your Prometheus selects rules.
+  labels: {}
 
 serviceMonitor:
   # -- Create a Service for the metrics and a ServiceMonitor. Needs the Prometheus operator's CRDs.
@@ -73,10 +84,12 @@ networkPolicy:
   metricsFrom: []
   # -- NetworkPolicy egress rules. Add `to` to narrow them, and change any port that differs.
   egress:
-    # DNS.
+    # DNS. OpenShift serves it on 5353.
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}
+        - {port: 5353, protocol: UDP}
+        - {port: 5353, protocol: TCP}
     # The API server.
     - ports:
         - {port: 443, protocol: TCP}

@@ -6,3 +6,8 @@ namespaced:
     resources: [secrets]
     verbs: [get, list, watch, patch]
 cluster: []
+# Granted only with the value `configMaps`, for the same reasons as for Secrets.
+configMaps:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, patch]
