@@ -1,5 +1,5 @@
 # One CA bundle from two namespaces, with the consent of both sides, so that it also works under
-# --require-consent. The blocks stand in for certificates.
+# --require-consent. The certificates are examples, whose keys were thrown away.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -21,7 +21,14 @@ metadata:
 stringData:
   ca.crt: |
     -----BEGIN CERTIFICATE-----
-    Y29tcGFueQ==
+    MIIBUTCCAQOgAwIBAgIUEDwXLA97ecsgI4LZA1RmmaVZ8EEwBQYDK2VwMB0xGzAZ
+    BgNVBAMMEkV4YW1wbGUgQ29tcGFueSBDQTAgFw0yNjEyMjUxNjQzMTVaGA8yMTI2
+    MTIwMTE2NDMxNVowHTEbMBkGA1UEAwwSRXhhbXBsZSBDb21wYW55IENBMCowBQYD
+    K2VwAyEAvsNo2Mt200LvX7AgVTeB2/NbpTGSmI6TuaZyBheo+7+jUzBRMB0GA1Ud
+    DgQWBBSKoRXE+fnZ7VRUIgFdAiQwT/nuWTAfBgNVHSMEGDAWgBSKoRXE+fnZ7VRU
+    IgFdAiQwT/nuWTAPBgNVHRMBAf8EBTADAQH/MAUGAytlcANBAEBPlSyT7FGEqIeE
+    5qobkF8AmmAb0nVmK0eY7qTkGptovvxHdDc5cq1buAU3eKaDTitC1l8Yyw8hURWT
+    bgIcYAk=
     -----END CERTIFICATE-----
 ---
 apiVersion: v1
@@ -35,10 +42,24 @@ stringData:
   # The second block is the company's again, and appears once in the bundle.
   ca.crt: |
     -----BEGIN CERTIFICATE-----
-    cGFydG5lcg==
+    MIIBUTCCAQOgAwIBAgIUdElgYhUmmSeaT6DbjuIz8HbSd7MwBQYDK2VwMB0xGzAZ
+    BgNVBAMMEkV4YW1wbGUgUGFydG5lciBDQTAgFw0yNjEyMjUxNjQzMTVaGA8yMTI2
+    MTIwMTE2NDMxNVowHTEbMBkGA1UEAwwSRXhhbXBsZSBQYXJ0bmVyIENBMCowBQYD
+    K2VwAyEAJeQyMAFqzSZ3dBwjrjWSOqFWvoyg1PVpLxjJs6uuxVOjUzBRMB0GA1Ud
+    DgQWBBSL4BAJ3iwlbYvrX8tWv4cxsCWFMDAfBgNVHSMEGDAWgBSL4BAJ3iwlbYvr
+    X8tWv4cxsCWFMDAPBgNVHRMBAf8EBTADAQH/MAUGAytlcANBADoNfdzTgvQI+Kc/
+    euTcYDUuAwU4ilLpayfDEs1m+NFUcvOR3txbszkg7Be9UyCNnNCIy/icNnFqnYcr
+    ib+RIQg=
     -----END CERTIFICATE-----
     -----BEGIN CERTIFICATE-----
-    Y29tcGFueQ==
+    MIIBUTCCAQOgAwIBAgIUEDwXLA97ecsgI4LZA1RmmaVZ8EEwBQYDK2VwMB0xGzAZ
+    BgNVBAMMEkV4YW1wbGUgQ29tcGFueSBDQTAgFw0yNjEyMjUxNjQzMTVaGA8yMTI2
+    MTIwMTE2NDMxNVowHTEbMBkGA1UEAwwSRXhhbXBsZSBDb21wYW55IENBMCowBQYD
+    K2VwAyEAvsNo2Mt200LvX7AgVTeB2/NbpTGSmI6TuaZyBheo+7+jUzBRMB0GA1Ud
+    DgQWBBSKoRXE+fnZ7VRUIgFdAiQwT/nuWTAfBgNVHSMEGDAWgBSKoRXE+fnZ7VRU
+    IgFdAiQwT/nuWTAPBgNVHRMBAf8EBTADAQH/MAUGAytlcANBAEBPlSyT7FGEqIeE
+    5qobkF8AmmAb0nVmK0eY7qTkGptovvxHdDc5cq1buAU3eKaDTitC1l8Yyw8hURWT
+    bgIcYAk=
     -----END CERTIFICATE-----
 ---
 apiVersion: v1
@@ -49,7 +70,7 @@ metadata:
   annotations:
     kmerge.io/name: trusted-cas
     kmerge.io/primary: ""
-    kmerge.io/types: "*.crt=pem"
+    kmerge.io/types: "*.crt=certificates"
     namespace.kmerge.io/from: example-pki, example-shop
 stringData:
   ca.crt: ""

@@ -3,6 +3,7 @@
 mod bench;
 mod churn;
 mod demo;
+pub mod heavy;
 mod scenarios;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use crate::harness::Api;
 
 pub const CONTROLLER: &str = "secret-merger";
 pub const ERROR: &str = "kmerge.io/error";
+pub const WARNINGS: &str = "kmerge.io/warnings";
 pub const FROM: &str = "namespace.kmerge.io/from";
 pub const TO: &str = "namespace.kmerge.io/to";
 
@@ -42,6 +44,10 @@ impl Secret {
     pub fn annotated(mut self, name: &str, value: &str) -> Self {
         self.0["metadata"]["annotations"][name] = json!(value);
         self
+    }
+
+    pub fn of_type(self, type_: &str) -> Self {
+        self.annotated("kmerge.io/type", type_)
     }
 
     pub fn with(mut self, key: &str, value: impl AsRef<[u8]>) -> Self {

@@ -176,6 +176,7 @@ fn source(name: &str, group: &str, value: &str) -> Secret {
 fn primary(group: &str) -> Secret {
     Secret::primary(group, group)
         .annotated("kmerge.io/type", "auto")
+        .annotated("kmerge.io/types", "all.txt=text")
         .annotated("kmerge.io/keys", "all")
         .with("all.json", "")
         .with("own", "mine")

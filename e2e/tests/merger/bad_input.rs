@@ -5,7 +5,7 @@ use e2e::harness::{Cluster, Controller, Namespace, wait_until};
 use e2e::merger::{ERROR, FROM, Secret, Secrets, annotation, values};
 use serde_json::json;
 
-use crate::merger;
+use crate::{assert_at_rest, merger};
 
 const MARKER: &str = "S3CR3TMARKER";
 
@@ -201,7 +201,7 @@ fn an_immutable_primary_says_so_until_it_is_created_again() {
     case.ns.patch("Secret", "all", json!({"immutable": true}));
     case.ns.set("b", "k", MARKER);
     case.refuses("Immutable", "the primary is immutable", || {
-        case.controller.assert_at_rest();
+        assert_at_rest(&case.ns, &case.controller);
         case.ns.delete("Secret", "all");
         Secret::primary("all", "g").with("good", "").apply(&case.ns);
     });

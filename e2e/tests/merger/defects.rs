@@ -1,12 +1,10 @@
 //! Each way in which kmerge goes wrong, and what we do instead. Who may join a group is in
 //! `consent`, and errors and their retries are in `bad_input`.
 
-use std::time::Duration;
-
 use e2e::harness::Cluster;
 use e2e::merger::{FROM, Secret, Secrets, annotation, value};
 
-use crate::{merger, reads, start};
+use crate::{assert_at_rest, catch_up, merger, reads, start};
 
 #[test]
 fn an_empty_name_joins_no_group() {
@@ -23,7 +21,7 @@ fn an_empty_name_joins_no_group() {
         ns.wait_for_event("all", "InvalidAnnotation")
             .contains("in no group")
     );
-    controller.assert_at_rest();
+    assert_at_rest(&ns, &controller);
     assert!(reads(&controller).iter().all(|name| name == "all"));
 }
 
@@ -96,8 +94,7 @@ fn two_primaries_of_one_group_do_not_feed_each_other() {
         Secret::primary(name, "g").with("k", name).apply(&ns);
         ns.wait_for_value(name, "k", "a");
     }
-    controller.assert_at_rest();
-    assert_eq!(controller.writes().len(), 2);
+    assert_eq!(assert_at_rest(&ns, &controller), 2);
 }
 
 #[test]
@@ -153,7 +150,10 @@ fn only_a_groups_secrets_are_read_and_merges_at_once_do_not_mix() {
         [
             source("a"),
             source("b"),
-            Secret::primary(&group, &group).with("k", "").0,
+            Secret::primary(&group, &group)
+                .of_type("text")
+                .with("k", "")
+                .0,
             unrelated,
             unwanted,
         ]
@@ -162,7 +162,8 @@ fn only_a_groups_secrets_are_read_and_merges_at_once_do_not_mix() {
     for n in 0..30 {
         ns.wait_for_value(&format!("g{n}"), "k", &text(n).repeat(2));
     }
-    assert_eq!(controller.wait_until_quiet(Duration::from_secs(1)), 30);
+    catch_up(&ns, &controller);
+    assert_eq!(controller.writes().len(), 30);
     let reads = reads(&controller);
     assert!(
         reads.len() == 90 && reads.iter().all(|name| name.starts_with('g')),

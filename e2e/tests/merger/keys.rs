@@ -1,13 +1,11 @@
-//! Whose a key is, across revocations, restarts and a takeover from kmerge.
-
-use std::time::Duration;
+//! Which keys the controller changes, across revocations, restarts and a takeover from kmerge.
 
 use e2e::harness::Cluster;
 use e2e::merger::{Secret, Secrets, annotation, value, values};
 use md5::{Digest, Md5};
 use serde_json::json;
 
-use crate::{merger, start};
+use crate::{assert_at_rest, catch_up, merger, start};
 
 #[test]
 fn a_source_deleted_while_the_controller_is_down_is_revoked() {
@@ -35,9 +33,10 @@ fn a_source_deleted_while_the_controller_is_down_is_revoked() {
     let revoked = values(&ns.wait_for_value("all", "c", ""));
     assert_eq!(
         json!(revoked),
-        json!({"a.json": "{}", "b.yaml": "{}\n", "c": "", "own": "still mine"})
+        json!({"a.json": "[]", "b.yaml": "{}\n", "c": "", "own": "still mine"})
     );
-    controller.assert_at_rest();
+    ns.wait_for_event("all", "KeyEmptied");
+    assert_at_rest(&ns, &controller);
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn taking_over_from_kmerge_changes_no_right_value_and_knows_its_keys() {
     };
     Secret::source("text-a", "text").with("k", "a").apply(&ns);
     Secret::source("text-b", "text").with("k", "b").apply(&ns);
-    as_kmerge_left("text", "ab").apply(&ns);
+    as_kmerge_left("text", "ab").of_type("text").apply(&ns);
     let sorted = "a:\n    - x\nb: 1\n";
     Secret::source("yaml-a", "yaml")
         .with("k", "b: 1\na: [x]")
@@ -113,8 +112,8 @@ fn taking_over_from_kmerge_changes_no_right_value_and_knows_its_keys() {
             hex::encode(Md5::digest(expected))
         );
     }
-    controller.assert_at_rest();
-    assert_eq!(controller.writes().len(), 4);
+    // One patch for each primary, and the event about the revoked key.
+    assert_eq!(assert_at_rest(&ns, &controller), 5);
     ns.delete("Secret", "yaml-a");
     ns.wait_for_value("yaml", "k", "{}\n");
 }
@@ -132,7 +131,7 @@ fn a_paused_primary_gets_no_write_and_catches_up_afterwards() {
     let before = ns.get("Secret", "paused");
     ns.set("a", "k", "b");
     ns.wait_for_value("running", "k", "b");
-    controller.wait_until_quiet(Duration::from_secs(1));
+    catch_up(&ns, &controller);
     assert_eq!(ns.get("Secret", "paused"), before);
     assert_eq!(value(&before, "k").unwrap(), "by hand");
 

@@ -17,9 +17,11 @@ fn every_example_merges_on_a_cluster_as_preview_says() {
 
     let files: Vec<_> = fs::read_dir(root().join("examples").join(CONTROLLER))
         .unwrap()
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.is_file())
         .collect();
     assert!(files.len() >= 3);
-    for file in files.into_iter().map(|file| file.unwrap().path()) {
+    for file in files {
         for mut object in read_yaml(&file) {
             if object["kind"] == "Secret" && object["metadata"]["namespace"].is_null() {
                 object["metadata"]["namespace"] = ns.name.clone().into();

@@ -1,13 +1,9 @@
 //! What a change costs, counted in the API server's audit log. Times are the benchmark's job.
 
-use std::time::Duration;
-
-use e2e::harness::Cluster;
+use e2e::harness::{Cluster, Signal};
 use e2e::merger::{Secret, Secrets};
 
-use crate::{merger, reads, start};
-
-const QUIET: Duration = Duration::from_secs(1);
+use crate::{assert_at_rest, catch_up, merger, reads, start};
 
 #[test]
 fn one_change_among_500_sources_reads_one_and_primaries_share_reads() {
@@ -20,7 +16,7 @@ fn one_change_among_500_sources_reads_one_and_primaries_share_reads() {
         for name in primaries {
             ns.wait_for_value(name, "k", &("a".repeat(499) + last));
         }
-        controller.wait_until_quiet(QUIET);
+        catch_up(&ns, &controller);
         reads(&controller)
     };
     assert_eq!(merged("a").len(), 502);
@@ -34,11 +30,15 @@ fn a_burst_of_200_changes_folds_into_far_fewer_writes() {
     Secret::source("a", "g").with("k", "").apply(&ns);
     Secret::primary("all", "g").with("k", "").apply(&ns);
     ns.wait_for_value("all", "k", "");
+    // However slow the machine is, the changes then reach the controller faster than it merges.
+    controller.signal(Signal::STOP);
     for n in 1..=200 {
         ns.set("a", "k", n.to_string());
     }
+    controller.signal(Signal::CONT);
     ns.wait_for_value("all", "k", "200");
-    let writes = controller.wait_until_quiet(QUIET);
+    catch_up(&ns, &controller);
+    let writes = controller.writes().len();
     assert!(writes < 100, "{writes} writes");
 }
 
@@ -57,9 +57,23 @@ fn a_restart_over_settled_and_failing_primaries_writes_nothing() {
     });
     ns.wait_for_event("failing", "InvalidSource");
 
-    controller.assert_at_rest();
+    // A patch for each primary, and an event each for the failing one and its source.
+    assert_eq!(assert_at_rest(&ns, &controller), 103);
     e2e::harness::wait_until("every check", || {
         controller.metric("secret_merger_reconcile_runs_total") == Some(101.0)
     });
-    assert_eq!(controller.writes().len(), 102);
+}
+
+#[test]
+fn a_start_lists_once_however_many_secrets_there_are() {
+    let ns = Cluster::shared().namespace("listed");
+    ns.create_all((0..120).map(|n| Secret::plain(&format!("u{n}")).0));
+    let controller = merger(&[&ns]).start();
+    catch_up(&ns, &controller);
+    let lists = controller
+        .requests()
+        .into_iter()
+        .filter(|request| request.verb == "list");
+    // The other one, of a single Secret, checks the permission.
+    assert_eq!(lists.count(), 2);
 }

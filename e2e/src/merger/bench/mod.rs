@@ -1,5 +1,8 @@
 //! `cargo xtask bench secret-merger`.
 
+mod burst;
+mod growth;
+mod heavy;
 mod work;
 mod world;
 
@@ -18,13 +21,24 @@ pub fn bench(options: &BenchOptions) {
     if options.wants("work: 200 groups among 5,000 unrelated Secrets") {
         beside(options, work::run);
     }
+    if options.wants("burst: lone changes, and 200 changes to one source") {
+        beside(options, burst::run);
+    }
+    if options.wants("heavy: the costliest inputs, beside an ordinary tenant") {
+        heavy::run();
+    }
+    if options.wants("growth: ten times the input, for each type") {
+        growth::run();
+    }
     if options.wants("group: one change among 500 sources") {
         large_group();
     }
     if options.wants("scale: 100 and 1,000 settled primaries") {
         scale(options);
     }
-    if options.wants("memory: 5,000 and 50,000 unrelated Secrets (the servers need over 10 GiB)") {
+    if options.wants(
+        "start: time and memory among 5,000 and 50,000 Secrets (the servers need over 10 GiB)",
+    ) {
         memory(options);
     }
 }
@@ -88,15 +102,26 @@ fn memory(options: &BenchOptions) {
     let [small, large] = [UNRELATED, 10 * UNRELATED].map(|count| {
         controller.kill();
         world.add_unrelated(count);
+        let mut lists = Vec::new();
         let restart = |_| {
+            lists.push(world.bare_list().as_secs_f64());
             let took = world.restart(&controller, false).expect("a start");
             (took.as_secs_f64(), controller.peak_rss())
         };
         let (starts, peaks): (Vec<f64>, Vec<f64>) = (0..options.runs).map(restart).unzip();
         figure(&format!("Start to all checked with {count}"), &starts, "s");
+        figure(&format!("One unpaged list of {count}"), &lists, "s");
+        if count > UNRELATED {
+            at_most(
+                "The start, in unpaged lists",
+                median(&starts) / median(&lists),
+                2.0,
+            );
+        }
         figure(&format!("Peak memory with {count}"), &peaks, "MiB");
         median(&peaks)
     });
     at_most("Peak memory with 5,000, MiB", small, 30.0);
+    at_most("Peak memory with 50,000, MiB", large, 30.0);
     at_most("Peak memory with 50,000, as a multiple", large / small, 1.2);
 }

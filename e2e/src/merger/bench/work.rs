@@ -84,7 +84,7 @@ pub fn run(peer: Option<&Path>) -> Vec<Row> {
             "A lone change to its effect, in bare writes",
             "",
             median(&alone) / median(&bare),
-            Target::AtMost(4.0),
+            Target::AtMost(3.0),
         ),
         (
             "A lone change to its effect, 99th percentile",

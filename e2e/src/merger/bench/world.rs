@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use kube::config::Kubeconfig;
+
 use crate::harness::{Cluster, Controller, Namespace, Watch, http_get, name_of};
 use crate::merger::{FROM, Secret, Secrets, value};
 
@@ -62,6 +64,7 @@ impl World {
                     |name| Secret::source(&format!("{group}-{name}"), &group).with("k", text(0));
                 let primary = Secret::primary(&group, &group)
                     .annotated(FROM, "groups")
+                    .of_type("text")
                     .with("k", "");
                 SOURCES
                     .map(source)
@@ -139,6 +142,26 @@ impl World {
             }
         }
         Some(start.elapsed())
+    }
+
+    /// The time for one unpaged list of every Secret's metadata, read to its end and not decoded.
+    pub fn bare_list(&self) -> Duration {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        runtime.unwrap().block_on(async {
+            let file = Kubeconfig::read_from(self.cluster.kubeconfig()).unwrap();
+            let config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await;
+            let client = kube::Client::try_from(config.unwrap()).unwrap();
+            let request =
+                kube::core::Request::new("/api/v1/secrets").list_metadata(&Default::default());
+            let start = Instant::now();
+            let body = client.request_stream(request.unwrap()).await.unwrap();
+            futures::io::copy_buf(body, &mut futures::io::sink())
+                .await
+                .unwrap();
+            start.elapsed()
+        })
     }
 
     /// Milliseconds from writing a Secret that is in no group to a watcher seeing it.

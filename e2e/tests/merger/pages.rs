@@ -1,0 +1,178 @@
+//! Runs the shell blocks of the manual's pages, in order, on a control plane of their own.
+//!
+//! Two things differ from a user's run. `cargo` does nothing, because the binary is built already
+//! and the image has its own tests. And there is no node, so the controller runs as a process, with
+//! the account and the consent that the page's `helm` commands have given it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use e2e::harness::{Cluster, Controller, name_of, scratch};
+use e2e::merger::{CONTROLLER, Secret, Secrets, annotation, value};
+use e2e::{root, tools};
+use md5::{Digest, Md5};
+
+/// Each `sh` block, with the `text` block that follows it. That is how its output must end.
+fn blocks(page: &str) -> Vec<(String, String)> {
+    let text = fs::read_to_string(root().join("docs/secret-merger").join(page)).unwrap();
+    let mut blocks: Vec<(String, String)> = Vec::new();
+    for block in text.split("```").skip(1).step_by(2) {
+        match block.split_once('\n').unwrap() {
+            ("sh", script) => blocks.push((script.to_owned(), String::new())),
+            ("text", output) => blocks.last_mut().unwrap().1 = output.to_owned(),
+            _ => {}
+        }
+    }
+    assert!(!blocks.is_empty());
+    blocks
+}
+
+struct Reader {
+    cluster: Cluster,
+    controller: Option<(Controller, bool)>,
+}
+
+impl Reader {
+    fn run(&mut self, (script, expected): &(String, String)) -> Result<(), String> {
+        let programs = [
+            tools::binary(CONTROLLER),
+            tools::program("kubernetes", "kubectl"),
+        ];
+        let system = std::env::var_os("PATH").unwrap();
+        let folders = programs
+            .iter()
+            .map(|program| PathBuf::from(program.parent().unwrap()));
+        let path = std::env::join_paths(folders.chain(std::env::split_paths(&system))).unwrap();
+        let mut bash = self.cluster.command("bash".into());
+        let helm = self.cluster.helm();
+        bash.envs(
+            helm.get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
+        bash.env("PATH", path)
+            .env("REGISTRY", "registry.example.com/platform");
+        let printed = tools::try_output(bash.args([
+            "-euo",
+            "pipefail",
+            "-c",
+            &format!("cargo() {{ :; }}\n{script}"),
+        ]))?;
+        assert!(
+            printed.trim_end().ends_with(expected.trim_end()),
+            "{script}\nprinted:\n{printed}"
+        );
+        self.follow_deployment();
+        Ok(())
+    }
+
+    fn follow_deployment(&mut self) {
+        let deployment = self
+            .cluster
+            .within(CONTROLLER)
+            .find("Deployment", CONTROLLER);
+        let consent = deployment
+            .map(|deployment| deployment["spec"].to_string().contains("--require-consent"));
+        if consent != self.controller.as_ref().map(|(_, consent)| *consent) {
+            self.controller = None;
+            self.controller = consent.map(|consent| {
+                let launch = self
+                    .cluster
+                    .controller(CONTROLLER)
+                    .account(CONTROLLER, CONTROLLER);
+                (
+                    launch.arg(format!("--require-consent={consent}")).start(),
+                    consent,
+                )
+            });
+        }
+    }
+
+    fn run_all(&mut self, blocks: &[(String, String)]) {
+        for block in blocks {
+            self.run(block)
+                .unwrap_or_else(|printed| panic!("{}\nfailed:\n{printed}", block.0));
+        }
+    }
+}
+
+#[test]
+fn the_first_page_and_the_pull_secret_recipe_run_as_written() {
+    let mut reader = Reader {
+        cluster: Cluster::start(),
+        controller: None,
+    };
+    reader.run_all(&blocks("README.md"));
+    reader.run_all(&blocks("recipes.md"));
+    let login = value(
+        &reader.cluster.within("registry").get("Secret", "login"),
+        ".dockerconfigjson",
+    );
+    for namespace in reader.cluster.list("Namespace", "") {
+        let copy = reader.cluster.within(name_of(&namespace));
+        copy.wait_for_value(
+            "registry-login",
+            ".dockerconfigjson",
+            login.as_ref().unwrap(),
+        );
+    }
+}
+
+#[test]
+fn the_migration_page_runs_as_written_and_stops_at_a_change() {
+    let mut reader = Reader {
+        cluster: Cluster::start(),
+        controller: None,
+    };
+    let (cluster, chart) = (&reader.cluster, scratch("kmerge"));
+    fs::write(
+        chart.join("Chart.yaml"),
+        "{apiVersion: v2, name: kmerge, version: 1.0.0}",
+    )
+    .unwrap();
+    tools::output(
+        cluster
+            .helm()
+            .args([
+                "install",
+                "kmerge",
+                "--namespace=kmerge",
+                "--create-namespace",
+            ])
+            .arg(chart),
+    );
+    let default = cluster.within("default");
+    let as_kmerge_left = |name| {
+        Secret::primary(name, name)
+            .with("k", "ab")
+            .annotated("kmerge.io/hash", &hex::encode(Md5::digest("ab")))
+    };
+    for name in ["a", "b"] {
+        Secret::source(name, "config")
+            .with("k", name)
+            .apply(&default);
+    }
+    as_kmerge_left("config").apply(&default);
+    as_kmerge_left("stale").apply(&default);
+
+    let blocks = blocks("migration.md");
+    assert!(
+        reader
+            .run(&blocks[0])
+            .unwrap_err()
+            .starts_with("default/stale: key k would be emptied\n")
+    );
+    default.delete("Secret", "stale");
+    let (take_over, go_back) = blocks.split_at(4);
+    reader.run_all(take_over);
+    assert!(matches!(reader.controller, Some((_, true))));
+    default.wait_for_value("config", "k", "ab");
+    reader.run_all(go_back);
+    let left = default.get("Secret", "config");
+    assert_eq!(
+        (
+            value(&left, "k").as_deref(),
+            annotation(&left, "kmerge.io/sources")
+        ),
+        (Some("ab"), None)
+    );
+}
