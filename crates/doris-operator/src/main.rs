@@ -17,9 +17,8 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
 
-    /// Send every SQL connection here, for running outside the cluster
-    #[arg(long, env = "FE_ADDRESS", value_name = "HOST:PORT")]
-    fe_address: Option<doris::Address>,
+    #[command(flatten)]
+    route: doris::Route,
 
     #[command(flatten)]
     process: ProcessArgs,
@@ -43,7 +42,7 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     process::main(async {
         match cli.command {
-            None => reconcile::run(&cli.process, cli.fe_address).await,
+            None => reconcile::run(&cli.process, cli.route).await,
             Some(Command::Plan(args)) => plan::run(args).await,
             Some(Command::Render(args)) => render::run(&args),
             Some(Command::CheckFe(args)) => check_fe::run(args).await,

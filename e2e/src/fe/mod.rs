@@ -6,11 +6,12 @@
 //! their conf says, and no client counts as local, so root too needs its password.
 //!
 //! Each module uses only those before it: `wire`, `settings`, `model`, `score`, `members`,
-//! `tablets`, `clock`, `show`, `proc`, `statements`, `session`, `http`, `pods`, `stand_in`.
+//! `tablets`, `clock`, `show`, `proc`, `statements`, `session`, `http`, `edit_log`, `pods`, `stand_in`.
 
 mod clock;
 pub mod cloud;
 mod demo;
+mod edit_log;
 mod http;
 mod members;
 mod model;

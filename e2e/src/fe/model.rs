@@ -99,6 +99,11 @@ impl Member {
         matches!(self.process.kind, Kind::Follower | Kind::Observer)
     }
 
+    /// What the journal knows a frontend by.
+    pub fn name(&self) -> String {
+        format!("fe_{}", self.id)
+    }
+
     pub fn port(&self) -> u16 {
         match self.process.kind {
             Kind::Follower | Kind::Observer => 9010,

@@ -89,6 +89,7 @@ impl Model {
         table(columns, tables, |&(id, table), column| match column {
             "TableId" | "PartitionId" => id.to_string(),
             "TableName" | "PartitionName" | "Name" => table.name.clone(),
+            "IndexNum" => "1".to_owned(),
             "ReplicationNum" => table.replication().to_string(),
             "ReplicaAllocation" => table.allocation_text(),
             "ReplicaCount" => {

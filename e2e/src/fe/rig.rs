@@ -72,7 +72,11 @@ impl Frontends for Doris {
     const PATIENCE: Duration = PATIENCE;
 
     fn flags(&self) -> Vec<String> {
-        vec![format!("--fe-address={}", self.address())]
+        vec![
+            format!("--fe-address={}", self.address()),
+            format!("--fe-http-address={}", self.http_address()),
+            format!("--fe-edit-log-address={}", self.edit_log_address()),
+        ]
     }
 
     fn history(&self) -> Vec<String> {
@@ -102,7 +106,11 @@ impl Frontends for real::Doris {
     const PATIENCE: Duration = real::PATIENCE;
 
     fn flags(&self) -> Vec<String> {
-        vec![format!("--fe-address={}", self.address())]
+        vec![
+            format!("--fe-address={}", self.address()),
+            format!("--fe-http-address={}", self.http_address()),
+            format!("--fe-edit-log-address={}", self.edit_log_address()),
+        ]
     }
 
     fn history(&self) -> Vec<String> {

@@ -35,6 +35,8 @@ pub struct Settings {
     pub hang: bool,
     /// Whether the master's HTTP port answers.
     pub http: bool,
+    /// The same for its edit-log port.
+    pub edit_log: bool,
 }
 
 impl Default for Settings {
@@ -57,6 +59,7 @@ impl Default for Settings {
             slow: None,
             hang: false,
             http: true,
+            edit_log: true,
             disable_tablet_scheduler: false,
             reports: true,
         }

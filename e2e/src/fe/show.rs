@@ -81,7 +81,7 @@ impl Model {
         };
         Some(match column {
             "Name" if process.kind == Kind::Broker => "broker001".to_owned(),
-            "Name" => format!("fe_{}", member.id),
+            "Name" => member.name(),
             "BackendId" => member.id.to_string(),
             "Host" => process.host.clone(),
             "EditLogPort" | "HeartbeatPort" | "Port" => member.port().to_string(),

@@ -8,7 +8,7 @@ use super::model::{Member, Model};
 use super::pods::Watcher;
 use super::session::Connection;
 use super::settings::{Request, Settings};
-use super::{http, wire};
+use super::{edit_log, http, wire};
 use crate::harness::{Api, Listener, lock, wait_until};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -20,6 +20,7 @@ pub struct Doris {
     model: Arc<Mutex<Model>>,
     listener: Listener,
     http: Listener,
+    edit_log: Listener,
 }
 
 impl Doris {
@@ -40,10 +41,13 @@ impl Doris {
         let shared = Arc::clone(&model);
         let http =
             Listener::start(move |stream| http::serve(stream, tls.clone(), Arc::clone(&shared)));
+        let shared = Arc::clone(&model);
+        let edit_log = Listener::start(move |stream| edit_log::serve(stream, Arc::clone(&shared)));
         Self {
             model,
             listener,
             http,
+            edit_log,
         }
     }
 
@@ -57,6 +61,11 @@ impl Doris {
     /// The master's HTTP port, for `--fe-http-address`.
     pub fn http_address(&self) -> SocketAddr {
         self.http.address
+    }
+
+    /// The master's edit-log port, for `--fe-edit-log-address`.
+    pub fn edit_log_address(&self) -> SocketAddr {
+        self.edit_log.address
     }
 
     /// For `--fe-address`.

@@ -51,6 +51,30 @@ fn a_master_that_is_to_leave_hands_over_first() {
 }
 
 #[test]
+fn a_master_that_cannot_be_asked_is_restarted_only_while_an_election_can_help() {
+    let rig = Rig::start(3, 1, json!({}));
+    rig.doris.fail_over_to("fe-2");
+    wait_until("the failover", || {
+        rig.doris.master().as_deref() == Some("fe-2")
+    });
+    rig.doris
+        .set(|settings| (settings.favourite, settings.edit_log) = (None, false));
+    rig.begin(Weather::Calm);
+
+    rig.edit(json!({"feSpec": {"replicas": 2}}));
+    rig.settle("fe 2/2, be 1/1");
+    assert_eq!(
+        rig.history(&["master", "drop"]),
+        ["master fe-1", "drop fe-2"]
+    );
+
+    rig.edit(json!({"feSpec": {"replicas": 1}}));
+    assert!(rig.blocked_by("MasterLeaving").contains("edit-log port"));
+    rig.doris.set(|settings| settings.edit_log = true);
+    rig.settle("fe 1/1, be 1/1");
+}
+
+#[test]
 fn what_is_not_safe_is_refused_and_the_spec_is_left_alone() {
     let rig = Rig::start(3, 1, json!({}));
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::Writer;
 use super::redact::redact;
 use crate::api::OperationStatus;
-use crate::doris::{Change, Fe};
+use crate::doris::Fe;
 use crate::model::{Cause, Cluster};
 use crate::observe::operation_record;
 use crate::plan::operations::gate::{self, Gate};
@@ -21,7 +21,7 @@ use crate::plan::{GroupState, ObjectKind, Plan, Write};
 
 enum Stop {
     Api(Failure),
-    Doris(Cause),
+    Doris(Progress),
 }
 
 impl From<Failure> for Stop {
@@ -52,11 +52,12 @@ impl Writer<'_> {
             {
                 Ok(()) => continue,
                 Err(Stop::Api(failure)) => result = Err(failure),
-                Err(Stop::Doris(cause)) => {
+                Err(Stop::Doris(progress)) => {
+                    let own = planned.operations.iter().find(|it| it.group == *group);
                     let refused = Operation {
-                        kind: OperationStatus::SCALE_IN,
+                        kind: own.map_or(OperationStatus::SCALE_IN, |it| it.kind),
                         group: *group,
-                        progress: Progress::Blocked(cause),
+                        progress,
                         tablets_left: None,
                     };
                     planned.operations.insert(0, refused);
@@ -113,13 +114,26 @@ impl Writer<'_> {
                 )
             }
             Step::Sql(change) => {
-                self.change(change, fe).await?;
-                let reason = match change {
-                    Change::Decommission(_) => "Decommissioning",
-                    Change::CancelDecommission(_) => "DecommissionCancelled",
-                    Change::Drop(_) => "MemberDropped",
-                };
-                (reason, change.statement().unwrap_or_default())
+                let changed = self.master(fe)?.apply(change).await;
+                changed.map_err(|error| match error.is_too_early() {
+                    true => Stop::Doris(Progress::Going(format!("waiting, as {error}"))),
+                    false => Stop::Doris(Progress::Blocked(Cause::from(&error))),
+                })?;
+                (change.reason(), change.statement().unwrap_or_default())
+            }
+            Step::HandOver { successor } => {
+                let moved = self.master(fe)?.hand_over(successor).await;
+                moved.map_err(|error| {
+                    let message = format!(
+                        "the master is to leave, and could not be moved: {error}. Let the operator \
+                         reach the master's edit-log port, or keep more FEs"
+                    );
+                    Stop::Doris(Progress::Blocked(Cause::new("MasterLeaving", message)))
+                })?;
+                (
+                    "MasterMoved",
+                    format!("asked the master to hand over to {successor}"),
+                )
             }
         };
         tracing::info!(namespace, "{note}");
@@ -130,18 +144,12 @@ impl Writer<'_> {
         Ok(())
     }
 
-    async fn change(&self, change: &Change, connection: &mut Option<&mut Fe>) -> Result<(), Stop> {
+    /// The connection, if this process may still change Doris.
+    fn master<'a>(&self, fe: &'a mut Option<&mut Fe>) -> Result<&'a mut Fe, Failure> {
         (self.process.fence.check())
             .map_err(|error| Failure::retry("NotLeading", error.to_string()))?;
-        let Some(fe) = connection.take() else {
-            return Err(Failure::retry("FeUnreachable", "the connection to FE was lost").into());
-        };
-        let result = fe.apply(change).await;
-        // After a timeout, the next reply on this connection could be the late one.
-        if result.as_ref().err().is_none_or(|error| error.is_answer()) {
-            *connection = Some(fe);
-        }
-        result.map_err(|error| Stop::Doris(Cause::from(&error)))
+        let lost = || Failure::retry("FeUnreachable", "the connection to FE was lost");
+        fe.as_deref_mut().ok_or_else(lost)
     }
 
     /// The next patch then names the version that this one made.

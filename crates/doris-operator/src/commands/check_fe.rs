@@ -1,11 +1,12 @@
-//! `check-fe`: runs the operator's read-only statements against a real FE.
+//! `check-fe`: runs the operator's read-only requests against a real FE.
 
 use std::fmt::Write;
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
-use crate::doris::{Address, Error, Fe, Login, Node, Tls};
+use crate::doris::{Address, Error, Fe, Login, Node, Replication, Switch, Tls};
 
 /// The password is not a flag, so that it stays out of the process list.
 const PASSWORD: &str = "DORIS_PASSWORD";
@@ -16,6 +17,14 @@ pub struct Args {
     /// An FE's query port, as from `kubectl port-forward`.
     #[arg(value_name = "HOST:PORT")]
     address: Address,
+    /// The HTTP port of FE's master, as from `kubectl port-forward`.
+    #[arg(
+        long,
+        env = "DORIS_HTTP_ADDRESS",
+        value_name = "HOST:PORT",
+        conflicts_with = "to_master"
+    )]
+    http_address: Option<Address>,
     /// The user that the operator logs in as.
     #[arg(long, env = "DORIS_USER", default_value = "root")]
     user: String,
@@ -79,56 +88,74 @@ struct Findings {
 impl Findings {
     /// `without` says how the operator gets by if Doris will not answer. With none, it cannot.
     fn note(&mut self, what: &str, found: Result<String, Error>, without: Option<&str>) {
-        let _ = match (found, without) {
-            (Ok(found), _) => writeln!(self.text, "ok    {what}: {found}"),
-            (Err(error), Some(without)) if error.is_answer() => {
-                writeln!(self.text, "warn  {what}: {error}. {without}")
-            }
-            (Err(error), _) => {
+        match (found, without) {
+            (Ok(found), _) => self.line("ok", what, &found),
+            (Err(error), Some(without)) => self.line("warn", what, &format!("{error}. {without}")),
+            (Err(error), None) => {
                 self.failed += 1;
-                writeln!(self.text, "FAIL  {what}: {error}")
+                self.line("FAIL", what, &error.to_string());
             }
-        };
+        }
+    }
+
+    fn line(&mut self, verdict: &str, what: &str, text: &str) {
+        let mut lines = text.lines().map(common::printable);
+        let first = lines.next().unwrap_or_default();
+        let _ = writeln!(self.text, "{verdict:5} {what}: {first}");
+        lines.for_each(|line| _ = writeln!(self.text, "        {line}"));
     }
 }
 
 /// Prints what the operator would understand of each reply, and fails if it would lack something.
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let via = (!args.to_master).then_some(&args.address);
-    let (mut fe, frontends) = Fe::master(&args.login()?, via).await?;
+    let (login, via) = (args.login()?, (!args.to_master).then_some(&args.address));
+    let (mut fe, frontends) = Fe::master(&login, via).await?;
+    if let Some(address) = &args.http_address {
+        fe.send_http_to(address);
+    }
     let mut findings = Findings::default();
-    findings.note("frontends", Ok(list(frontends)), None);
-    findings.note("backends", fe.backends().await.map(list), None);
+    if skips_password(&login.user, &args.address) {
+        let text = format!(
+            "not tested. FE lets {} in from 127.0.0.1 with any password, and a port-forward comes \
+             from there. To test the password, run check-fe in a pod",
+            login.user
+        );
+        findings.line("warn", "login", &text);
+    } else {
+        findings.line("ok", "login", "accepted");
+    }
+    findings.note("frontends", Ok(list(&frontends)), None);
+    let backends = fe.backends().await;
+    findings.note("backends", backends.clone().map(|all| list(&all)), None);
     findings.note(
         "brokers",
-        fe.brokers().await.map(list),
+        fe.brokers().await.map(|all| list(&all)),
         Some("Only a cluster with brokerSpec needs it"),
     );
-    let health = fe
-        .unhealthy_tablets()
-        .await
-        .map(|count| format!("{count} unhealthy"));
+    let health = fe.health().await;
+    let health = health.map(|health| format!("{} unhealthy", health.unhealthy));
     findings.note("tablets", health, None);
-    let copies = fe
-        .copies()
-        .await
-        .map(|copies| format!("needs at least {} backends", copies.most));
     findings.note(
         "replication",
-        copies,
+        fe.replication().await.map(describe),
         Some("Only Doris will check it before a scale-in"),
     );
-    let drops = fe.drops_drained_backends().await;
-    let dropper = drops.map(|drops| {
-        format!(
-            "dropped by {}",
-            if drops { "Doris" } else { "the operator" }
-        )
-    });
+    let drops = fe.switch(Switch::DropAfterDecommission).await;
+    let dropper = match drops {
+        Ok(true) => Ok("dropped by Doris".to_owned()),
+        Ok(false) => count_logs(&fe, &backends.unwrap_or_default()).await,
+        Err(error) => Err(error),
+    };
+    let without = match args.to_master || args.http_address.is_some() {
+        true => "If Doris does not drop a drained backend, you will have to",
+        false => "Give --http-address to ask by HTTP, as the operator does",
+    };
+    findings.note("drained backends", dropper, Some(without));
+    let balance = fe.switch_as_admin(Switch::DisableBalance).await;
     findings.note(
-        "drained backends",
-        dropper,
-        Some("The operator drops one that is still listed after two minutes"),
+        "balancing",
+        balance.map(|_| "the operator may pause it for an upgrade".to_owned()),
+        Some("It will stay on during an upgrade"),
     );
     fe.close().await;
     common::process::print(&findings.text)?;
@@ -138,7 +165,42 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn list(nodes: Vec<Node>) -> String {
+/// Whether FE may have let `user` in without looking at the password (`skip_localhost_auth_check`).
+fn skips_password(user: &str, Address { host, .. }: &Address) -> bool {
+    let is_local = host
+        .parse::<IpAddr>()
+        .is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
+    matches!(user, "root" | "admin") && (is_local || host.eq_ignore_ascii_case("localhost"))
+}
+
+/// The operator drops a backend only if it can count its write-ahead logs.
+async fn count_logs(fe: &Fe, backends: &[Node]) -> Result<String, Error> {
+    if let Some(backend) = backends.iter().find(|backend| backend.alive) {
+        fe.unfinished_logs(&backend.address).await?;
+    }
+    Ok("dropped by the operator, once they have no write-ahead logs".to_owned())
+}
+
+fn describe(replication: Replication) -> String {
+    let most = replication
+        .0
+        .keys()
+        .map(|allocation| allocation.values().sum::<u32>());
+    let mut text = format!("needs at least {} backends", most.max().unwrap_or(0));
+    for (allocation, tables) in &replication.0 {
+        let counts = allocation
+            .iter()
+            .map(|(location, count)| format!("{count} in {location}"));
+        let _ = write!(
+            text,
+            "\n{}: {tables}",
+            counts.collect::<Vec<_>>().join(", ")
+        );
+    }
+    text
+}
+
+fn list(nodes: &[Node]) -> String {
     let mut text = nodes.len().to_string();
     for node in nodes {
         let facts = [
@@ -152,7 +214,7 @@ fn list(nodes: Vec<Node>) -> String {
             (!node.version.is_empty()).then(|| node.version.clone()),
         ];
         let facts: Vec<_> = facts.into_iter().flatten().collect();
-        let _ = write!(text, "\n        {}  {}", node.address, facts.join(", "));
+        let _ = write!(text, "\n{}  {}", node.address, facts.join(", "));
     }
     text
 }

@@ -1,7 +1,7 @@
 //! Every statement with which we change a cluster.
 
 use super::login::is_plain;
-use super::{Kind, Node};
+use super::{Kind, Node, Switch, literal};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -10,9 +10,23 @@ pub enum Change {
     CancelDecommission(Node),
     /// Takes effect at once. A backend's replicas are discarded.
     Drop(Node),
+    /// Gives a backend a `tag.location`.
+    SetLocation(Node, String),
+    SetSwitch(Switch, bool),
 }
 
 impl Change {
+    /// The reason of the event that records it.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Decommission(_) => "Decommissioning",
+            Self::CancelDecommission(_) => "DecommissionCancelled",
+            Self::Drop(_) => "MemberDropped",
+            Self::SetLocation(..) => "LocationSet",
+            Self::SetSwitch(..) => "SettingChanged",
+        }
+    }
+
     /// The SQL, or why there is none. FE cannot bind parameters, so names are checked instead.
     pub fn statement(&self) -> Result<String, String> {
         Ok(match self {
@@ -33,6 +47,21 @@ impl Change {
                 };
                 format!("ALTER SYSTEM {verb} {}", quoted(node)?)
             }
+            Self::SetLocation(node, location) => {
+                // The statement replaces all of a backend's tags.
+                let others = node.other_tags.iter().map(|(key, value)| (&**key, value));
+                let tags: Vec<_> = ([("location", location)].into_iter().chain(others))
+                    .map(|(key, value)| {
+                        format!("{} = {}", literal(&format!("tag.{key}")), literal(value))
+                    })
+                    .collect();
+                format!(
+                    "ALTER SYSTEM MODIFY BACKEND {} SET ({})",
+                    quoted(node)?,
+                    tags.join(", ")
+                )
+            }
+            Self::SetSwitch(switch, value) => switch.statement(*value),
         })
     }
 }
@@ -73,6 +102,16 @@ mod tests {
                 .statement()
                 .unwrap(),
             r#"ALTER SYSTEM DECOMMISSION BACKEND "a.b:9050", "[fd00::1]:9050""#
+        );
+    }
+
+    #[test]
+    fn a_new_location_keeps_the_other_tags() {
+        let mut node = backend("a");
+        node.other_tags.insert("rack".into(), "r1".into());
+        assert_eq!(
+            Change::SetLocation(node, "hot".into()).statement().unwrap(),
+            r#"ALTER SYSTEM MODIFY BACKEND "a:9050" SET ("tag.location" = "hot", "tag.rack" = "r1")"#
         );
     }
 

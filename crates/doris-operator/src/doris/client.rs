@@ -1,238 +1,172 @@
-//! The connection. FE refuses prepared statements and may hang, so each call is one plain
-//! statement under a timeout.
+//! Finding a cluster's master when some of its FEs are not working.
 
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::Mutex;
 
-use sqlx::mysql::{MySqlConnection, MySqlDatabaseError, MySqlRow};
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Row as _};
-use tokio::time::timeout;
+use common::{Key, lock};
 
-use super::table::{Row, boolean};
-use super::{Address, Change, Copies, Login, Node, Statement, reply};
+use super::login::Endpoint;
+use super::{Address, Error, Fe, Login, Node};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
-const ACCESS_DENIED: u16 = 1045;
+/// How many FEs one call tries. The next call goes on with the others.
+const TRIES: usize = 3;
 
-/// No variant holds a credential.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("cannot reach FE at {address}: {cause}")]
-    Unreachable { address: Address, cause: String },
-    #[error("FE at {0} did not answer in time")]
-    TimedOut(Address),
-    #[error("FE at {0} refuses the login: check the user and the password")]
-    LoginRefused(Address),
-    #[error("FE has no master: a majority of its followers must be up to elect one")]
-    NoMaster,
-    #[error("Doris refuses {statement}: {cause}")]
-    Refused { statement: String, cause: String },
-    #[error("cannot use the reply to {statement}: {cause}")]
-    Unreadable { statement: String, cause: String },
+/// Where connections go when the operator runs outside the cluster.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Route {
+    /// Send every SQL connection here, for running outside the cluster. Of several, the first that works is used
+    #[arg(
+        long,
+        env = "FE_ADDRESS",
+        value_name = "HOST:PORT",
+        value_delimiter = ','
+    )]
+    pub fe_address: Vec<Address>,
+    /// With --fe-address: the HTTP port of FE's master. Without it, no HTTP request is sent
+    #[arg(
+        long,
+        env = "FE_HTTP_ADDRESS",
+        value_name = "HOST:PORT",
+        requires = "fe_address"
+    )]
+    pub fe_http_address: Option<Address>,
+    /// With --fe-address: the edit-log port of FE's master. Without it, the master is not asked to hand over
+    #[arg(
+        long,
+        env = "FE_EDIT_LOG_ADDRESS",
+        value_name = "HOST:PORT",
+        requires = "fe_address"
+    )]
+    pub fe_edit_log_address: Option<Address>,
 }
 
-impl Error {
-    /// Whether FE answered, so that the connection is still good.
-    pub fn is_answer(&self) -> bool {
-        matches!(self, Self::Refused { .. } | Self::Unreadable { .. })
-    }
+/// One for the whole process.
+pub struct Client {
+    route: Route,
+    /// For each cluster, the index of the address to try first.
+    first: Mutex<HashMap<Key, usize>>,
+}
 
-    /// Whether the user lacks a privilege. FE has no error code for that.
-    pub fn is_denied(&self) -> bool {
-        matches!(self, Self::Refused { cause, .. } if cause.contains("denied"))
-    }
-
-    /// The reason for a condition or an event.
-    pub fn reason(&self) -> &'static str {
-        match self {
-            Self::Unreachable { .. } | Self::TimedOut(_) => "FeUnreachable",
-            Self::LoginRefused(_) => "LoginRefused",
-            Self::NoMaster => "NoMaster",
-            Self::Refused { .. } => "DorisRefused",
-            Self::Unreadable { .. } => "UnreadableReply",
+impl Client {
+    pub fn new(route: Route) -> Self {
+        Self {
+            route,
+            first: Mutex::default(),
         }
     }
-}
 
-/// A connection to one FE.
-pub struct Fe {
-    connection: MySqlConnection,
-    address: Address,
-}
-
-impl Fe {
-    /// Connects to the master, and returns the frontends that it lists.
+    /// Logs in to the master of the cluster `key`, and returns the frontends that it lists.
     ///
-    /// With `via`, the one connection goes there and that FE forwards to the master. A certificate
-    /// must still name `login.host`.
-    pub async fn master(login: &Login, via: Option<&Address>) -> Result<(Self, Vec<Node>), Error> {
-        let service = Address {
-            host: login.host.clone(),
-            port: login.port,
-        };
-        let mut fe = Self::connect(login, via.unwrap_or(&service), &login.host).await?;
-        let frontends = fe.frontends().await?;
-        let master = master_of(&frontends)?;
-        if master.connected || via.is_some() {
-            return Ok((fe, frontends));
+    /// FE's Service sends a client to the same pod each time, even if that FE is cut off from the
+    /// others. So if `login.host` fails, the other names in `hosts` are tried. Their certificates
+    /// must name `login.host` too.
+    ///
+    /// If FE refuses `login`, root with no password is tried. The images do the same, and do not
+    /// create the user until another pod joins.
+    pub async fn master(
+        &self,
+        key: &Key,
+        login: &Login,
+        hosts: &[String],
+    ) -> Result<(Fe, Vec<Node>), Error> {
+        let endpoints = self.endpoints(login, hosts);
+        let start = lock(&self.first).get(key).copied().unwrap_or(0);
+        let mut clearest: Option<Error> = None;
+        let order = endpoints.iter().enumerate().cycle().skip(start);
+        for (index, endpoint) in order.take(TRIES.min(endpoints.len())) {
+            let result = self.log_in(login, endpoint).await;
+            let works = matches!(result, Ok(_) | Err(Error::LoginRefused(_)));
+            let next = (index + usize::from(!works)) % endpoints.len();
+            lock(&self.first).insert(key.clone(), next);
+            match result {
+                Err(error) if !works => {
+                    if clearest.as_ref().is_none_or(is_silence) {
+                        clearest = Some(error);
+                    }
+                }
+                result => return result,
+            }
         }
-        fe.close().await;
-        let address = Address {
-            host: master.address.host.clone(),
-            port: master.query_port.unwrap_or(login.port),
-        };
-        let mut fe = Self::connect(login, &address, &address.host).await?;
-        let frontends = fe.frontends().await?;
-        // It may have been deposed since its follower last heard of it.
-        if master_of(&frontends)?.address.host != address.host {
-            return Err(Error::NoMaster);
-        }
+        Err(clearest.unwrap_or(Error::NoMaster))
+    }
+
+    /// The master through this `login` alone, to find out whether FE accepts it.
+    pub async fn master_as(&self, login: &Login) -> Result<(Fe, Vec<Node>), Error> {
+        let (mut fe, frontends) = Fe::master(login, self.route.fe_address.first()).await?;
+        self.reroute(&mut fe);
         Ok((fe, frontends))
     }
 
-    async fn connect(login: &Login, address: &Address, name: &str) -> Result<Self, Error> {
-        let address = address.clone();
-        let options = login.options(&address, name);
-        match timeout(CONNECT_TIMEOUT, options.connect()).await {
-            Ok(Ok(connection)) => Ok(Self {
-                connection,
-                address,
-            }),
-            Ok(Err(error)) => Err(match answer(&error) {
-                // The server's own text names the user.
-                Some(answer) if answer.number() == ACCESS_DENIED => Error::LoginRefused(address),
-                _ => Error::Unreachable {
-                    address,
-                    cause: error.to_string(),
-                },
-            }),
-            Err(_) => Err(Error::TimedOut(address)),
+    pub fn forget(&self, key: &Key) {
+        lock(&self.first).remove(key);
+    }
+
+    fn endpoints(&self, login: &Login, hosts: &[String]) -> Vec<Endpoint> {
+        if self.route.fe_address.is_empty() {
+            let others = hosts.iter().filter(|host| **host != login.host);
+            let all = [&login.host].into_iter().chain(others);
+            return all
+                .map(|host| login.via(&Endpoint::at(host, login.port).address))
+                .collect();
         }
+        let routed = self.route.fe_address.iter();
+        routed.map(|address| login.via(address)).collect()
     }
 
-    /// Says goodbye, so that FE logs no aborted connection.
-    pub async fn close(self) {
-        let _ = timeout(CLOSE_TIMEOUT, self.connection.close()).await;
-    }
-
-    async fn frontends(&mut self) -> Result<Vec<Node>, Error> {
-        match self.nodes("SHOW FRONTENDS", reply::frontend).await {
-            // Forwarding failed, in words that vary by release.
-            Err(Error::Refused { cause, .. }) if cause.to_lowercase().contains("master") => {
-                Err(Error::NoMaster)
+    async fn log_in(&self, login: &Login, first: &Endpoint) -> Result<(Fe, Vec<Node>), Error> {
+        let go_on = self.route.fe_address.is_empty();
+        let root = login.as_root();
+        let (mut fe, frontends) = match Fe::starting_at(login, first.clone(), go_on).await {
+            Err(Error::LoginRefused(_)) if root != *login => {
+                Fe::starting_at(&root, first.clone(), go_on).await
             }
-            other => other,
+            result => result,
+        }?;
+        self.reroute(&mut fe);
+        Ok((fe, frontends))
+    }
+
+    fn reroute(&self, fe: &mut Fe) {
+        if let Some(address) = &self.route.fe_http_address {
+            fe.send_http_to(address);
         }
-    }
-
-    pub async fn backends(&mut self) -> Result<Vec<Node>, Error> {
-        self.nodes("SHOW BACKENDS", reply::backend).await
-    }
-
-    pub async fn brokers(&mut self) -> Result<Vec<Node>, Error> {
-        self.nodes("SHOW BROKER", reply::broker).await
-    }
-
-    /// FE walks every tablet for this and for [`Self::copies`], so ask only when it matters.
-    pub async fn unhealthy_tablets(&mut self) -> Result<u64, Error> {
-        self.read(
-            "SHOW PROC '/cluster_health/tablet_health'",
-            reply::unhealthy_tablets,
-        )
-        .await
-    }
-
-    pub async fn copies(&mut self) -> Result<Copies, Error> {
-        self.read("SHOW PROC '/statistic'", reply::copies).await
-    }
-
-    /// Whether the master drops a backend by itself when its decommission ends.
-    pub async fn drops_drained_backends(&mut self) -> Result<bool, Error> {
-        const SHOW: &str = "SHOW FRONTEND CONFIG LIKE 'drop_backend_after_decommission'";
-        let value = |rows: &[Row]| rows.first().ok_or("it has no rows")?.read("Value", boolean);
-        match self.read(SHOW, value).await {
-            // The spelling of Doris 2.0.
-            Err(Error::Refused { .. }) => self.read(&format!("ADMIN {SHOW}"), value).await,
-            other => other,
-        }
-    }
-
-    pub async fn apply(&mut self, change: &Change) -> Result<(), Error> {
-        // A name that is not safe to quote came from the reply to a `SHOW`.
-        let statement = change.statement().map_err(|cause| Error::Unreadable {
-            statement: "SHOW".to_owned(),
-            cause,
-        })?;
-        self.read(&statement, |_| Ok(())).await
-    }
-
-    async fn nodes(
-        &mut self,
-        statement: &str,
-        node: fn(&Row) -> Result<Node, String>,
-    ) -> Result<Vec<Node>, Error> {
-        self.read(statement, |rows| rows.iter().map(node).collect())
-            .await
-    }
-
-    async fn read<T>(
-        &mut self,
-        statement: &str,
-        meaning: impl Fn(&[Row]) -> Result<T, String>,
-    ) -> Result<T, Error> {
-        self.ask(&Statement::new(statement), meaning).await
-    }
-
-    /// Runs `statement`, and reads its rows with `meaning`, whose error says what is wrong with them.
-    pub async fn ask<T>(
-        &mut self,
-        statement: &Statement,
-        meaning: impl FnOnce(&[Row]) -> Result<T, String>,
-    ) -> Result<T, Error> {
-        meaning(&self.run(statement).await?).map_err(|cause| Error::Unreadable {
-            statement: statement.name.clone(),
-            cause,
-        })
-    }
-
-    /// Runs `statement`. After an error that is no [answer](Error::is_answer), it may or may not
-    /// have taken effect, and the connection must not be used again.
-    pub async fn run(&mut self, statement: &Statement) -> Result<Vec<Row>, Error> {
-        let query = sqlx::raw_sql(AssertSqlSafe(statement.sql.clone()));
-        match timeout(statement.timeout, query.fetch_all(&mut self.connection)).await {
-            Ok(Ok(rows)) => Ok(rows.iter().map(as_text).collect()),
-            Ok(Err(error)) => Err(match answer(&error) {
-                Some(answer) => Error::Refused {
-                    statement: statement.name.clone(),
-                    cause: statement.cause(answer.message()),
-                },
-                None => Error::Unreachable {
-                    address: self.address.clone(),
-                    cause: error.to_string(),
-                },
-            }),
-            Err(_) => Err(Error::TimedOut(self.address.clone())),
+        if let Some(address) = &self.route.fe_edit_log_address {
+            fe.edit_log = Some(address.clone());
         }
     }
 }
 
-fn master_of(frontends: &[Node]) -> Result<&Node, Error> {
-    frontends
-        .iter()
-        .find(|node| node.master && node.alive)
-        .ok_or(Error::NoMaster)
+/// An FE that answers says more about the cluster than one that is down.
+fn is_silence(error: &Error) -> bool {
+    matches!(error, Error::Unreachable { .. } | Error::TimedOut(_))
 }
 
-fn answer(error: &sqlx::Error) -> Option<&MySqlDatabaseError> {
-    error.as_database_error()?.try_downcast_ref()
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// In the text protocol every value is text, whatever type its column claims.
-fn as_text(row: &MySqlRow) -> Row {
-    let cell = |column: &sqlx::mysql::MySqlColumn| {
-        let value = row.try_get_unchecked::<Option<&[u8]>, _>(column.ordinal());
-        let text = String::from_utf8_lossy(value.ok().flatten().unwrap_or_default());
-        (column.name().to_owned(), text.into_owned())
-    };
-    Row(row.columns().iter().map(cell).collect())
+    #[test]
+    fn the_service_comes_before_the_pods_and_a_route_replaces_both() {
+        let login = Login {
+            host: "service".into(),
+            port: 9030,
+            user: "root".into(),
+            password: String::new(),
+            tls: None,
+        };
+        let dialled = |route: Route| -> Vec<_> {
+            let endpoints = Client::new(route).endpoints(&login, &["a".into(), "service".into()]);
+            let describe = |to: &Endpoint| format!("{} as {}", to.address, to.name);
+            endpoints.iter().map(describe).collect()
+        };
+        assert_eq!(
+            dialled(Route::default()),
+            ["service:9030 as service", "a:9030 as service"]
+        );
+        let route = Route {
+            fe_address: vec!["127.0.0.1:1".parse().unwrap()],
+            ..Route::default()
+        };
+        assert_eq!(dialled(route), ["127.0.0.1:1 as service"]);
+    }
 }

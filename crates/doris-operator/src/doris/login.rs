@@ -83,9 +83,40 @@ impl fmt::Debug for Tls {
     }
 }
 
+/// An address to dial, and the name that its certificate must have.
+#[derive(Clone, Debug)]
+pub(super) struct Endpoint {
+    pub address: Address,
+    pub name: String,
+}
+
+impl Endpoint {
+    pub fn at(host: &str, port: u16) -> Self {
+        let (host, name) = (host.to_owned(), host.to_owned());
+        let address = Address { host, port };
+        Self { address, name }
+    }
+}
+
 impl Login {
-    /// Options that dial `address` and, under TLS, expect a certificate for `name`.
-    pub(super) fn options(&self, address: &Address, name: &str) -> MySqlConnectOptions {
+    /// The same, as root with no password.
+    pub fn as_root(&self) -> Self {
+        Self {
+            user: "root".to_owned(),
+            password: String::new(),
+            ..self.clone()
+        }
+    }
+
+    /// `address` in place of the host, whose name the certificate must still have.
+    pub(super) fn via(&self, address: &Address) -> Endpoint {
+        Endpoint {
+            address: address.clone(),
+            name: self.host.clone(),
+        }
+    }
+
+    pub(super) fn options(&self, Endpoint { address, name }: &Endpoint) -> MySqlConnectOptions {
         // FE refuses the `SET` that sqlx sends by default. With all four off, it sends none.
         let mut options = MySqlConnectOptions::new()
             .host(&address.host)

@@ -3,15 +3,29 @@
 pub mod backups;
 mod change;
 mod client;
+mod connection;
+mod error;
+mod handover;
+mod http;
 mod login;
-mod reply;
+mod node;
+#[cfg(test)]
+mod recordings;
+mod slow;
 mod statement;
+mod switch;
 mod table;
 pub mod users;
+mod tablets;
 
 pub use self::change::Change;
-pub use self::client::{Error, Fe};
+pub use self::client::{Client, Route};
+pub use self::connection::Fe;
+pub use self::error::Error;
 pub use self::login::{Address, Login, Tls};
-pub use self::reply::{Copies, Kind, Node};
+pub use self::node::{Kind, Node};
+pub use self::slow::SlowReads;
 pub use self::statement::{Statement, identifier, literal};
+pub use self::switch::Switch;
 pub use self::table::{Row, boolean, bytes};
+pub use self::tablets::{Allocation, DEFAULT_LOCATION, Health, Replication, Tables, reallocation};

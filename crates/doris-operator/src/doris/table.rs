@@ -9,6 +9,17 @@ use common::truncate;
 pub struct Row(pub Vec<(String, String)>);
 
 impl Row {
+    /// From `Name=value|Name=value`.
+    #[cfg(test)]
+    pub fn of(cells: &str) -> Self {
+        let cells = cells.split('|').filter_map(|cell| cell.split_once('='));
+        Self(
+            cells
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        )
+    }
+
     fn find(&self, column: &str) -> Option<&str> {
         let (_, value) = self
             .0

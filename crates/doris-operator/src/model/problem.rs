@@ -88,13 +88,6 @@ impl Cause {
 
 impl From<&Error> for Cause {
     fn from(error: &Error) -> Self {
-        let reason = match error {
-            Error::Unreachable { .. } | Error::TimedOut(_) => "FeUnreachable",
-            Error::LoginRefused(_) => "LoginRefused",
-            Error::NoMaster => "NoMaster",
-            Error::Refused { .. } => "DorisRefused",
-            Error::Unreadable { .. } => "UnreadableReply",
-        };
-        Self::new(reason, common::truncate(&error.to_string(), 1024))
+        Self::new(error.reason(), common::truncate(&error.to_string(), 1024))
     }
 }

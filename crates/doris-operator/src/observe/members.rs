@@ -2,20 +2,14 @@
 
 use std::net::IpAddr;
 
+use super::neighbours::Neighbour;
+use super::questions::Answers;
 use super::snapshot::GroupObjects;
 use crate::api::DorisStatus;
-use crate::doris::{Copies, Error, Fe, Kind, Node};
+use crate::doris::{Kind, Node};
 use crate::model::{Cause, Cluster, Group, GroupId, Role};
 
 const MAX_DEAD_LISTED: usize = 20;
-
-/// What the planner needs to know beyond the members. FE walks every tablet for some of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Questions {
-    pub has_brokers: bool,
-    pub backends_rolling: bool,
-    pub backends_shrinking: bool,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Member {
@@ -29,50 +23,23 @@ pub struct Member {
 #[derive(Clone, Debug)]
 pub struct DorisState {
     pub members: Vec<Member>,
-    /// Read only for a rollout. The error says why Doris would not tell.
-    pub unhealthy_tablets: Result<u64, String>,
-    /// Read only for a rollout or a scale-in of backends, and `None` if Doris would not tell.
-    pub copies: Option<Copies>,
-    /// Read only once a backend is drained, and `None` if Doris would not tell.
-    pub drops_drained_backends: Option<bool>,
+    pub answers: Answers,
+    /// Read only when a pod is due to restart. The error says why they could not be.
+    pub neighbours: Result<Vec<Neighbour>, String>,
 }
 
 impl DorisState {
-    /// Reads the answers to `questions`, given the master's frontends in `nodes`. No member has a
-    /// place yet.
-    pub async fn read(
-        fe: &mut Fe,
-        mut nodes: Vec<Node>,
-        questions: Questions,
-    ) -> Result<Self, Error> {
-        nodes.extend(fe.backends().await?);
-        match answered(fe.brokers().await)? {
-            Ok(brokers) => nodes.extend(brokers),
-            Err(error) if questions.has_brokers => return Err(error),
-            Err(_) => {}
-        }
+    /// No member has a place yet.
+    pub fn new(nodes: Vec<Node>, answers: Answers) -> Self {
         let member = |node| Member {
             node,
             ..Member::default()
         };
-        let mut state = Self {
+        Self {
             members: nodes.into_iter().map(member).collect(),
-            unhealthy_tablets: Err(String::new()),
-            copies: None,
-            drops_drained_backends: None,
-        };
-        let (rolling, shrinking) = (questions.backends_rolling, questions.backends_shrinking);
-        if rolling {
-            state.unhealthy_tablets =
-                answered(fe.unhealthy_tablets().await)?.map_err(|error| error.to_string());
+            answers,
+            neighbours: Ok(Vec::new()),
         }
-        if rolling || shrinking {
-            state.copies = answered(fe.copies().await)?.ok();
-        }
-        if shrinking && state.members.iter().any(|member| member.is_drained()) {
-            state.drops_drained_backends = answered(fe.drops_drained_backends().await)?.ok();
-        }
-        Ok(state)
     }
 
     /// Matches each member to its pod. `objects` has an entry for each of the cluster's groups.
@@ -179,14 +146,6 @@ impl Member {
             Some((group, ordinal)) => cluster.groups[group].pod_name(ordinal),
             None => self.node.address.host.clone(),
         }
-    }
-}
-
-/// Splits a statement that FE turned down from a connection that broke.
-fn answered<T>(result: Result<T, Error>) -> Result<Result<T, Error>, Error> {
-    match result {
-        Err(error) if !error.is_answer() => Err(error),
-        answer => Ok(answer),
     }
 }
 

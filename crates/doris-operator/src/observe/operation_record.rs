@@ -3,7 +3,7 @@
 //!
 //! A later release reads what this one wrote: add fields, and never change one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
@@ -19,12 +19,15 @@ pub struct OperationRecord {
     /// their claims deleted, so an administrator's own work is left alone.
     #[serde(skip_serializing_if = "is_default")]
     pub leaving: BTreeSet<u32>,
-    /// Since when a leaving backend has been listed with no tablets, in seconds since 1970.
+    /// How far the decommission of the leaving backends had come when it last moved.
     #[serde(skip_serializing_if = "is_default")]
-    pub drained_at: Option<i64>,
-    /// How often this scale-in has restarted the master to move it.
+    pub drain: Option<Drain>,
+    /// How often this scale-in has tried to move the master.
     #[serde(skip_serializing_if = "is_default")]
     pub elections: u32,
+    /// When it last did, in seconds since 1970.
+    #[serde(skip_serializing_if = "is_default")]
+    pub handed_over: Option<i64>,
     /// One above the highest autoscaled CN that holds tablets.
     #[serde(skip_serializing_if = "is_default")]
     pub floor: u32,
@@ -33,14 +36,56 @@ pub struct OperationRecord {
     /// How many pods there were before they were stopped. They all come back.
     #[serde(skip_serializing_if = "is_default")]
     pub stopped: Option<u32>,
+    /// The settings of FE that we set for an upgrade, and must unset.
+    #[serde(skip_serializing_if = "is_default")]
+    pub switched: BTreeSet<String>,
+    /// Its rollout is about to begin, and other clusters in the same Doris must wait.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wants_turn: bool,
+    /// Doris knows these FEs by their IP addresses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub by_address: bool,
+    /// In a compute group, by ordinal: the backends that are on their way out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub departures: BTreeMap<u32, Departure>,
+}
+
+/// How far one row of `SHOW BACKENDS` has come. Doris shows that late, or not at all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Departure {
+    /// Its `BackendId`.
+    pub backend: String,
+    pub stage: Stage,
+}
+
+/// In order. A stage that is due may have begun: the operator can die just after a statement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Stage {
+    /// Doris has been told nothing.
+    Stopping,
+    DecommissionDue,
+    Draining,
+    DropDue,
+    Dropped,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Drain {
+    pub tablets: u64,
+    /// In seconds since 1970.
+    pub since: i64,
 }
 
 /// A rollout that has replaced at least one pod.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Rollout {
-    /// The image tag before it began. Going back to that is no downgrade.
+    /// The image tag before it began.
     pub from: String,
+    /// The newest tag that a pod has run since, if that is another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reached: String,
     /// The unhealthy tablets before it began.
     pub unhealthy: Option<u64>,
     /// The pod that was replaced last, and the start time that Doris then listed for it.
@@ -79,7 +124,9 @@ mod tests {
     #[test]
     fn the_stored_form_stays_readable() {
         let stored = r#"{"leaving":[3,4],"drainedAt":9,"elections":1,"floor":2,"rollout":{"from":"2.1.7","unhealthy":0,"ordinal":2,"uid":"u","started":"t"}}"#;
-        assert_eq!(read(stored).encode().as_deref(), Some(stored));
+        // No drop rests on that time any more.
+        let kept = stored.replace(r#""drainedAt":9,"#, "");
+        assert_eq!(read(stored).encode(), Some(kept));
         assert_eq!(read(r#"{"leaving":[3],"later":1}"#).leaving, [3].into());
     }
 

@@ -4,16 +4,18 @@
 //! wakes the cluster.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use common::retry::Queue;
 use common::{Key, lock};
 use tokio::sync::oneshot;
 
-use super::members::{DorisState, Questions};
+use super::members::DorisState;
+use super::neighbours;
 use super::observation::Observation;
-use crate::doris::{Address, Error, Fe, Login};
+use super::questions::{Answers, Questions};
+use crate::doris::{Client, Error, Fe, Login, SlowReads};
 use crate::model::{Cause, Role, Size};
 
 /// How long a pass waits for Doris.
@@ -24,10 +26,23 @@ const AFTER_A_TIMEOUT: Duration = Duration::from_secs(10);
 type Reply = Result<DorisState, Error>;
 
 pub struct Surveyor {
-    /// It takes every connection, if it is set.
-    fe_address: Option<Address>,
+    doris: Arc<Client>,
+    kubernetes: kube::Client,
     queue: Queue<Key>,
     surveys: Mutex<HashMap<Key, Survey>>,
+    slow_reads: Mutex<HashMap<Key, Arc<SlowReads>>>,
+}
+
+/// All that one look at Doris needs, so that it can go on in the background.
+struct Request {
+    doris: Arc<Client>,
+    kubernetes: kube::Client,
+    slow_reads: Arc<SlowReads>,
+    cluster: Key,
+    login: Login,
+    /// The names of FE's ready pods.
+    hosts: Vec<String>,
+    questions: Questions,
 }
 
 struct Survey {
@@ -39,21 +54,22 @@ struct Survey {
 }
 
 impl Surveyor {
-    pub fn new(fe_address: Option<Address>, queue: &Queue<Key>) -> Self {
+    pub fn new(doris: Arc<Client>, kubernetes: &kube::Client, queue: &Queue<Key>) -> Self {
         Self {
-            fe_address,
+            doris,
+            kubernetes: kubernetes.clone(),
             queue: queue.clone(),
             surveys: Mutex::default(),
+            slow_reads: Mutex::default(),
         }
     }
 
     /// Gives `observation` what Doris says, unless it is slow to say it. The answer may be some
     /// seconds old. It serves to report, and to find out that steps are due, but not to take them.
     pub async fn ask(&self, observation: &mut Observation, questions: Questions) {
-        let meta = &observation.cluster.meta;
-        let answer = match login(observation) {
-            Ok(login) => {
-                self.answer(&Key::of(meta), meta.generation, login, questions)
+        let answer = match self.request(observation, questions) {
+            Ok(request) => {
+                self.answer(request, observation.cluster.meta.generation)
                     .await
             }
             Err(why) => Some(Err(why)),
@@ -71,11 +87,10 @@ impl Surveyor {
         questions: Questions,
         earlier: &Observation,
     ) -> Option<Fe> {
-        let answer = match (login(observation), &earlier.doris) {
+        let answer = match (self.request(observation, questions), &earlier.doris) {
             (Err(why), _) => Err(why),
             (_, Some(Err(why))) if why.reason == "FeUnreachable" => Err(why.clone()),
-            (Ok(login), _) => (read(login, self.fe_address.as_ref(), questions).await)
-                .map_err(|error| Cause::from(&error)),
+            (Ok(request), _) => request.send().await.map_err(|error| Cause::from(&error)),
         };
         let (fe, answer) = match answer {
             Ok((fe, state)) => (Some(fe), Ok(state)),
@@ -85,18 +100,45 @@ impl Surveyor {
         fe
     }
 
+    fn request(&self, observation: &Observation, questions: Questions) -> Result<Request, Cause> {
+        let (login, cluster) = (
+            login(observation)?.clone(),
+            Key::of(&observation.cluster.meta),
+        );
+        let frontends = observation
+            .groups()
+            .filter(|(group, _)| group.role == Role::Fe);
+        let hosts = frontends.flat_map(|(group, live)| {
+            let ready = live.pods.iter().filter(|pod| pod.is_ready());
+            ready.map(|pod| {
+                format!(
+                    "{}.{}.{}",
+                    pod.name, group.headless_service, cluster.namespace
+                )
+            })
+        });
+        Ok(Request {
+            doris: Arc::clone(&self.doris),
+            kubernetes: self.kubernetes.clone(),
+            slow_reads: Arc::clone(lock(&self.slow_reads).entry(cluster.clone()).or_default()),
+            hosts: hosts.collect(),
+            cluster,
+            login,
+            questions,
+        })
+    }
+
     async fn answer(
         &self,
-        cluster: &Key,
+        request: Request,
         generation: Option<i64>,
-        login: &Login,
-        questions: Questions,
     ) -> Option<Result<DorisState, Cause>> {
-        let asked = (login.clone(), questions, generation);
+        let cluster = &request.cluster.clone();
+        let asked = (request.login.clone(), request.questions.clone(), generation);
         let earlier = lock(&self.surveys).remove(cluster);
         let (mut reply, mut hung) = match earlier {
             Some(survey) if survey.asked == asked => (survey.reply, survey.hung),
-            Some(survey) if survey.asked.0 == *login => (None, survey.hung),
+            Some(survey) if survey.asked.0 == asked.0 => (None, survey.hung),
             _ => (None, None),
         };
         let is_resting = (hung.as_ref()).is_some_and(|(at, _)| at.elapsed() < AFTER_A_TIMEOUT);
@@ -104,8 +146,7 @@ impl Surveyor {
             Some(reply) => reply.try_recv().ok(),
             None if is_resting => None,
             None => {
-                let mut asking =
-                    Box::pin(survey(login.clone(), self.fe_address.clone(), questions));
+                let mut asking = Box::pin(request.send_and_close());
                 let patience = if hung.is_some() {
                     Duration::ZERO
                 } else {
@@ -132,6 +173,8 @@ impl Surveyor {
 
     pub fn forget(&self, cluster: &Key) {
         lock(&self.surveys).remove(cluster);
+        lock(&self.slow_reads).remove(cluster);
+        self.doris.forget(cluster);
     }
 
     /// It is given up when the receiver is dropped.
@@ -170,18 +213,38 @@ fn login(observation: &Observation) -> Result<&Login, Cause> {
     }
 }
 
-async fn survey(login: Login, via: Option<Address>, questions: Questions) -> Reply {
-    let (fe, state) = read(&login, via.as_ref(), questions).await?;
-    fe.close().await;
-    Ok(state)
-}
+impl Request {
+    async fn send_and_close(self) -> Reply {
+        let (fe, state) = self.send().await?;
+        fe.close().await;
+        Ok(state)
+    }
 
-async fn read(
-    login: &Login,
-    via: Option<&Address>,
-    questions: Questions,
-) -> Result<(Fe, DorisState), Error> {
-    let (mut fe, frontends) = Fe::master(login, via).await?;
-    let state = DorisState::read(&mut fe, frontends, questions).await?;
-    Ok((fe, state))
+    async fn send(self) -> Result<(Fe, DorisState), Error> {
+        let questions = &self.questions;
+        let (mut fe, mut nodes) =
+            (self.doris.master(&self.cluster, &self.login, &self.hosts)).await?;
+        nodes.extend(fe.backends().await?);
+        if !questions.disaggregated {
+            match fe.brokers().await {
+                Ok(brokers) => nodes.extend(brokers),
+                Err(error) if questions.has_brokers => return Err(error),
+                Err(_) => {}
+            }
+        }
+        let (listed, now) = (Vec::from_iter(&nodes), jiff::Timestamp::now().as_second());
+        let answers = Answers::read(&mut fe, &self.slow_reads, questions, &listed, now).await;
+        let neighbours = match &questions.own_sets[..] {
+            [] => Ok(Vec::new()),
+            own_sets => neighbours::read(&self.kubernetes, &listed, own_sets).await,
+        };
+        let state = DorisState::new(nodes, answers);
+        Ok((
+            fe,
+            DorisState {
+                neighbours,
+                ..state
+            },
+        ))
+    }
 }

@@ -6,31 +6,33 @@
 //!              └───── it has registered again ──────┘
 //! ```
 //!
-//! A node that cannot hold tablets stops first, gracefully, and its row is dropped afterwards.
+//! A broker stops first, and its row is dropped afterwards. So does a CN that an autoscaler removes.
 
-use super::capacity;
 use super::gate::Gate;
 use super::operation::Progress;
 use super::planner::{OperationsPlan, Planner, RunningGroup};
 use super::step::Step;
+use super::{capacity, drain};
 use crate::api::OperationStatus;
 use crate::doris::{Change, Kind};
 use crate::model::{Role, Size};
 use crate::observe::{DorisState, Member};
 use crate::plan::state::GroupState;
 
-/// Seconds that Doris gets to drop a drained backend when it will not say whether it does so.
-const DROP_PATIENCE: i64 = 120;
-
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let (replicas, marked) = (group.set.replicas, &group.set.operation.leaving);
     let target = group.spec().size.target(replicas);
+    let hold = (group.planner.hold()).filter(|_| target < replicas && marked.is_empty());
     let progress = match group.planner.doris {
+        _ if hold.is_some() => hold,
         _ if target < replicas && group.planner.open == Some(Gate::Membership) => {
             Some(group.force_shrink(plan, target))
         }
         Ok(doris) => {
             keep_floor(group, doris, plan);
+            if draining(group, doris, target).is_empty() {
+                group.remember(plan, |record| record.drain = None);
+            }
             let returning = take_back(group, doris, target, plan);
             let removed = clean_up(group, doris, target.max(replicas), plan);
             let leaving = (target < replicas)
@@ -71,9 +73,7 @@ fn keep_floor(group: RunningGroup, doris: &DorisState, plan: &mut OperationsPlan
     let floor = match group.spec().size {
         Size::Autoscaled { .. } => {
             let holders = doris.of(group.id).filter(|(ordinal, member)| {
-                let draining = member.node.decommissioning
-                    && !is_stateless(member)
-                    && *ordinal < group.set.replicas;
+                let draining = member.node.decommissioning && *ordinal < group.set.replicas;
                 member.node.tablets > 0 || draining
             });
             holders
@@ -113,10 +113,7 @@ fn take_back(
             (None, Some(pod)) if pod.is_ready() => group.restart(plan, pod),
             (None, _) => continue,
         }
-        group.remember(plan, |record| {
-            record.leaving.remove(&ordinal);
-            record.drained_at = None;
-        });
+        group.unmark(plan, ordinal);
     }
     Some(Progress::Going(format!(
         "taking back {}",
@@ -133,25 +130,27 @@ fn clean_up(
 ) -> Option<Progress> {
     let marked = &group.set.operation.leaving;
     let mut unfinished = marked.range(end..).next().copied();
+    // One that registered again before it stopped may have been given tablets or write-ahead logs.
+    let must_return = |ordinal: u32| {
+        let holds = |member: &Member| member.node.tablets > 0 || group.role == Role::Be;
+        marked.contains(&ordinal) && group.member(ordinal).is_some_and(holds)
+    };
     for (ordinal, member) in doris.of(group.id).filter(|(ordinal, _)| *ordinal >= end) {
-        if member.node.tablets == 0 {
+        if member.node.tablets == 0 && !must_return(ordinal) {
             unfinished = unfinished.or(Some(ordinal));
             if !member.node.alive && group.pod(ordinal).is_none() {
-                group.remember(plan, |record| _ = record.leaving.insert(ordinal));
+                // A BE that was not decommissioned may have logs on its claim. Unmarked, it keeps that.
+                if group.role != Role::Be {
+                    group.remember(plan, |record| _ = record.leaving.insert(ordinal));
+                }
                 group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
             }
         }
     }
-    // One that registered again and was given tablets before it stopped must run to hand them on.
-    let holds = |ordinal: &&u32| {
-        doris
-            .at(group.id, **ordinal)
-            .is_some_and(|member| member.node.tablets > 0)
-    };
-    if let Some(&ordinal) = marked.range(end..).rfind(holds) {
+    if let Some(&ordinal) = marked.range(end..).rfind(|&&ordinal| must_return(ordinal)) {
         group.push(plan, Step::Scale(ordinal.saturating_add(1)));
         return Some(Progress::Going(format!(
-            "starting {} again, as it holds tablets",
+            "starting {} again, as Doris still lists it",
             group.pod_name(ordinal)
         )));
     }
@@ -182,7 +181,7 @@ fn shrink(
             .of(group.id)
             .filter(|(ordinal, _)| (target..replicas).contains(ordinal))
     };
-    let storing = || leaving().filter(|(_, member)| !is_stateless(member));
+    let storing = || leaving().filter(|(_, member)| member.node.kind == Kind::Backend);
     let size = storing()
         .map(|(ordinal, _)| ordinal + 1)
         .max()
@@ -191,10 +190,7 @@ fn shrink(
         group.check_unlisted(doris, ordinal)?;
     }
     if size < replicas && !plan.scales(group.id) {
-        group.remember(plan, |record| {
-            record.leaving.extend(size..replicas);
-            record.drained_at = None;
-        });
+        group.remember(plan, |record| record.leaving.extend(size..replicas));
         for (_, member) in leaving().filter(|(ordinal, member)| *ordinal >= size && member.by_ip) {
             group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
         }
@@ -205,19 +201,9 @@ fn shrink(
     let fresh: Vec<_> = storing()
         .filter(|(_, member)| !member.node.decommissioning)
         .collect();
-    plan.moving |= fresh.len() < storing().count();
-    drop_drained(group, doris, target, plan);
-    // An empty backend may be needed too, by tablets that are leaving another.
-    let on_the_move = doris
-        .members
-        .iter()
-        .any(|member| member.node.decommissioning && member.node.tablets > 0);
-    let needs_room = on_the_move || storing().any(|(_, member)| member.node.tablets > 0);
-    if needs_room && group.planner.open != Some(Gate::Capacity) {
-        capacity::check(group.planner, doris, !fresh.is_empty())
-            .map_err(|cause| Progress::gated(Gate::Capacity, cause))?;
-    }
+    let waiting = drain::follow(group, doris, &draining(group, doris, target), plan);
     if !fresh.is_empty() {
+        check_capacity(group, doris)?;
         group.remember(plan, |record| {
             record
                 .leaving
@@ -228,6 +214,8 @@ fn shrink(
             .map(|(_, member)| member.node.clone())
             .collect();
         group.push(plan, Step::Sql(Change::Decommission(nodes)));
+    } else if let Some(waiting) = waiting {
+        return Ok(waiting);
     }
     let mut ordinals: Vec<_> = storing().map(|(ordinal, _)| ordinal).collect();
     ordinals.sort_unstable();
@@ -237,30 +225,25 @@ fn shrink(
     )))
 }
 
-fn is_stateless(member: &Member) -> bool {
-    member.node.kind == Kind::Broker || (member.node.compute_only && member.node.tablets == 0)
+/// The backends from `target` up that Doris is decommissioning, with their ordinals.
+fn draining<'a>(group: RunningGroup, doris: &'a DorisState, target: u32) -> Vec<(u32, &'a Member)> {
+    let leaving = target..group.set.replicas;
+    let is_draining = |(ordinal, member): &(u32, &Member)| {
+        leaving.contains(ordinal) && member.node.decommissioning
+    };
+    let mut all: Vec<_> = doris.of(group.id).filter(is_draining).collect();
+    all.sort_by_key(|(ordinal, _)| *ordinal);
+    all
 }
 
-/// Doris waits for more than tablets (unflushed group commits), so the drop is left to it unless it
-/// is set not to drop.
-fn drop_drained(group: RunningGroup, doris: &DorisState, target: u32, plan: &mut OperationsPlan) {
-    let range = target..group.set.replicas;
-    let drained: Vec<_> = (doris.of(group.id))
-        .filter(|(ordinal, member)| range.contains(ordinal) && member.is_drained())
-        .collect();
-    let timing = !drained.is_empty() && doris.drops_drained_backends.is_none();
-    let since = group.set.operation.drained_at.unwrap_or(group.planner.now);
-    let due = doris.drops_drained_backends == Some(false)
-        || (timing && group.planner.now.saturating_sub(since) >= DROP_PATIENCE);
-    group.remember(plan, |record| {
-        record.drained_at = (timing && !due).then_some(since);
-        record
-            .leaving
-            .extend(drained.iter().filter(|_| due).map(|(ordinal, _)| ordinal));
-    });
-    for (_, member) in drained.iter().filter(|_| due) {
-        group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
+fn check_capacity(group: RunningGroup, doris: &DorisState) -> Result<(), Progress> {
+    if group.planner.open == Some(Gate::Capacity) || !capacity::has_tablets_to_move(group, doris) {
+        return Ok(());
     }
+    let counting = || Progress::Going("waiting for FE to count the replicas".to_owned());
+    let replication = doris.answers.replication.as_ref().ok_or_else(counting)?;
+    capacity::check(group, doris, replication.as_ref().ok())
+        .map_err(|cause| Progress::gated(Gate::Capacity, cause))
 }
 
 /// Drops the dead, empty rows of a group that has left the spec.

@@ -8,6 +8,7 @@
 //! its ordinal is wanted again, it is first removed in full.
 
 use super::gate::Gate;
+use super::handover;
 use super::operation::Progress;
 use super::planner::{OperationsPlan, RunningGroup, START_PATIENCE, is_majority};
 use super::step::Step;
@@ -16,13 +17,20 @@ use crate::doris::{Change, Kind};
 use crate::model::Cause;
 use crate::observe::{DorisState, Member};
 
-/// Doris cannot be told whom to elect, so it may keep choosing a follower that is to leave.
-const MAX_ELECTIONS: u32 = 5;
-
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let replicas = group.set.replicas;
     let wanted = group.spec().size.target(replicas);
+    let record = &group.set.operation;
+    let is_starting = wanted < replicas && record.leaving.is_empty() && record.elections == 0;
+    let hold = group.planner.hold().filter(|_| is_starting);
+    if let Ok(doris) = group.planner.doris {
+        let by_address = doris.of(group.id).any(|(_, member)| member.by_ip);
+        if by_address != record.by_address {
+            group.remember(plan, |record| record.by_address = by_address);
+        }
+    }
     let progress = match group.planner.doris {
+        _ if hold.is_some() => hold,
         _ if wanted < replicas && group.planner.open == Some(Gate::Membership) => {
             Some(group.force_shrink(plan, wanted))
         }
@@ -73,7 +81,7 @@ fn remove(
     group.remember(plan, |record| {
         record.leaving.retain(|&ordinal| ordinal >= target);
         if leaving.is_empty() {
-            record.elections = 0;
+            (record.elections, record.handed_over) = (0, None);
         }
     });
 
@@ -165,12 +173,11 @@ fn drop_next(
             Cause::new("NoMajority", message),
         ));
     }
-    if let Some(&(ordinal, master)) = master {
-        // Every live follower is needed for the election, and so is one that we just restarted.
-        let (registered, up) = planner.followers_without(doris, master);
+    if let Some(&master) = master {
+        // The other followers keep the majority while the old master restarts, so they go after it.
         let spare = next.is_some_and(|(_, member)| !is_follower(member) || is_lost(group, member));
-        if !spare {
-            return move_master(group, ordinal, registered, up, plan);
+        if !spare && !handover::needs_fewer_rivals(group, doris, staying.len()) {
+            return handover::move_master(group, doris, master, &staying, plan);
         }
     }
     let Some(&(ordinal, member)) = next else {
@@ -202,50 +209,4 @@ fn is_lost(group: RunningGroup, member: &Member) -> bool {
         && member
             .place
             .is_some_and(|(_, ordinal)| ordinal >= group.set.replicas)
-}
-
-/// Doris has no statement that hands over mastership. Restarting the master makes the others elect.
-fn move_master(
-    group: RunningGroup,
-    ordinal: u32,
-    registered: usize,
-    up: usize,
-    plan: &mut OperationsPlan,
-) -> Result<Progress, Progress> {
-    let name = group.pod_name(ordinal);
-    let refuse = |why: String| {
-        let message = format!(
-            "{name} is the master, which is never dropped, and {why}. \
-             Delete its pod at a good time, until a follower that stays is elected"
-        );
-        Err(Progress::Blocked(Cause::new("MasterLeaving", message)))
-    };
-    if registered < 3 {
-        return refuse("the one other follower is no majority while it restarts".to_owned());
-    }
-    let Some(pod) = group.pod(ordinal).filter(|pod| pod.is_ready()) else {
-        return Ok(Progress::Going("waiting for an election".to_owned()));
-    };
-    if group.set.operation.elections >= MAX_ELECTIONS {
-        return refuse(format!(
-            "{MAX_ELECTIONS} elections all chose a follower that is to leave"
-        ));
-    }
-    if !is_majority(up, registered) {
-        let stuck = group.pods().any(|pod| pod.trouble().is_some());
-        let message = format!(
-            "the master {name} must restart to hand over, and only {up} of the other {} followers are up",
-            registered - 1
-        );
-        return Err(if stuck {
-            Progress::Blocked(Cause::new("NoMajority", message))
-        } else {
-            Progress::Going(message)
-        });
-    }
-    group.remember(plan, |record| record.elections += 1);
-    group.restart(plan, pod);
-    Ok(Progress::Going(format!(
-        "restarting the master {name}, so that another is elected"
-    )))
 }

@@ -4,15 +4,11 @@ use super::gate::Gate;
 use super::operation::Progress;
 use super::planner::{RunningGroup, START_PATIENCE, is_majority};
 use crate::doris::Kind;
-use crate::model::{Cause, Role};
+use crate::model::Cause;
 use crate::observe::{DorisState, LivePod, Member};
 
 /// Seconds by which `Alive` no longer speaks of a pod's predecessor.
 const HEARTBEAT_LAG: i64 = 60;
-
-pub(super) fn member<'a>(group: RunningGroup<'a>, ordinal: u32) -> Option<&'a Member> {
-    group.planner.doris.ok()?.at(group.id, ordinal)
-}
 
 /// Passes once the pod that was replaced last is ready, and Doris has heard from its new process.
 pub(super) fn check_last_is_back(group: RunningGroup) -> Result<(), Progress> {
@@ -47,7 +43,8 @@ pub(super) fn check_last_is_back(group: RunningGroup) -> Result<(), Progress> {
         };
     }
     check_up(group, last.ordinal)?;
-    let same_process = member(group, last.ordinal)
+    let same_process = group
+        .member(last.ordinal)
         .is_some_and(|member| !last.started.is_empty() && member.node.started == last.started);
     if same_process && pod.is_some_and(|pod| group.planner.now - pod.created < HEARTBEAT_LAG) {
         return Err(going("to be alive in Doris"));
@@ -59,7 +56,7 @@ pub(super) fn check_last_is_back(group: RunningGroup) -> Result<(), Progress> {
 fn stuck(group: RunningGroup, pod: &LivePod) -> Option<String> {
     let late = !pod.terminating && group.planner.now - pod.created > START_PATIENCE;
     pod.trouble().map(str::to_owned).or_else(|| {
-        late.then(|| match member(group, pod.ordinal) {
+        late.then(|| match group.member(pod.ordinal) {
             _ if !pod.is_ready() => "it is not ready".to_owned(),
             Some(member) => format!("Doris lists it as dead. {}", member.node.error)
                 .trim_end()
@@ -81,7 +78,11 @@ pub(super) fn check_up(group: RunningGroup, ordinal: u32) -> Result<(), Progress
             false => Progress::gated(Gate::Health, why.clone()),
         });
     }
-    if ready && member(group, ordinal).is_some_and(|member| member.node.alive) {
+    if ready
+        && group
+            .member(ordinal)
+            .is_some_and(|it| it.node.alive && !it.node.shutting_down)
+    {
         return Ok(());
     }
     let name = group.pod_name(ordinal);
@@ -95,6 +96,59 @@ pub(super) fn check_up(group: RunningGroup, ordinal: u32) -> Result<(), Progress
     })
 }
 
+/// Passes if the backends with tablets in other groups and other clusters are up.
+fn check_other_holders(group: RunningGroup, doris: &DorisState) -> Result<(), Progress> {
+    let planner = group.planner;
+    let is_down = |member: &&Member| member.node.tablets > 0 && !planner.is_up(member);
+    for member in doris.members.iter().filter(is_down) {
+        let Some((id, ordinal)) = member.place else {
+            let message = format!(
+                "Doris lists {} as dead, and it holds tablets. It is not a pod of this cluster. \
+                 Start it, or drop it from Doris",
+                member.node.address
+            );
+            return Err(Progress::gated(
+                Gate::Health,
+                Cause::new("OtherBackendDown", message),
+            ));
+        };
+        if let Some(other) = planner
+            .group(id)
+            .filter(|other| id != group.id && ordinal < other.set.replicas)
+        {
+            check_up(other, ordinal)?;
+        }
+    }
+    Ok(())
+}
+
+/// A backend with no volume starts empty. FE counts its old replicas as healthy until it reports.
+fn check_reports(group: RunningGroup, doris: &DorisState, next: &LivePod) -> Result<(), Progress> {
+    let planner = group.planner;
+    for other in planner
+        .running()
+        .filter(|other| other.role.is_backend() && !other.is_persistent())
+    {
+        let is_unheard = |(ordinal, member): &(u32, &Member)| {
+            (other.id, *ordinal) != (group.id, next.ordinal)
+                && member.node.tablets > 0
+                && !member.node.has_reported()
+        };
+        let mut unheard = doris.of(other.id).filter(is_unheard);
+        if let Some(pod) = unheard.find_map(|(ordinal, _)| other.pod(ordinal)) {
+            let message = format!(
+                "waiting for {} to report its tablets",
+                other.pod_name(pod.ordinal)
+            );
+            return Err(match planner.now - pod.created > START_PATIENCE {
+                true => Progress::gated(Gate::Health, Cause::new("TabletsUnhealthy", message)),
+                false => Progress::Going(message),
+            });
+        }
+    }
+    Ok(())
+}
+
 /// Returns the number of unhealthy tablets, if it is no more than before the rollout.
 pub(super) fn check_tablets(
     group: RunningGroup,
@@ -102,24 +156,24 @@ pub(super) fn check_tablets(
     next: Option<&LivePod>,
 ) -> Result<u64, Progress> {
     let planner = group.planner;
-    let other_holder_down = doris.members.iter().find(|member| {
-        let in_other_set = member.place.is_some_and(|(id, ordinal)| {
-            id != group.id
-                && planner
-                    .group(id)
-                    .is_some_and(|other| ordinal < other.set.replicas)
-        });
-        in_other_set && member.node.tablets > 0 && !planner.is_up(member)
-    });
-    if let (Some((id, ordinal)), Some(_)) =
-        (other_holder_down.and_then(|member| member.place), next)
-    {
-        planner
-            .group(id)
-            .map_or(Ok(()), |other| check_up(other, ordinal))?;
+    if let Some(next) = next {
+        check_other_holders(group, doris)?;
+        check_reports(group, doris, next)?;
     }
-    let now = (doris.unhealthy_tablets.clone())
-        .map_err(|cause| Progress::gated(Gate::Health, Cause::new("HealthUnknown", cause)))?;
+    let now = match &doris.answers.health {
+        Some(Ok(health)) => health.unhealthy,
+        Some(Err(cause)) => {
+            return Err(Progress::gated(
+                Gate::Health,
+                Cause::new("HealthUnknown", cause),
+            ));
+        }
+        None => {
+            return Err(Progress::Going(
+                "waiting for FE to count the unhealthy tablets".to_owned(),
+            ));
+        }
+    };
     let recorded = group
         .set
         .operation
@@ -173,45 +227,5 @@ pub(super) fn check_majority(
     Err(Progress::gated(
         Gate::Health,
         Cause::new("NoMajority", message),
-    ))
-}
-
-/// A pod with no volume loses its data with a restart, so that must not be the only copy.
-pub(super) fn check_storage(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
-    if group.is_persistent()
-        || matches!(group.role, Role::Broker | Role::MetaService | Role::CacheBe)
-    {
-        return Ok(());
-    }
-    let has_single_replicas = |doris: &DorisState| {
-        let holders = doris.members.iter().filter(|other| other.node.tablets > 0);
-        holders.count() < 2 || doris.copies.is_some_and(|copies| copies.some_single)
-    };
-    let lost = match (group.planner.doris, member(group, ordinal)) {
-        // Few CNs have a volume, and two gates cannot be open at once.
-        (Err(_), _) if group.role != Role::Cn || group.planner.open != Some(Gate::Health) => {
-            "data that Doris cannot be asked about"
-        }
-        (Ok(doris), Some(member))
-            if member.node.kind == Kind::Follower
-                && group.planner.followers_without(doris, member).0 < 3 =>
-        {
-            "the cluster's metadata"
-        }
-        (Ok(doris), Some(member)) if member.node.tablets > 0 && has_single_replicas(doris) => {
-            "tablets that have one replica"
-        }
-        (Ok(doris), Some(member)) if member.node.tablets > 0 && doris.copies.is_none() => {
-            "tablets whose replicas Doris will not count"
-        }
-        _ => return Ok(()),
-    };
-    let message = format!(
-        "{} has no persistent volume, so restarting it would lose {lost}",
-        group.pod_name(ordinal)
-    );
-    Err(Progress::gated(
-        Gate::Storage,
-        Cause::new("NoPersistentVolume", message),
     ))
 }

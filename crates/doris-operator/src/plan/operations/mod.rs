@@ -2,19 +2,26 @@
 //! the cluster safe.
 
 mod backends;
+mod balancing;
 mod capacity;
+mod drain;
 mod frontends;
 pub mod gate;
+mod handover;
 mod health;
+mod location;
 mod operation;
 mod planner;
+mod questions;
 mod rollout;
 #[cfg(test)]
 mod simulation;
 mod step;
 mod stop;
+mod storage;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod version;
 
 use self::gate::Gate;
@@ -24,21 +31,12 @@ use self::planner::Planner;
 pub use self::step::Step;
 pub use self::version::holds_template;
 use super::state::GroupState;
-use crate::model::{Cause, Cluster, Role, Size};
+use crate::model::{Cause, Cluster, Role};
 use crate::observe::{DorisState, Observation, Questions};
 
 /// What Doris must be asked for the next plan.
 pub fn questions(observation: &Observation) -> Questions {
-    let mut questions = Questions::default();
-    for (group, live) in observation.groups() {
-        let exists = group.size != Size::Removed || live.set.is_some();
-        questions.has_brokers |= group.role == Role::Broker && exists;
-        if let (Role::Be | Role::Cn, Some(set)) = (group.role, &live.set) {
-            questions.backends_rolling |= live.is_rolling();
-            questions.backends_shrinking |= group.size.target(set.replicas) < set.replicas;
-        }
-    }
-    questions
+    questions::of(&observation.cluster, &observation.objects)
 }
 
 /// `doris` is what FE says, read after the pods were, or why it cannot be asked. `now` is in
@@ -66,6 +64,13 @@ pub fn plan(
         }
     }
     rollout::roll(planner, &mut plan);
+    for group in planner.running().filter(|group| !group.is_frozen()) {
+        location::tag(group, &mut plan);
+    }
+    if !planner.has_majority() {
+        plan.hold_changes_to_doris();
+    }
+    plan.not_ready = check_backends(planner).err();
     (plan.operations).sort_by_key(|operation| operation.blocked().is_none());
 
     if cluster.paused {
@@ -74,4 +79,22 @@ pub fn plan(
         plan.expire_override = !(planner.open).is_some_and(|gate| planner.has_use_for(gate, &plan));
     }
     plan
+}
+
+/// Ready pods do not show that Doris can use them: they may never have registered.
+fn check_backends(planner: Planner) -> Result<(), Cause> {
+    let backends = || {
+        planner
+            .groups
+            .iter()
+            .filter(|it| it.group.role.is_backend())
+    };
+    let wants_some = backends().any(|state| state.wanted_replicas() > 0);
+    match planner.doris {
+        Ok(doris) if wants_some && backends().all(|state| doris.alive(state.id) == 0) => {
+            let message = "Doris lists none of this cluster's backends as alive. See SHOW BACKENDS, and the pods' logs";
+            Err(Cause::new("NoLiveBackend", message))
+        }
+        _ => Ok(()),
+    }
 }

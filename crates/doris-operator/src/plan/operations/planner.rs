@@ -1,5 +1,6 @@
 //! What the rules of operations share: the inputs of one pass, and the ways to add a step.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::gate::Gate;
@@ -8,7 +9,7 @@ use super::step::Step;
 use crate::api::OperationStatus;
 use crate::doris::Kind;
 use crate::model::{Cause, Cluster, Group, GroupId, Problems, Role};
-use crate::observe::{DorisState, LivePod, LiveSet, Member, OperationRecord};
+use crate::observe::{DorisState, GroupObjects, LivePod, LiveSet, Member, OperationRecord};
 use crate::plan::state::GroupState;
 
 /// Seconds after which a pod that is still starting counts as stuck.
@@ -29,11 +30,32 @@ pub struct OperationsPlan {
     pub not_ready: Option<Cause>,
     /// Tablets or members are on the move, so healthy pods are not restarted.
     pub(super) moving: bool,
+    /// The group that is asking other clusters for its turn to restart pods.
+    pub(super) wants_turn: Option<GroupId>,
 }
 
 impl OperationsPlan {
     pub fn has_work(&self) -> bool {
         self.expire_override || !self.steps.is_empty()
+    }
+
+    /// Takes out each change to Doris, and the steps of its group that follow it.
+    pub(super) fn hold_changes_to_doris(&mut self) {
+        let mut held = BTreeSet::new();
+        self.steps.retain(|(id, step)| {
+            if matches!(step, Step::Sql(_) | Step::HandOver { .. }) {
+                held.insert(*id);
+            }
+            !held.contains(id)
+        });
+        for operation in self
+            .operations
+            .iter_mut()
+            .filter(|it| held.contains(&it.group))
+        {
+            let message = "waiting for a majority of FE's followers to be ready";
+            operation.progress = Progress::Going(message.to_owned());
+        }
     }
 
     pub(super) fn scales(&self, group: GroupId) -> bool {
@@ -88,6 +110,25 @@ impl<'a> Planner<'a> {
             })
     }
 
+    /// Whether the master can save a change. It hears of a stopped follower later than Kubernetes does.
+    pub fn has_majority(self) -> bool {
+        let members = self.doris.iter().flat_map(|doris| &doris.members);
+        let has_vote = |member: &&Member| {
+            member.node.kind == Kind::Follower && (member.node.alive || !member.node.never_joined)
+        };
+        let voters: Vec<_> = members.filter(has_vote).collect();
+        is_majority(
+            voters.iter().filter(|it| self.is_up(it)).count(),
+            voters.len(),
+        )
+    }
+
+    /// Why an operation that has not begun must wait.
+    pub fn hold(self) -> Option<Progress> {
+        let holder = self.cluster.held_by.as_ref()?;
+        Some(Progress::Going(format!("waiting, as {holder}")))
+    }
+
     /// How many followers are registered, and how many of them but `member` are up.
     pub fn followers_without(self, doris: &DorisState, member: &Member) -> (usize, usize) {
         let followers = || {
@@ -103,6 +144,15 @@ impl<'a> Planner<'a> {
 
 pub(super) fn is_majority(up: usize, registered: usize) -> bool {
     up > registered / 2
+}
+
+/// Whether every pod has each of its data folders on a claim. A volume for logs does not count.
+pub(super) fn is_persistent(group: &Group, live: &GroupObjects) -> bool {
+    let paths = (group.workload.as_ref()).and_then(|it| it.data_paths.as_ref());
+    let is_kept = |path: &String| {
+        (live.pods.iter()).all(|pod| pod.claims.iter().any(|claim| claim.holds(path)))
+    };
+    paths.is_some_and(|paths| paths.iter().all(is_kept))
 }
 
 /// A group that has a StatefulSet.
@@ -133,13 +183,12 @@ impl<'a> RunningGroup<'a> {
         self.state.live.pods.iter().map(Arc::as_ref)
     }
 
-    /// Whether every pod has each of its data folders on a claim. A volume for logs does not count.
+    pub fn member(self, ordinal: u32) -> Option<&'a Member> {
+        self.planner.doris.ok()?.at(self.id, ordinal)
+    }
+
     pub fn is_persistent(self) -> bool {
-        let paths = (self.spec().workload.as_ref()).and_then(|it| it.data_paths.as_ref());
-        let is_kept = |path: &String| {
-            (self.pods()).all(|pod| pod.claims.iter().any(|claim| claim.holds(path)))
-        };
-        paths.is_some_and(|paths| paths.iter().all(is_kept))
+        is_persistent(self.spec(), &self.state.live)
     }
 
     pub fn pod_name(self, ordinal: u32) -> String {
@@ -210,16 +259,18 @@ impl<'a> RunningGroup<'a> {
         }
     }
 
-    /// Whether we have just restarted an FE, so that a missing master is no cause for alarm.
+    /// Whether we have just restarted an FE or moved the master, so that a missing master is no cause for alarm.
     pub fn expects_election(self) -> bool {
         let is_new = |ordinal| {
             self.pod(ordinal).is_none_or(|pod| {
                 pod.terminating || self.planner.now - pod.created < ELECTION_PATIENCE
             })
         };
-        self.role == Role::Fe
-            && (self.set.operation.elections > 0 || self.set.operation.rollout.is_some())
-            && (0..self.set.replicas).any(is_new)
+        let record = &self.set.operation;
+        let is_recent = |time: i64| self.planner.now.saturating_sub(time) < ELECTION_PATIENCE;
+        let restarted = (record.elections > 0 || record.rollout.is_some())
+            && (0..self.set.replicas).any(is_new);
+        self.role == Role::Fe && (restarted || record.handed_over.is_some_and(is_recent))
     }
 
     /// Removes the pods from `target` up as they are. Unmarked, they keep their claims.
@@ -238,12 +289,22 @@ impl<'a> RunningGroup<'a> {
         // A marked pod was matched once, so whoever is still alive is someone else.
         let marked = self.set.operation.leaving.contains(&ordinal);
         let name = self.pod_name(ordinal);
+        let stores = matches!(self.role, Role::Be | Role::Cn);
+        if stores && ready && !marked && doris.of(self.id).next().is_none() {
+            let message = format!(
+                "{name} is ready, and Doris lists no pod of {}. They may have joined another FE \
+                 through feAddress, so their tablets cannot be moved",
+                self.spec().set_name
+            );
+            return Err(Progress::gated(
+                Gate::Membership,
+                Cause::new("UnknownMember", message),
+            ));
+        }
         let stray = doris.members.iter().find(|member| {
             let could_be = match member.node.kind {
                 Kind::Follower | Kind::Observer => self.role == Role::Fe,
-                Kind::Backend => {
-                    matches!(self.role, Role::Be | Role::Cn) && member.node.tablets > 0
-                }
+                Kind::Backend => stores && member.node.tablets > 0,
                 Kind::Broker => false,
             };
             let may_be_its_address = match member.by_ip {

@@ -1,16 +1,14 @@
 //! Replacing the pods that run an earlier template, one at a time in the whole cluster.
 
 use super::gate::Gate;
-use super::health::{
-    check_last_is_back, check_majority, check_storage, check_tablets, check_up, member,
-};
+use super::health::{check_last_is_back, check_majority, check_tablets, check_up};
 use super::operation::Progress;
 use super::planner::{OperationsPlan, Planner, RunningGroup};
 use super::step::Step;
-use super::version;
+use super::{balancing, storage, turns, version};
 use crate::api::OperationStatus;
 use crate::doris::{Change, Kind};
-use crate::model::{Role, Size, names};
+use crate::model::{Role, Size};
 use crate::observe::{LivePod, Rollout};
 
 /// The order in which Doris must be upgraded.
@@ -27,13 +25,26 @@ pub(super) fn roll(planner: Planner, plan: &mut OperationsPlan) {
     let mut groups: Vec<_> =
         (planner.running().filter(|group| !group.state.is_stopped())).collect();
     groups.sort_by_key(|group| ORDER.iter().position(|role| *role == group.role));
+    let mut upgrading = None;
     if let Some((group, progress)) = next(planner, &groups, plan) {
-        let kind = if is_upgrade(group) {
-            OperationStatus::UPGRADE
-        } else {
-            OperationStatus::RESTART
+        let is_upgrade = version::is_pending(group.state) || changes_image(group);
+        if pauses_balancing(group) {
+            balancing::warn(group, plan);
+            let goes_on =
+                matches!(progress, Progress::Going(_)) && !plan.moving && !group.state.is_frozen();
+            upgrading = goes_on.then_some(group.id);
+        }
+        let kind = match is_upgrade {
+            true => OperationStatus::UPGRADE,
+            false => OperationStatus::RESTART,
         };
         plan.operations.push(group.operation(kind, progress));
+    }
+    for group in planner.running() {
+        turns::release(group, plan);
+        if upgrading != Some(group.id) {
+            balancing::resume(group, plan);
+        }
     }
 }
 
@@ -56,7 +67,7 @@ fn next<'a>(
     }
     if planner.open != Some(Gate::Version) {
         for &group in groups {
-            if let Some(cause) = version::refusal(planner.groups, group.state) {
+            if let Some(cause) = version::refusal(group.state) {
                 return Some((group, Progress::gated(Gate::Version, cause)));
             }
         }
@@ -73,8 +84,11 @@ fn next<'a>(
     let unseen = groups.iter().any(|other| other.set.revision.is_none());
     let progress = if group.is_frozen() || version::is_pending(group.state) || unseen {
         Progress::Going("waiting for the new template".to_owned())
-    } else if let Some(holder) = planner.cluster.held_by.as_ref() {
-        Progress::Going(format!("waiting, as {holder}"))
+    } else if let Some(hold) = planner
+        .hold()
+        .filter(|_| group.set.operation.rollout.is_none())
+    {
+        hold
     } else if plan.moving || !is_editable(group, plan) {
         Progress::Going("waiting for the scaling to end".to_owned())
     } else {
@@ -91,28 +105,34 @@ fn is_editable(group: RunningGroup, plan: &OperationsPlan) -> bool {
     !group.is_frozen() && !scaling
 }
 
-fn is_upgrade(group: RunningGroup) -> bool {
-    let tag = names::image_tag(&group.set.image);
-    version::is_pending(group.state)
-        || version::is_upgrading(group.set)
-        || group.state.live.outdated().any(|pod| pod.tag != tag)
+fn changes_image(group: RunningGroup) -> bool {
+    version::changes_image(group.set, &group.state.live)
+}
+
+fn pauses_balancing(group: RunningGroup) -> bool {
+    matches!(group.role, Role::Be | Role::Cn) && changes_image(group)
 }
 
 fn is_down_for_good(group: RunningGroup, pod: &LivePod) -> bool {
-    if pod.is_ready() || pod.terminating || group.spec().size == Size::Removed {
+    // The pod of a removed group is needed only until Doris has let go of its member.
+    let is_unwanted = group.spec().size == Size::Removed && group.member(pod.ordinal).is_none();
+    if pod.is_ready() || pod.terminating || is_unwanted {
         return false;
     }
     let made_by_rollout = (group.set.operation.rollout.as_ref())
         .is_some_and(|rollout| rollout.ordinal == pod.ordinal && rollout.uid != pod.uid);
     let down = match group.planner.doris {
-        Ok(_) => member(group, pod.ordinal).is_none_or(|member| !member.node.alive),
+        _ if !group.role.is_member() => pod.trouble().is_some() || made_by_rollout || !pod.ran,
+        Ok(_) => group
+            .member(pod.ordinal)
+            .is_none_or(|member| !member.node.alive),
         // With no master no FE is ready, though each may be sound.
         Err(_) => pod.trouble().is_some() || made_by_rollout || !pod.ran,
     };
     let keeps_data = !pod.ran
         || made_by_rollout
         || group.planner.open == Some(Gate::Storage)
-        || check_storage(group, pod.ordinal).is_ok();
+        || storage::check(group, pod.ordinal).is_ok();
     down && keeps_data
 }
 
@@ -124,7 +144,7 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
         .outdated()
         .filter(|pod| !pod.terminating)
         .max_by_key(|pod| {
-            let node = member(group, pod.ordinal).map(|member| &member.node);
+            let node = group.member(pod.ordinal).map(|member| &member.node);
             let (master, follower) = node.map_or((false, false), |node| {
                 (node.master, node.kind == Kind::Follower)
             });
@@ -132,9 +152,16 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
         });
     let mut unhealthy = None;
     if planner.open != Some(Gate::Health) {
-        let doris = planner
-            .doris
-            .map_err(|why| Progress::gated(Gate::Health, why.clone()))?;
+        // FE cannot start without the meta service, which Doris does not list anyway.
+        let doris = match planner.doris {
+            Err(why) if group.role.is_member() => {
+                return Err(Progress::gated(Gate::Health, why.clone()));
+            }
+            doris => doris.ok(),
+        };
+        if let (Some(doris), Some(_)) = (doris, next) {
+            turns::check(group, doris, plan)?;
+        }
         for ordinal in
             (0..group.set.replicas).filter(|&ordinal| next.is_none_or(|pod| pod.ordinal != ordinal))
         {
@@ -142,10 +169,13 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
         }
         match (
             group.role,
-            next.and_then(|pod| doris.at(group.id, pod.ordinal)),
+            doris,
+            next.and_then(|pod| group.member(pod.ordinal)),
         ) {
-            (Role::Be | Role::Cn, _) => unhealthy = Some(check_tablets(group, doris, next)?),
-            (Role::Fe, Some(member)) => check_majority(group, doris, member)?,
+            (Role::Be | Role::Cn, Some(doris), _) => {
+                unhealthy = Some(check_tablets(group, doris, next)?)
+            }
+            (Role::Fe, Some(doris), Some(member)) => check_majority(group, doris, member)?,
             _ => {}
         }
     }
@@ -154,7 +184,13 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
         return Ok(Progress::Going("every pod is replaced".to_owned()));
     };
     if planner.open != Some(Gate::Storage) {
-        check_storage(group, pod.ordinal)?;
+        storage::check(group, pod.ordinal)?;
+    }
+    if planner.open != Some(Gate::Health) {
+        turns::ask(group, plan)?;
+    }
+    if pauses_balancing(group) {
+        balancing::pause(group, plan);
     }
     Ok(replace(group, pod, unhealthy, plan))
 }
@@ -166,18 +202,22 @@ fn replace(
     plan: &mut OperationsPlan,
 ) -> Progress {
     let earlier = group.set.operation.rollout.as_ref();
+    let from = version::oldest_tag(group.state).unwrap_or_default();
+    let newest = version::newest_tag(group.state).filter(|tag| *tag != from);
     let rollout = Rollout {
-        from: version::oldest_tag(group.state)
-            .unwrap_or_default()
-            .to_owned(),
+        from: from.to_owned(),
+        reached: newest.unwrap_or_default().to_owned(),
         unhealthy: earlier.and_then(|rollout| rollout.unhealthy).or(unhealthy),
         ordinal: pod.ordinal,
         uid: pod.uid.clone(),
-        started: member(group, pod.ordinal)
+        started: group
+            .member(pod.ordinal)
             .map(|member| member.node.started.clone())
             .unwrap_or_default(),
     };
-    group.remember(plan, |record| record.rollout = Some(rollout));
+    group.remember(plan, |record| {
+        (record.rollout, record.wants_turn) = (Some(rollout), false)
+    });
     group.restart(plan, pod);
     Progress::Going(format!(
         "waiting for {} to start",

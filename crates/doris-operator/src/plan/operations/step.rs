@@ -18,4 +18,8 @@ pub enum Step {
         uid: String,
     },
     Sql(Change),
+    /// Asks FE's master to hand over to the follower with this `Name`.
+    HandOver {
+        successor: String,
+    },
 }

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use super::planner::START_PATIENCE;
 use super::*;
-use crate::doris::{Change, Copies, Kind, Node};
-use crate::model::{Group, GroupId, Mount, Workload};
-use crate::observe::{GroupObjects, LiveClaim, LivePod, LiveSet, Member, Meta, PodState, Rollout};
+use crate::doris::{Change, Health, Kind, Node, Replication, Switch};
+use crate::model::{Group, GroupId, Mount, Size, Workload};
+use crate::observe::{
+    Answers, Drain, GroupObjects, LiveClaim, LivePod, LiveSet, Member, Meta, Neighbour, PodState,
+    Rollout,
+};
 
 const FE: GroupId = 0;
 const BE: GroupId = 1;
@@ -74,6 +77,20 @@ pub(super) fn crashing() -> PodState {
     PodState::Failing("CrashLoopBackOff".into(), String::new())
 }
 
+fn unhealthy(unhealthy: u64) -> Option<Result<Health, String>> {
+    Some(Ok(Health {
+        unhealthy,
+        ..Health::default()
+    }))
+}
+
+/// One table, with so many replicas in the location that a [`Node`] has by default.
+pub(super) fn replication(replicas: u32) -> Option<Result<Replication, String>> {
+    let mut replication = Replication::default();
+    replication.add([(String::new(), replicas)].into(), "shop", "orders");
+    Some(Ok(replication))
+}
+
 /// Three followers and three backends with tablets, all up. The master is fe-0.
 struct Case {
     cluster: Cluster,
@@ -103,6 +120,8 @@ impl Case {
                     kind,
                     alive: true,
                     tablets,
+                    reported: "1".into(),
+                    address: format!("{}-{ordinal}:1", role.name()).parse().unwrap(),
                     master: role == Role::Fe && ordinal == 0,
                     ..Node::default()
                 },
@@ -112,9 +131,12 @@ impl Case {
         }
         let doris = DorisState {
             members,
-            unhealthy_tablets: Ok(0),
-            copies: None,
-            drops_drained_backends: None,
+            answers: Answers {
+                health: unhealthy(0),
+                replication: Some(Err("denied".into())),
+                ..Answers::default()
+            },
+            neighbours: Ok(Vec::new()),
         };
         Self {
             cluster,
@@ -182,6 +204,7 @@ impl Case {
             (Some((_, Step::Restart { ordinal, .. })), _) => format!("restart {ordinal}"),
             (Some((_, Step::Sql(Change::Drop(_)))), _) => "drop".into(),
             (Some((_, Step::Sql(Change::Decommission(_)))), _) => "decommission".into(),
+            (Some((_, Step::HandOver { .. })), _) => "hand over".into(),
             (Some((_, step)), _) => format!("{step:?}"),
             (None, Some(operation)) => operation
                 .blocked()
@@ -275,39 +298,148 @@ fn the_last_backend_of_a_location_stays() {
 }
 
 #[test]
-fn doris_gets_two_minutes_to_drop_a_backend_if_it_will_not_say_whether_it_does() {
-    let mut case = Case::new();
-    case.group(BE).size = Size::Replicas(2);
-    let node = &mut case.member(BE, 2).node;
-    (node.decommissioning, node.tablets) = (true, 0);
-    case.set(BE).operation.drained_at = Some(0);
-    case.now = 119;
-    assert_eq!(case.next(), "wait");
-    case.now = 120;
-    assert_eq!(case.next(), "drop");
+fn a_backend_is_dropped_only_if_doris_will_not_and_has_counted_no_logs() {
+    let denied = || "denied".to_owned();
+    for (doris_drops, logs, alive, next) in [
+        (Ok(false), Ok(0), true, "drop"),
+        (Ok(false), Ok(1), true, "DecommissionStalled"),
+        (Ok(false), Err(denied()), true, "DecommissionStalled"),
+        (Ok(false), Ok(0), false, "DecommissionStalled"),
+        (Ok(true), Ok(0), true, "DecommissionStalled"),
+        (Err(denied()), Ok(0), true, "DecommissionStalled"),
+    ] {
+        let mut case = Case::new();
+        case.group(BE).size = Size::Replicas(2);
+        let node = &mut case.member(BE, 2).node;
+        (node.decommissioning, node.tablets, node.alive) = (true, 0, alive);
+        case.doris.answers.switches = [(Switch::DropAfterDecommission, doris_drops)].into();
+        case.doris.answers.unfinished_logs = [("be-2".into(), logs)].into();
+        case.set(BE).operation.drain = Some(Drain::default());
+        case.now = 365 * 86_400;
+        assert_eq!(case.next(), next, "{:?}", case.doris.answers);
+    }
 }
 
 #[test]
-fn a_master_that_is_elected_again_and_again_is_left_in_peace() {
+fn a_decommission_is_stalled_after_ten_minutes_without_progress() {
     let mut case = Case::new();
-    case.group(FE).size = Size::Replicas(2);
-    case.member(FE, 0).node.master = false;
-    case.member(FE, 2).node.master = true;
-    assert_eq!(case.next(), "restart 2");
-    case.set(FE).operation.elections = 5;
-    assert_eq!(case.next(), "MasterLeaving");
+    case.group(BE).size = Size::Replicas(2);
+    case.member(BE, 2).node.decommissioning = true;
+    case.set(BE).operation.drain = Some(Drain {
+        tablets: 5,
+        since: 0,
+    });
+    case.now = 599;
+    assert_eq!(case.next(), "wait");
+    case.now = 600;
+    assert_eq!(case.next(), "DecommissionStalled");
+    case.member(BE, 2).node.tablets = 4;
+    assert!(case.plan().operations[0].blocked().is_none());
+}
+
+#[test]
+fn a_backend_that_was_removed_by_force_keeps_its_claim() {
+    let mut case = Case::new();
+    (case.group(BE).size, case.group(BE).delete_claims) = (Size::Replicas(2), true);
+    case.set(BE).replicas = 2;
+    case.objects[BE].pods.pop();
+    let node = &mut case.member(BE, 2).node;
+    (node.alive, node.tablets) = (false, 0);
+    assert_eq!((case.plan().steps.len(), &*case.next()), (1, "drop"));
+    // This one was decommissioned, and has registered again since.
+    case.set(BE).operation.leaving.insert(2);
+    assert_eq!(case.next(), "Scale(3)");
+}
+
+#[test]
+fn a_master_is_restarted_only_if_it_does_not_hand_over_and_an_election_can_help() {
+    for (replicas, tries, next) in [
+        (2, 0, "hand over"),
+        (2, 3, "restart 2"),
+        (2, 8, "hand over"),
+        (1, 3, "hand over"),
+    ] {
+        let mut case = Case::new();
+        case.group(FE).size = Size::Replicas(replicas);
+        case.member(FE, 0).node.master = false;
+        case.member(FE, 2).node.master = true;
+        case.set(FE).operation.elections = tries;
+        assert_eq!(case.next(), next, "{replicas} {tries}");
+    }
+}
+
+#[test]
+fn nothing_is_sent_to_a_master_whose_followers_have_just_stopped() {
+    let mut case = Case::new();
+    case.group(BE).size = Size::Replicas(2);
+    case.pod(FE, 1).state = crashing();
+    assert_eq!(case.next(), "decommission");
+    case.pod(FE, 2).state = crashing();
+    assert!(!(case.plan().steps.iter()).any(|(_, step)| matches!(step, Step::Sql(_))));
+}
+
+#[test]
+fn a_crashed_fe_that_is_known_by_its_address_keeps_its_pod() {
+    let mut case = Case::new();
+    case.set(FE).revision = Some("new".into());
+    case.pod(FE, 0).state = crashing();
+    let steps =
+        |case: &Case| plan(&case.cluster, &case.states(), Err(&Cause::new("", "")), 0).steps;
+    assert!(!steps(&case).is_empty());
+    case.set(FE).operation.by_address = true;
+    assert_eq!(steps(&case), []);
+}
+
+#[test]
+fn of_two_clusters_that_want_the_turn_the_later_name_gives_way() {
+    for (other, wants_turn, has_begun, steps) in [
+        ("a", true, false, "gives way"),
+        ("z", true, false, "waits"),
+        ("z", false, true, "gives way"),
+        ("a", false, false, "restarts"),
+    ] {
+        let mut case = Case::new();
+        case.set(BE).revision = Some("new".into());
+        case.set(BE).operation.wants_turn = true;
+        let set = common::Key::new("", other);
+        case.doris.neighbours = Ok(vec![Neighbour {
+            set,
+            wants_turn,
+            has_begun,
+        }]);
+        let done = match &case.plan().steps[..] {
+            [] => "waits",
+            [(_, Step::Remember(record))] if !record.wants_turn => "gives way",
+            [.., (_, Step::Restart { .. })] => "restarts",
+            _ => "something else",
+        };
+        assert_eq!(done, steps, "{other}");
+    }
+}
+
+#[test]
+fn a_backup_keeps_an_operation_from_starting_and_not_from_going_on() {
+    let mut case = Case::mid_rollout();
+    case.cluster.held_by = Some("a backup runs".into());
+    assert_eq!(case.next(), "restart 1");
+    case.set(BE).operation.rollout = None;
+    assert_eq!(case.next(), "wait");
+    (case.group(FE).size, case.group(BE).size) = (Size::Replicas(2), Size::Replicas(2));
+    assert_eq!(case.next(), "wait");
+    case.set(BE).operation.leaving.insert(2);
+    assert_eq!(case.next(), "decommission");
 }
 
 #[test]
 fn tablets_must_be_no_worse_than_before_the_rollout() {
     let mut case = Case::mid_rollout();
-    case.doris.unhealthy_tablets = Ok(1);
+    case.doris.answers.health = unhealthy(1);
     assert_eq!(case.next(), "restart 1");
-    case.doris.unhealthy_tablets = Ok(2);
+    case.doris.answers.health = unhealthy(2);
     assert_eq!(case.next(), "wait");
     case.now = START_PATIENCE + 1;
     assert_eq!(case.next(), "TabletsUnhealthy");
-    case.doris.unhealthy_tablets = Err("denied".into());
+    case.doris.answers.health = Some(Err("denied".into()));
     assert_eq!(case.next(), "HealthUnknown");
     case.open("health");
     assert_eq!(case.next(), "restart 1");
@@ -318,14 +450,15 @@ fn a_backend_with_no_volume_restarts_only_if_doris_tells_of_other_replicas() {
     let mut case = Case::mid_rollout();
     case.mount_claims_at("/log");
     assert_eq!(case.next(), "NoPersistentVolume");
-    for (some_single, next) in [(true, "NoPersistentVolume"), (false, "restart 1")] {
-        case.doris.copies = Some(Copies {
-            most: 3,
-            some_single,
-        });
+    for (replicas, next) in [(1, "NoPersistentVolume"), (2, "restart 1")] {
+        case.doris.answers.replication = replication(replicas);
         assert_eq!(case.next(), next);
     }
-    case.doris.copies = None;
+    case.member(BE, 2).node.reported.clear();
+    assert_eq!(case.next(), "wait");
+    case.member(BE, 2).node.reported = "1".into();
+    case.doris.answers.replication = None;
+    assert_eq!(case.next(), "wait");
     case.open("storage");
     assert_eq!(case.next(), "restart 1");
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::gate::Gate;
 use crate::model::names::image_tag as tag;
 use crate::model::{Cause, Cluster, GroupId, Role, Size};
-use crate::observe::LiveSet;
+use crate::observe::{GroupObjects, LiveSet};
 use crate::plan::state::GroupState;
 
 /// The last minor release of each finished major one.
@@ -37,11 +37,9 @@ impl Version {
         })
     }
 
+    /// Doris can go back a patch version, and not a minor one.
     fn is_below(self, other: Self) -> bool {
-        match (self.patch, other.patch) {
-            (Some(_), Some(_)) => self < other,
-            _ => (self.major, self.minor) < (other.major, other.minor),
-        }
+        (self.major, self.minor) < (other.major, other.minor)
     }
 
     fn skips_from(self, old: Self) -> bool {
@@ -84,6 +82,27 @@ pub(super) fn oldest_tag<'a>(state: &'a GroupState) -> Option<&'a str> {
     tags.min_by_key(|tag| Version::in_tag(tag))
 }
 
+/// The newest tag that a pod of the group has run. It may have written data in a newer format.
+pub(super) fn newest_tag<'a>(state: &'a GroupState) -> Option<&'a str> {
+    let ran = state.live.pods.iter().filter(|pod| pod.ran);
+    let recorded = state
+        .set()?
+        .operation
+        .rollout
+        .iter()
+        .map(|it| it.reached.as_str());
+    let tags = ran
+        .map(|pod| pod.tag.as_str())
+        .chain(recorded)
+        .chain(oldest_tag(state));
+    tags.max_by_key(|tag| Version::in_tag(tag))
+}
+
+/// Whether the rollout that is due, or under way, moves pods to another tag.
+pub(super) fn changes_image(set: &LiveSet, live: &GroupObjects) -> bool {
+    is_upgrading(set) || live.outdated().any(|pod| pod.tag != tag(&set.image))
+}
+
 /// Whether the spec names an image that the template does not have yet.
 pub(super) fn is_pending(state: &GroupState) -> bool {
     state.group.size != Size::Removed && state.set().is_some_and(|set| set.image != state.image)
@@ -96,22 +115,22 @@ pub(super) fn is_upgrading(set: &LiveSet) -> bool {
 }
 
 /// Why a group may not take the spec's image.
-pub(super) fn refusal(groups: &[GroupState], state: &GroupState) -> Option<Cause> {
+pub(super) fn refusal(state: &GroupState) -> Option<Cause> {
     let (role, field) = (state.group.role, &state.group.field);
     if !is_pending(state) {
         return None;
     }
-    let version = |state: &GroupState| Version::in_tag(oldest_tag(state)?);
-    let (old, new) = (version(state)?, Version::in_tag(tag(&state.image))?);
-    // FE goes last. While it is behind, going back to its version only undoes half an upgrade.
-    let fe = groups.iter().find(|other| other.group.role == Role::Fe);
-    let lowest = fe.and_then(version).map_or(old, |fe| fe.min(old));
+    let (old, new) = (
+        Version::in_tag(oldest_tag(state)?)?,
+        Version::in_tag(tag(&state.image))?,
+    );
+    let newest = Version::in_tag(newest_tag(state)?)?;
     if role == Role::Broker {
         // It keeps no data.
         None
-    } else if new.is_below(lowest) {
+    } else if new.is_below(newest) {
         let message = format!(
-            "{field}.image goes from {old} back to {new}, which may not read the newer data"
+            "{field}.image goes from {newest} back to {new}. A pod has run {newest}, and {new} may not read what it wrote"
         );
         Some(Cause::new("Downgrade", message))
     } else if new.skips_from(old) {
@@ -129,7 +148,7 @@ pub(super) fn refusal(groups: &[GroupState], state: &GroupState) -> Option<Cause
 /// refused image out, nor FE behind its backends.
 pub fn holds_template(cluster: &Cluster, groups: &[GroupState], id: GroupId) -> bool {
     let (state, open) = (&groups[id], Gate::overridden(&cluster.meta));
-    if refusal(groups, state).is_some() && open != Some(Gate::Version) {
+    if refusal(state).is_some() && open != Some(Gate::Version) {
         return true;
     }
     let Some(set) = state.set().filter(|_| is_pending(state)) else {
@@ -206,8 +225,9 @@ mod tests {
     }
 
     #[test]
-    fn a_tag_with_no_patch_number_is_no_downgrade_within_its_minor() {
+    fn only_an_earlier_minor_version_is_a_downgrade() {
         assert!(!version("2.1").is_below(version("2.1.7")));
-        assert!(version("2.1.6").is_below(version("2.1.10")));
+        assert!(!version("2.1.6").is_below(version("2.1.10")));
+        assert!(version("2.1.10").is_below(version("3.0.0")));
     }
 }

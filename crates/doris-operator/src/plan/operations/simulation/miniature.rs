@@ -1,10 +1,16 @@
 //! Kubernetes and Doris in miniature. It shares no logic with the planner.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 
+use crate::doris::Switch;
 use crate::model::{Role, Size};
 use crate::observe::OperationRecord;
 
+/// The second group of BEs is a pool.
+pub const ROLES: [Role; 5] = [Role::Fe, Role::Be, Role::Be, Role::Cn, Role::Broker];
+pub const POOL: usize = 2;
 pub const MOST_PODS: usize = 5;
 /// Ticks. A new pod takes longer to start than a plan takes to be carried out.
 pub const START: u8 = 3;
@@ -54,6 +60,8 @@ pub struct Slot {
     pub has_role: bool,
     /// One bit for each tablet that has a replica here.
     pub tablets: u8,
+    /// The claim holds write-ahead logs, which only a running member writes to tablets.
+    pub logs: bool,
 }
 
 impl Slot {
@@ -83,7 +91,7 @@ pub struct Set {
 
 #[derive(Debug)]
 pub struct Miniature {
-    /// In the order of [`Role::ALL`].
+    /// In the order of [`ROLES`].
     pub sets: Vec<Set>,
     pub master: Option<usize>,
     pub now: i64,
@@ -92,8 +100,10 @@ pub struct Miniature {
     pub cn_stores: bool,
     pub delete_claims: bool,
     pub drops_drained: bool,
-    /// Whether FE's configuration may be read.
-    pub is_admin: bool,
+    /// Whether the master can be asked to hand over.
+    pub hands_over: bool,
+    /// The settings that the operator has set.
+    pub switched: BTreeSet<Switch>,
     last_uid: u32,
 }
 
@@ -108,8 +118,9 @@ impl Miniature {
             random.u32(replication..=4),
             random.u32(..3),
             random.u32(..3),
+            random.u32(..3),
         ];
-        sizes.truncate([2, 2, 3, 4][random.usize(..4)]);
+        sizes.truncate([2, 3, 3, 4, 5][random.usize(..5)]);
         let set = |&replicas: &u32| Set {
             wanted: Size::Replicas(replicas),
             spec: Template::default(),
@@ -129,7 +140,8 @@ impl Miniature {
             cn_stores: random.bool(),
             delete_claims: random.bool(),
             drops_drained: random.u8(..4) > 0,
-            is_admin: random.u8(..4) > 0,
+            hands_over: random.u8(..4) > 0,
+            switched: BTreeSet::new(),
             last_uid: 0,
         };
         mini.run_until_still(random);
@@ -142,7 +154,7 @@ impl Miniature {
     }
 
     pub fn stores(&self, role: usize) -> bool {
-        role == Role::Be as usize || (role == Role::Cn as usize && self.cn_stores)
+        ROLES[role] == Role::Be || (ROLES[role] == Role::Cn && self.cn_stores)
     }
 
     pub fn followers(&self) -> (usize, usize) {
@@ -287,10 +299,14 @@ impl Miniature {
         let (runs, Some(row), Some(_)) = (slot.runs(), &mut slot.row, self.master) else {
             return false;
         };
-        if row.decommissioning && slot.tablets == 0 && self.drops_drained {
+        if runs && row.decommissioning && slot.tablets == 0 && std::mem::take(&mut slot.logs) {
+            return true;
+        }
+        if row.decommissioning && slot.tablets == 0 && !slot.logs && self.drops_drained {
             slot.row = None;
             return true;
         }
+        slot.logs |= runs && ROLES[role] == Role::Be && !row.decommissioning;
         if runs && let Some(pod) = &slot.pod {
             row.started = pod.started;
         }

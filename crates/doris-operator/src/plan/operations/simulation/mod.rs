@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 
-use self::miniature::{MOST_PODS, Miniature, START, Slot, State, Template};
+use self::miniature::{MOST_PODS, Miniature, POOL, ROLES, START, Slot, State, Template};
 use super::{OperationsPlan, holds_template, plan};
 use crate::model::{Cause, GroupId, Role, Size};
 use crate::plan::operations::step::Step;
@@ -76,7 +76,8 @@ impl Run {
                 }
             }
             2 if set.spec.version == 0 => set.spec = Template::default(),
-            3 if role == Role::Cn as usize => {
+            3 if role == POOL => set.wanted = Size::Removed,
+            3 if ROLES[role] == Role::Cn => {
                 set.wanted = Size::Autoscaled {
                     max: random.u32(1..4),
                 }
@@ -156,7 +157,7 @@ impl Run {
         delay(self);
         let doris = self
             .mini
-            .doris()
+            .doris(&cluster, &super::questions::of(&cluster, &objects))
             .filter(|_| !stormy || self.random.u8(..10) > 0);
         let plan = plan(
             &cluster,
@@ -167,7 +168,7 @@ impl Run {
         if self.verbose {
             println!("{}: {:?}", self.mini.now, plan.operations.first());
         }
-        let mut stopped = [false; 4];
+        let mut stopped = [false; ROLES.len()];
         for (role, step) in &plan.steps {
             delay(self);
             if !stopped[*role] {
@@ -190,7 +191,8 @@ impl Run {
         let taken = mini.take(role, step, resource_version);
         let restart = matches!(step, Step::Restart { .. });
         if self.informed {
-            let unavoidable = restart && mini.followers().0 < 3;
+            let stops_a_process = restart || matches!(step, Step::HandOver { .. });
+            let unavoidable = stops_a_process && mini.followers().0 < 3;
             assert!(
                 !had_quorum || mini.has_quorum() || unavoidable,
                 "the quorum is lost"
@@ -230,6 +232,8 @@ impl Run {
         for _ in 0..CALM_PASSES {
             self.mini.run_until_still(&mut self.random);
             let plan = self.pass(false);
+            // What the message asks of the user, once the planner has no other way.
+            self.mini.hands_over |= matches!(plan.steps.first(), Some((_, Step::HandOver { .. })));
             if !plan.steps.is_empty() || self.mini.sets.iter().any(|set| !set.observed) {
                 continue;
             }
@@ -238,10 +242,7 @@ impl Run {
                 .iter()
                 .map(|operation| operation.blocked().map(|cause| cause.reason))
                 .collect();
-            if reasons.contains(&Some("MasterLeaving")) {
-                // What the message asks of the user.
-                self.mini.master = None;
-            } else if reasons.iter().all(Option::is_some)
+            if reasons.iter().all(Option::is_some)
                 || (waits > 10 && reasons.iter().any(Option::is_some))
             {
                 self.check_end(reasons.is_empty());
@@ -266,6 +267,7 @@ impl Run {
             .sum();
         let feasible = size(0) > 0 && stores >= mini.replication;
         assert!(mini.has_quorum(), "the quorum never came back: {mini:#?}");
+        assert!(mini.switched.is_empty(), "balancing stays off: {mini:#?}");
         assert_eq!(idle, feasible, "{mini:#?}");
         if !feasible {
             assert!(

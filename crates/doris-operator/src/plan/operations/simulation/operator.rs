@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::miniature::{Miniature, Pod, Slot, State};
-use crate::doris::{Address, Change, Copies, Kind, Node};
+use super::miniature::{Miniature, POOL, Pod, ROLES, START, Slot, State};
+use crate::doris::{Address, Change, Health, Kind, Node, Switch};
 use crate::model::{Cluster, GroupId, Role};
-use crate::observe::{DorisState, GroupObjects, LivePod, LiveSet, Member, PodState};
+use crate::observe::{
+    Answers, DorisState, GroupObjects, LivePod, LiveSet, Member, PodState, Questions,
+};
 use crate::plan::operations::step::Step;
 use crate::plan::operations::tests;
 
@@ -16,8 +18,11 @@ fn tag(version: u8) -> String {
 impl Miniature {
     pub fn observe(&self) -> (Cluster, Vec<GroupObjects>) {
         let (mut cluster, mut objects) = (tests::cluster(), Vec::new());
-        for (role, set) in Role::ALL.into_iter().zip(&self.sets) {
+        for (role, set) in ROLES.into_iter().zip(&self.sets) {
             let mut group = tests::group(role, set.wanted, [":", &tag(set.spec.version)].concat());
+            if cluster.groups.len() == POOL {
+                group.set_name += "-pool";
+            }
             group.delete_claims = self.delete_claims;
             let mut live = GroupObjects::default();
             for (ordinal, slot) in (0..).zip(&set.slots) {
@@ -40,12 +45,13 @@ impl Miniature {
         (cluster, objects)
     }
 
-    pub fn doris(&self) -> Option<DorisState> {
+    /// Doris answers only what it is asked.
+    pub fn doris(&self, cluster: &Cluster, questions: &Questions) -> Option<DorisState> {
         let master = self
             .master
             .filter(|&master| self.sets[0].slots[master].runs() && self.has_quorum())?;
         let mut members = Vec::new();
-        for (role, set) in Role::ALL.into_iter().zip(&self.sets) {
+        for (id, (role, set)) in ROLES.into_iter().zip(&self.sets).enumerate() {
             for (ordinal, slot) in set.slots.iter().enumerate() {
                 let Some(row) = slot.row else {
                     continue;
@@ -58,13 +64,14 @@ impl Miniature {
                         Role::Broker => Kind::Broker,
                         _ => Kind::Backend,
                     },
-                    // The port stands for the address.
+                    // The port stands for the ordinal.
                     address: Address {
-                        host: String::new(),
+                        host: cluster.groups[id].pod_name(ordinal as u32),
                         port: ordinal as u16,
                     },
                     alive: row.alive || is_master,
                     started: row.started.to_string(),
+                    name: ordinal.to_string(),
                     master: is_master,
                     decommissioning: row.decommissioning,
                     compute_only: role == Role::Cn && !self.cn_stores && row.alive,
@@ -73,19 +80,50 @@ impl Miniature {
                 };
                 members.push(Member {
                     node,
-                    place: Some((role as usize, ordinal as u32)),
+                    place: Some((id, ordinal as u32)),
                     by_ip: false,
                 });
             }
         }
+        let nodes: Vec<_> = members.iter().map(|member| &member.node).collect();
+        let reads = questions.reads(&nodes, self.now);
+        let health = || Health {
+            unhealthy: self.unhealthy(),
+            ..Health::default()
+        };
+        let mut answers = Answers {
+            health: reads.health.then(|| Ok(health())),
+            replication: reads
+                .replication
+                .then(|| tests::replication(self.replication))
+                .flatten(),
+            ..Answers::default()
+        };
+        let balancing = Switch::BALANCING
+            .into_iter()
+            .filter(|_| questions.balancing);
+        for switch in reads.switches.into_iter().chain(balancing) {
+            let value = match switch {
+                Switch::DropAfterDecommission => self.drops_drained,
+                _ => self.switched.contains(&switch),
+            };
+            answers.switches.insert(switch, Ok(value));
+        }
+        for member in members
+            .iter()
+            .filter(|it| reads.drained.contains(&&it.node))
+        {
+            let (id, ordinal) = member.place?;
+            let count = self.sets[id].slots[ordinal as usize].logs.into();
+            answers
+                .unfinished_logs
+                .insert(member.node.address.host.clone(), Ok(count));
+        }
+        let neighbours = Ok(Vec::new());
         Some(DorisState {
             members,
-            unhealthy_tablets: Ok(self.unhealthy()),
-            copies: Some(Copies {
-                most: self.replication.into(),
-                some_single: self.replication == 1,
-            }),
-            drops_drained_backends: self.is_admin.then_some(self.drops_drained),
+            answers,
+            neighbours,
         })
     }
 
@@ -93,7 +131,7 @@ impl Miniature {
     /// `resource_version` is the StatefulSet's, as the operator knows it.
     pub fn take(&mut self, id: GroupId, step: &Step, resource_version: &mut u32) -> bool {
         let (master, has_quorum) = (self.master, self.has_quorum());
-        let (role, set) = (Role::ALL[id], &mut self.sets[id]);
+        let (role, set) = (ROLES[id], &mut self.sets[id]);
         if matches!(step, Step::Remember(_) | Step::Scale(_)) {
             if *resource_version != set.resource_version {
                 return false;
@@ -120,6 +158,7 @@ impl Miniature {
                 let ordinal: usize = name.rsplit('-').next().unwrap().parse().unwrap();
                 let slot = &mut set.slots[ordinal];
                 assert!(slot.row.is_none(), "a member's claim was deleted");
+                assert!(!slot.logs, "a claim with write-ahead logs was deleted");
                 assert!(
                     slot.pod.is_none_or(|pod| !pod.ran),
                     "a claim was deleted under its pod"
@@ -133,13 +172,33 @@ impl Miniature {
                     ..Slot::default()
                 };
             }
-            Step::Sql(_) if master.is_none() || !has_quorum => return false,
+            Step::Sql(_) | Step::HandOver { .. } if master.is_none() || !has_quorum => {
+                return false;
+            }
+            Step::HandOver { successor } => {
+                let successor: usize = successor.parse().unwrap();
+                if !self.hands_over || !set.slots[successor].runs() {
+                    return false;
+                }
+                let old = self
+                    .master
+                    .replace(successor)
+                    .filter(|old| *old != successor);
+                let old = old.and_then(|old| set.slots[old].pod.as_mut());
+                if let Some(pod) = old.filter(|pod| pod.state == State::Running) {
+                    pod.state = State::Starting(START);
+                }
+            }
+            Step::Sql(Change::SetSwitch(switch, true)) => _ = self.switched.insert(*switch),
+            Step::Sql(Change::SetSwitch(switch, false)) => _ = self.switched.remove(switch),
+            Step::Sql(Change::SetLocation(..)) => panic!("no group has a location"),
             Step::Sql(Change::Drop(node)) => {
                 let ordinal = usize::from(node.address.port);
                 if role == Role::Fe && master == Some(ordinal) {
                     return false;
                 }
                 assert_eq!(set.slots[ordinal].tablets, 0, "replicas were discarded");
+                assert!(!set.slots[ordinal].logs, "write-ahead logs were discarded");
                 return set.slots[ordinal].row.take().is_some();
             }
             Step::Sql(Change::Decommission(nodes)) => {

@@ -1,7 +1,11 @@
-//! What FE's replies mean. Columns are read by name, since releases add and move them.
+//! The members of a cluster. Columns are read by name, since releases add and move them.
 
-use super::Address;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
 use super::table::{Row, boolean, bytes};
+use super::{Address, DEFAULT_LOCATION, Error};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -20,17 +24,31 @@ pub struct Node {
     /// What `ALTER SYSTEM` knows it by: the edit-log, heartbeat or broker port.
     pub address: Address,
     pub alive: bool,
-    /// When its process last started, as opaque text.
+    /// When its process last started, as in `2026-01-31 14:40:27`. It may be empty.
     pub started: String,
     pub version: String,
     /// Why its last heartbeat failed.
     pub error: String,
 
+    /// What the journal knows a frontend by.
+    pub name: String,
     pub master: bool,
     /// Whether this is the frontend that we are talking to.
     pub connected: bool,
     pub query_port: Option<u16>,
+    pub http_port: Option<u16>,
+    /// A frontend that was added and has not started yet. It has no vote.
+    pub never_joined: bool,
 
+    /// A backend gets a new one each time that it registers.
+    pub id: String,
+    /// When the master last took in a report of all its tablets, in the form of `started`.
+    pub reported: String,
+    pub shutting_down: bool,
+    /// In a disaggregated cluster.
+    pub compute_group_id: String,
+    /// Its tags besides the location.
+    pub other_tags: BTreeMap<String, String>,
     pub decommissioning: bool,
     /// Known to take no tablets. A dead backend does not tell.
     pub compute_only: bool,
@@ -44,13 +62,27 @@ pub struct Node {
     pub broker_name: String,
 }
 
-/// Bounds on the replication in use, from each database's mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Copies {
-    /// Some table keeps at least this many replicas.
-    pub most: u64,
-    /// Some tablet has a single replica.
-    pub some_single: bool,
+impl Node {
+    /// Whether the master knows which replicas the running process really has.
+    pub fn has_reported(&self) -> bool {
+        self.reported.starts_with(|c: char| c.is_ascii_digit()) && self.reported > self.started
+    }
+}
+
+/// The master, if it can save changes. One that has lost its followers still calls itself the
+/// master for minutes, and a change that is sent to it hangs and is lost.
+pub(super) fn working_master(frontends: &[Node]) -> Result<&Node, Error> {
+    let master = frontends.iter().find(|node| node.master && node.alive);
+    let master = master.ok_or(Error::NoMaster)?;
+    let voters = || {
+        let followers = frontends.iter().filter(|node| node.kind == Kind::Follower);
+        followers.filter(|node| node.alive || !node.never_joined)
+    };
+    let (alive, followers) = (voters().filter(|node| node.alive).count(), voters().count());
+    if alive <= followers / 2 {
+        return Err(Error::NoMajority { alive, followers });
+    }
+    Ok(master)
 }
 
 fn node(row: &Row, kind: Kind, port: &str) -> Result<Node, String> {
@@ -75,23 +107,39 @@ pub(super) fn frontend(row: &Row) -> Result<Node, String> {
         _ => None,
     })?;
     Ok(Node {
+        name: row.text("Name").to_owned(),
         master: row.read("IsMaster", boolean)?,
         connected: boolean(row.text("CurrentConnected")) == Some(true),
         query_port: row.number("QueryPort").ok().filter(|&port| port > 0),
+        http_port: row.number("HttpPort").ok().filter(|&port| port > 0),
+        never_joined: boolean(row.text("Join")) == Some(false),
         ..node(row, kind, "EditLogPort")?
     })
 }
 
 pub(super) fn backend(row: &Row) -> Result<Node, String> {
-    let tag: serde_json::Value = serde_json::from_str(row.text("Tag")).unwrap_or_default();
+    let mut tags: BTreeMap<String, String> =
+        serde_json::from_str(row.text("Tag")).unwrap_or_default();
+    let status: Value = serde_json::from_str(row.text("Status")).unwrap_or_default();
+    let reported = status["lastSuccessReportTabletsTime"].as_str();
+    let group = tags
+        .get("compute_group_id")
+        .or(tags.get("cloud_cluster_id"));
     Ok(Node {
+        id: row.text("BackendId").to_owned(),
+        reported: reported.unwrap_or_default().to_owned(),
+        shutting_down: status["isShutdown"] == true,
+        compute_group_id: group.cloned().unwrap_or_default(),
         decommissioning: row.read("SystemDecommissioned", boolean)?,
         compute_only: row.text("NodeRole") == "computation",
         tablets: row.number("TabletNum")?,
         data_bytes: row.read("DataUsedCapacity", bytes)?,
         free_bytes: row.read("AvailCapacity", bytes)?,
         total_bytes: row.read("TotalCapacity", bytes)?,
-        location: tag["location"].as_str().unwrap_or("default").to_owned(),
+        location: tags
+            .remove("location")
+            .unwrap_or_else(|| DEFAULT_LOCATION.to_owned()),
+        other_tags: tags,
         ..node(row, Kind::Backend, "HeartbeatPort")?
     })
 }
@@ -103,50 +151,15 @@ pub(super) fn broker(row: &Row) -> Result<Node, String> {
     })
 }
 
-/// Some builds get the `Total` row wrong.
-fn databases(rows: &[Row]) -> impl Iterator<Item = &Row> {
-    rows.iter().filter(|row| row.text("DbId") != "Total")
-}
-
-pub(super) fn unhealthy_tablets(rows: &[Row]) -> Result<u64, String> {
-    if rows.is_empty() {
-        return Err("it has no rows".to_owned());
-    }
-    databases(rows).try_fold(0_u64, |sum, row| {
-        let (all, healthy): (u64, u64) = (row.number("TabletNum")?, row.number("HealthyNum")?);
-        Ok(sum.saturating_add(all.saturating_sub(healthy)))
-    })
-}
-
-pub(super) fn copies(rows: &[Row]) -> Result<Copies, String> {
-    let mut copies = Copies {
-        most: 0,
-        some_single: false,
-    };
-    for row in databases(rows) {
-        let (tablets, replicas): (u64, u64) = (row.number("TabletNum")?, row.number("ReplicaNum")?);
-        if let Some(mean) = replicas.checked_div(tablets) {
-            // Rounded, since a tablet on the move has one replica too many for a while.
-            copies.most = copies
-                .most
-                .max(replicas.saturating_add((tablets - 1) / 2) / tablets);
-            copies.some_single |= mean < 2;
-        }
-    }
-    Ok(copies)
-}
-
 #[cfg(test)]
 mod tests {
     use common::fuzz;
 
     use super::*;
+    use crate::doris::{Change, tablets};
 
     fn row(cells: &str) -> Row {
-        let cells = cells.split('|').filter_map(|cell| cell.split_once('='));
-        Row(cells
-            .map(|(name, value)| (name.into(), value.into()))
-            .collect())
+        Row::of(cells)
     }
 
     const BACKEND: &str = "Host=be-0|HeartbeatPort=9050|Alive=true|SystemDecommissioned=false|\
@@ -174,36 +187,24 @@ mod tests {
     }
 
     #[test]
-    fn health_is_summed_over_the_databases() {
-        let rows = [
-            "DbId=1|TabletNum=10|HealthyNum=7",
-            "DbId=2|TabletNum=5|HealthyNum=4",
-            "DbId=Total|TabletNum=15|HealthyNum=15",
-        ];
-        assert_eq!(unhealthy_tablets(&rows.map(row)), Ok(4));
-        assert!(unhealthy_tablets(&[]).is_err());
-    }
-
-    #[test]
-    fn replicas_on_the_move_do_not_raise_the_replication() {
-        let rows = [
-            "DbId=1|TabletNum=100|ReplicaNum=310",
-            "DbId=2|TabletNum=0|ReplicaNum=0",
-            "DbId=3|TabletNum=4|ReplicaNum=7",
-        ];
-        assert_eq!(
-            copies(&rows.map(row)),
-            Ok(Copies {
-                most: 3,
-                some_single: true
-            })
-        );
+    fn a_report_counts_only_if_it_came_after_the_start() {
+        for (reported, counts) in [
+            ("2026-01-31 14:40:28", true),
+            ("2026-01-31 14:40:26", false),
+            ("N/A", false),
+        ] {
+            let status = format!(r#"Status={{"lastSuccessReportTabletsTime":"{reported}"}}"#);
+            let row = row(&format!(
+                "{BACKEND}|LastStartTime=2026-01-31 14:40:27|{status}"
+            ));
+            assert_eq!(backend(&row).unwrap().has_reported(), counts, "{reported}");
+        }
     }
 
     #[test]
     fn fuzzed_replies_never_panic_or_break_out_of_a_statement() {
         let base = format!(
-            "{BACKEND}|HealthyNum=1|ReplicaNum=3|Name=b|Port=1|Role=FOLLOWER|IsMaster=true|EditLogPort=1"
+            "{BACKEND}|HealthyNum=1|ReplicaAllocation=tag.location.a: 3|Name=b|Port=1|Role=FOLLOWER|IsMaster=true|EditLogPort=1"
         );
         let mut readable = 0;
         fuzz::rounds(|rng| {
@@ -218,14 +219,18 @@ mod tests {
                 .into_iter()
                 .flatten()
             {
-                if let Ok(sql) = crate::doris::Change::Drop(node).statement() {
+                if let Ok(sql) = Change::Drop(node).statement() {
                     readable += 1;
                     assert_eq!(sql.matches('"').count(), 2, "{sql}");
                     assert!(!sql.contains([';', '\\', '\n']), "{sql}");
                 }
             }
             let rows = [row];
-            let _ = (copies(&rows), unhealthy_tablets(&rows));
+            let _ = (
+                tablets::health(&rows),
+                tablets::databases(&rows),
+                tablets::allocations(&rows),
+            );
         });
         assert!(readable > 1000);
     }
