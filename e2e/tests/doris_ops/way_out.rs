@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use e2e::doris::{KIND, secret};
 use e2e::fe::rig::{NAME, Rig, Weather, manifest};
-use e2e::harness::{condition, holds_for, wait_until};
+use e2e::harness::{Fate, condition, holds_for, wait_until};
 use serde_json::json;
 
 use crate::rollout::{image, template_image};
