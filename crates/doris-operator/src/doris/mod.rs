@@ -15,8 +15,8 @@ mod slow;
 mod statement;
 mod switch;
 mod table;
-pub mod users;
 mod tablets;
+pub mod users;
 
 pub use self::change::Change;
 pub use self::client::{Client, Route};

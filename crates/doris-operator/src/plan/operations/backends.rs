@@ -84,7 +84,14 @@ fn keep_floor(group: RunningGroup, doris: &DorisState, plan: &mut OperationsPlan
         _ => 0,
     };
     if floor != group.set.operation.floor {
-        group.remember(plan, |record| record.floor = floor);
+        // One that the autoscaler removed with its tablets must still come back, without a floor.
+        let end = (group.spec().size.target(group.set.replicas)).max(group.set.replicas);
+        let unprotected = end.max(floor)..group.set.operation.floor;
+        let holds = |ordinal: &u32| group.member(*ordinal).is_some_and(|it| it.node.tablets > 0);
+        group.remember(plan, |record| {
+            record.floor = floor;
+            record.leaving.extend(unprotected.filter(holds));
+        });
     }
 }
 
