@@ -21,7 +21,7 @@ use self::backups::Backups;
 use self::errands::Errands;
 use crate::api::DorisCluster;
 use crate::apply::StatusWriter;
-use crate::doris::Address;
+use crate::doris::{Address, Client, Route};
 use crate::kinds::{ClusterKind, Raw, Stored};
 use crate::observe::{Caches, Fresh, Surveyor};
 use crate::report::{Announcer, Gauges};
@@ -84,7 +84,7 @@ impl Context {
 }
 
 /// Runs until shutdown.
-pub async fn run(args: &ProcessArgs, fe_address: Option<Address>) -> anyhow::Result<()> {
+pub async fn run(args: &ProcessArgs, route: Route) -> anyhow::Result<()> {
     let process = Process::start("doris-operator", LEASE, args).await?;
     process.require::<DorisCluster>().await?;
     tokio::try_join!(
@@ -96,10 +96,11 @@ pub async fn run(args: &ProcessArgs, fe_address: Option<Address>) -> anyhow::Res
         process.require::<ConfigMap>(),
         process.require::<Secret>(),
     )?;
-    process.lead(lead(&process, fe_address)).await
+    process.lead(lead(&process, route)).await
 }
 
-async fn lead(process: &Process, fe_address: Option<Address>) -> anyhow::Result<()> {
+async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
+    let fe_address = route.fe_address.first().cloned();
     let limits = Limits {
         concurrency: 32,
         first_retry: Duration::from_millis(50),
@@ -121,12 +122,12 @@ async fn lead(process: &Process, fe_address: Option<Address>) -> anyhow::Result<
     let context = Arc::new(Context {
         process: process.clone(),
         caches,
-        fe_address: fe_address.clone(),
+        fe_address,
         backups,
         passwords: Errands::new("password", &queue),
         pod_monitors: Errands::new("pod_monitor", &queue),
         monitored: pod_monitor::Monitored::default(),
-        surveyor: Surveyor::new(fe_address, &queue),
+        surveyor: Surveyor::new(Arc::new(Client::new(route)), &process.client, &queue),
         gauges: Gauges::register(&process.metrics),
         announcer: Announcer::default(),
         clusters,
