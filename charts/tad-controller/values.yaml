@@ -25,6 +25,10 @@ clickhouse:
   flowsTable: flows
   # -- The table to write anomalies to.
   resultsTable: tadetector
+  # -- The table in which schedules keep their series' buckets. The controller creates it.
+  seriesTable: tadetector_series
+  # -- How many seconds after its `timeInserted` a flow is visible to queries. Raise it if replicas lag.
+  insertLag: 5
   credentials:
     # -- A Secret in the release's namespace; Theia's is `clickhouse-secret`. It is mounted, so a new
     # password takes effect without a restart. Empty means ClickHouse's `default` user.
@@ -39,9 +43,20 @@ clickhouse:
     # -- The Secret's key for the PEM bundle.
     key: ca.crt
 
+# -- How often Antrea's flow aggregator writes a record of a running connection, in seconds: its
+# `activeFlowRecordTimeout`.
+flowRecordInterval: 60
+
+# -- The namespace of a theia-manager that keeps running, such as `flow-visibility`. The jobs in it
+# are left to Theia. Empty means that there is none.
+theiaNamespace: ""
+# -- Also delete rows that have no job and no recorded owner, such as those that Theia left.
+# Set it only if no other cluster writes to the results table.
+sweepUnowned: false
+
 # -- The engine of a job that names none: `embedded` or `spark`.
 defaultEngine: embedded
-# -- How many jobs run at once. The rest wait as SCHEDULED.
+# -- How many jobs run at once. The rest wait as SCHEDULED, and namespaces take turns.
 maxConcurrentJobs: 2
 
 # For jobs on Spark. The account and the Secret must exist in each such job's namespace.
@@ -55,13 +70,22 @@ spark:
   serviceAccount: theia-spark
   # -- The Secret with the job's ClickHouse `username` and `password`.
   secretName: clickhouse-secret
+  # -- Fail a job if no Spark operator takes it up in this many seconds. 0 waits for ever.
+  startTimeout: 1800
 
 prometheusRule:
-  # -- Alert on new anomalies, on a schedule that has stopped succeeding, and when no replica leads.
-  # Needs the Prometheus operator's CRDs.
+  # -- Alert on each incident, when flows stop arriving, when a schedule stops succeeding, and when
+  # no replica leads. Needs the Prometheus operator's CRDs.
   enabled: false
   # -- Labels by which your Prometheus selects rules.
   labels: {}
+
+grafanaDashboard:
+  # -- Create a ConfigMap with a dashboard for Grafana's ClickHouse data source.
+  enabled: false
+  # -- Labels by which your Grafana's sidecar finds dashboards.
+  labels:
+    grafana_dashboard: "1"
 
 crds:
   # -- Install and upgrade the CRDs. Uninstalling never deletes them.
@@ -122,10 +146,12 @@ networkPolicy:
   metricsFrom: []
   # -- NetworkPolicy egress rules. Add `to` to narrow them, and change any port that differs.
   egress:
-    # DNS.
+    # DNS. OpenShift serves it on port 5353.
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}
+        - {port: 5353, protocol: UDP}
+        - {port: 5353, protocol: TCP}
     # The API server.
     - ports:
         - {port: 443, protocol: TCP}

@@ -535,6 +535,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="FlowsArriving")].status
+      name: Flows
+      priority: 1
+      type: string
     - jsonPath: .status.lastSuccessfulTime
       name: Last Success
       type: date
@@ -563,10 +567,43 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              keepAnomaliesFor:
+                description: >-
+                  How long to keep a run that found anomalies, whatever the history limit says.
+                  The default is `1w`.
+                nullable: true
+                type: string
               lookback:
                 description: >-
-                  How much history before the new points a run learns from, such as `90m` or
-                  `7d`. The default is `12h`.
+                  How far back a run reads flows to learn from, such as `90m` or `7d`. The
+                  default is `12h`.
+                nullable: true
+                type: string
+              mute:
+                description: Series that raise no alert and get no rows. They are still learned from.
+                items:
+                  properties:
+                    series:
+                      description: >-
+                        The whole name of a series, as an alert shows it. `*` matches any text and `?`
+                        one character, as in `shop/backup*`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    until:
+                      description: The RFC 3339 time at which the mute ends. Without it, it never ends.
+                      format: date-time
+                      nullable: true
+                      type: string
+                  required:
+                  - series
+                  type: object
+                maxItems: 100
+                type: array
+              retention:
+                description: >-
+                  How long to keep the series' buckets, from which AUTO learns daily and weekly
+                  patterns. The default is `5w`.
                 nullable: true
                 type: string
               schedule:
@@ -813,7 +850,7 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: "`Ready`, and `LastRunSucceeded` once a run has ended."
+                description: "`Ready`, and after a run `LastRunSucceeded`, `FlowsArriving` and perhaps `Warning`."
                 items:
                   properties:
                     lastTransitionTime:
@@ -845,6 +882,97 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              incidents:
+                description: The open incidents, at most 20. Each is one alert.
+                items:
+                  properties:
+                    algoCalc:
+                      description: What the detector expected. DBSCAN expects nothing, and gives 0.
+                      format: double
+                      type: number
+                    contributors:
+                      description: The peers that account for most of the change from normal, largest first.
+                      items:
+                        description: The other end of some of a series' traffic.
+                        properties:
+                          address:
+                            description: The peer's address. For a workload, that of the pod that changed most.
+                            type: string
+                          port:
+                            description: The destination port of the connections.
+                            format: int64
+                            type: integer
+                          share:
+                            description: Its part of the change, from 0 to 1.
+                            format: double
+                            type: number
+                          throughput:
+                            description: Its rate during the incident, in bits a second.
+                            format: double
+                            type: number
+                          usual:
+                            description: Its rate before the incident, in bits a second.
+                            format: double
+                            type: number
+                          workload:
+                            description: The peer's `namespace/workload`, if it is a pod.
+                            type: string
+                        required:
+                        - port
+                        - share
+                        - throughput
+                        - usual
+                        type: object
+                      type: array
+                    ongoing:
+                      description: >-
+                        Whether it still went on in the latest run. If not, it closes five minutes
+                        after `reportTime`.
+                      type: boolean
+                    reason:
+                      description: Why it was flagged, such as `Spike`. A Spark job without buckets does not say.
+                      nullable: true
+                      type: string
+                    reportTime:
+                      description: When that run was seen to complete.
+                      format: date-time
+                      type: string
+                    run:
+                      description: The run that reported it. It is kept while the incident is open.
+                      type: string
+                    series:
+                      description: The connection, Service port, workload, namespace, pod or address.
+                      type: string
+                    since:
+                      description: The start of the incident's first bucket.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    throughput:
+                      description: The point's throughput, in bits a second.
+                      format: double
+                      type: number
+                    time:
+                      description: The point's `flowEndSeconds`. For a bucket, that is its end.
+                      format: date-time
+                      type: string
+                  required:
+                  - algoCalc
+                  - ongoing
+                  - reportTime
+                  - run
+                  - series
+                  - throughput
+                  - time
+                  type: object
+                type: array
+              judgedUntil:
+                description: >-
+                  The end of the last bucket that a run has judged. The next run reports only
+                  later buckets.
+                format: date-time
+                nullable: true
+                type: string
               lastAnomalyTime:
                 description: When a run last completed with anomalies.
                 format: date-time

@@ -25,4 +25,9 @@ namespaced:
   - apiGroups: [sparkoperator.k8s.io]
     resources: [sparkapplications]
     verbs: [get, list, watch, create, delete]
+  # A namespace's uid names this install as the owner of its rows. And a job must not hold up the
+  # deletion of its namespace. In a Role, this rule covers only the Role's own namespace.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
 cluster: []

@@ -5,6 +5,19 @@ args:
   - {{ print "--clickhouse-database=" $clickhouse.database | quote }}
   - {{ print "--flows-table=" $clickhouse.flowsTable | quote }}
   - {{ print "--results-table=" $clickhouse.resultsTable | quote }}
+  {{- with $clickhouse.seriesTable }}
+  - {{ print "--series-table=" . | quote }}
+  {{- end }}
+  - --insert-lag={{ dig "insertLag" 5 $clickhouse | int }}
+  {{- with .Values.flowRecordInterval }}
+  - --flow-record-interval={{ int . }}
+  {{- end }}
+  {{- with .Values.theiaNamespace }}
+  - {{ print "--theia-namespace=" . | quote }}
+  {{- end }}
+  {{- if .Values.sweepUnowned }}
+  - --sweep-unowned
+  {{- end }}
   {{- if $clickhouse.credentials.secretName }}
   - --clickhouse-credentials-dir=/etc/clickhouse/credentials
   {{- end }}
@@ -19,6 +32,7 @@ args:
   {{- end }}
   - {{ print "--spark-service-account=" .Values.spark.serviceAccount | quote }}
   - {{ print "--spark-secret-name=" .Values.spark.secretName | quote }}
+  - --spark-start-timeout={{ dig "startTimeout" 1800 .Values.spark | int }}
 env:
   - name: CLICKHOUSE_URL
     value: {{ quote $clickhouse.url }}

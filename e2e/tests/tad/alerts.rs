@@ -1,94 +1,214 @@
-//! The chart's PrometheusRule.
+//! The chart's alerts, evaluated by a real Prometheus that scrapes the real controller.
+
+mod dashboard;
 
 use std::process::Command;
 
-use e2e::harness::{parse_yaml, scratch, wait_until};
+use e2e::harness::{Controller, Prometheus, condition, each, parse_yaml, wait_until};
 use e2e::tad::flows::{connection, spiky, with};
-use e2e::tad::{Bed, now, schedule};
+use e2e::tad::{Bed, JOB, SCHEDULE, id_of, now, schedule};
 use e2e::{chart, tools};
 use serde_json::{Value, json};
 
-fn rule() -> Value {
+const INCIDENT: &str = "ThroughputAnomaliesFound";
+
+/// The object of one of the chart's templates.
+fn render(template: &str, values: &str) -> Value {
     let mut helm = Command::new(tools::program("kubernetes", "helm"));
     helm.arg("template").arg(chart("tad-controller"));
-    helm.args([
-        "--set=prometheusRule.enabled=true,prometheusRule.labels.release=prom",
-        "--kube-version=1.34.0",
-    ]);
-    helm.arg("--show-only=templates/prometheusrule.yaml");
+    helm.args(["--kube-version=1.34.0", "--set", values]);
+    helm.arg(format!("--show-only=templates/{template}.yaml"));
     parse_yaml(&tools::output(&mut helm)).remove(0)
 }
 
-#[test]
-fn every_metric_in_the_rule_is_one_that_the_controller_serves() {
-    let (rule, bed) = (rule(), Bed::new("alerts"));
+fn watch(controller: &Controller) -> Prometheus {
+    let values = "prometheusRule.enabled=true,prometheusRule.labels.release=prom";
+    let rule = render("prometheusrule", values);
     assert_eq!(rule["metadata"]["labels"]["release"], "prom");
-    bed.db.insert(spiky(&with(
-        &connection(1),
-        json!({"flowStartSeconds": now() - 3600}),
-    )));
-    let controller = bed.start();
-    let template = json!({"spec": {"jobType": "DBSCAN"}});
-    bed.ns.create(schedule(
-        "often",
-        json!({"schedule": "* * * * * *", "template": template}),
-    ));
+    Prometheus::start(&[(controller.metrics_address, json!({}))], &rule["spec"])
+}
 
-    let text = rule["spec"].to_string();
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let names: Vec<_> = words
-        .filter(|word| word.starts_with("tad_controller_"))
-        .collect();
-    assert_eq!(names.len(), 3);
-    for name in names {
-        wait_until(name, || {
-            controller
-                .metrics()
-                .lines()
-                .any(|line| line.starts_with(name))
-        });
-    }
+fn every_second(job: Value) -> Value {
+    json!({"schedule": "* * * * * *", "template": {"spec": job}})
+}
+
+fn wait_for_runs(bed: &Bed, name: &str, count: i64) {
+    let ended = |found: &Value| found["status"]["lastEndedRun"].as_i64().unwrap_or(0);
+    let goal = ended(&bed.ns.get(SCHEDULE, name)) + count;
+    (bed.ns).wait(SCHEDULE, name, "more runs", |found| ended(found) >= goal);
+}
+
+/// The record of one second of `pod`'s traffic to a Service, stored as soon as it ends.
+fn second_of(service: &str, pod: &str, end: i64, megabits: i64) -> Value {
+    let bytes = megabits * 125_000;
+    let record = json!({
+        "destinationServicePortName": service, "sourcePodName": pod, "flowStartSeconds": end - 1,
+        "flowEndSeconds": end, "timeInserted": end, "octetDeltaCount": bytes, "octetTotalCount": bytes,
+    });
+    with(&connection(1), record)
 }
 
 #[test]
-#[ignore = "needs Prometheus's promtool on the PATH"]
-fn the_alerts_fire_for_new_anomalies_a_stalled_schedule_and_a_missing_leader() {
-    let series = |name: &str, values: &str| {
-        let labels = r#"{schedule_namespace="n",schedule="s"}"#;
-        json!({"series": format!("tad_controller_schedule_{name}_timestamp_seconds{labels}"), "values": values})
+fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
+    const SERVICE: &str = "data/db:sql";
+    let bed = Bed::new("incident");
+    // Buckets and records of one second let an incident come and go within the test.
+    let launch = bed
+        .launch()
+        .args(["--flow-record-interval=1", "--insert-lag=1"]);
+    let controller = launch.start();
+    let prometheus = watch(&controller);
+    let insert = |pod: &str, seconds: std::ops::Range<i64>, megabits| {
+        (bed.db).insert(seconds.map(|end| second_of(SERVICE, pod, end, megabits)));
     };
-    let firing = |minute: u32, names: &[&str]| {
-        let sample =
-            |name| json!({"labels": format!(r#"{{alertname="Throughput{name}"}}"#), "value": 1});
-        json!({
-            "expr": r#"count by (alertname) (ALERTS{alertstate="firing"})"#,
-            "eval_time": format!("{minute}m"),
-            "exp_samples": names.iter().map(sample).collect::<Vec<_>>(),
+    // The flows of the future become visible to runs as their `timeInserted` passes.
+    let start = now();
+    insert("web", start - 3600..start + 900, 8);
+    insert("earlier", start - 1800..start - 1700, 400);
+    let job = json!({"jobType": "AUTO", "aggFlow": "svc", "interval": "1s"});
+    let spec = with(&every_second(job), json!({"delay": "0s", "lookback": "1h"}));
+    bed.ns.create(schedule("shop", spec));
+    wait_for_runs(&bed, "shop", 2);
+    assert_eq!(bed.db.rows_where("anomaly = 'true'"), [] as [Value; 0]);
+
+    insert("thief", now() + 1..start + 900, 792);
+    let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
+    let labels = json!({
+        "alertname": INCIDENT, "severity": "warning", "schedule_namespace": bed.ns.name,
+        "schedule": "shop", "series": SERVICE, "reason": "Spike",
+    });
+    assert_eq!(alert["labels"], labels);
+    assert_eq!(
+        alert["annotations"]["summary"],
+        "Spike on data/db:sql: 800Mbit/s, expected 8Mbit/s."
+    );
+    let event = bed.ns.wait_for_event("shop", "AnomaliesFound");
+    assert!(
+        event.contains("800 Mbit/s") && event.contains("shop/thief"),
+        "{event}"
+    );
+
+    // Neither more runs nor a restart make it a second alert.
+    controller.kill();
+    wait_until("Prometheus to miss the controller", || {
+        prometheus.query("tad_controller_leader").is_empty()
+    });
+    prometheus.wait_for_alerts("ThroughputControllerAbsent", 1);
+    controller.restart();
+    prometheus.wait_for_alerts("ThroughputControllerAbsent", 0);
+    wait_for_runs(&bed, "shop", 5);
+    let later = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
+    assert_eq!(
+        (&later["labels"], &later["activeAt"]),
+        (&labels, &alert["activeAt"])
+    );
+
+    // The history limit is 3, but the run with the evidence stays.
+    let incident = bed.ns.get(SCHEDULE, "shop")["status"]["incidents"][0].clone();
+    assert_eq!(incident["contributors"][0]["workload"], "shop/thief");
+    let run = bed.ns.get(JOB, incident["run"].as_str().unwrap());
+    assert_eq!(
+        bed.db.rows(id_of(&run)),
+        bed.db.rows_where("anomaly = 'true'")
+    );
+    dashboard::check(&bed, SERVICE);
+
+    bed.db.sql(
+        "ALTER TABLE $db.flows_local DELETE WHERE sourcePodName = 'thief' AND timeInserted > now() \
+         SETTINGS mutations_sync = 1",
+    );
+    // An alert lasts at least five minutes. Date this one back, to see it end now.
+    let status =
+        json!({"incidents": [with(&incident, json!({"reportTime": "2024-01-01T00:00:00Z"}))]});
+    bed.ns.patch_status(SCHEDULE, "shop", status);
+    prometheus.wait_for_alerts(INCIDENT, 0);
+    assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 1);
+}
+
+#[test]
+fn a_muted_series_raises_no_alert_and_any_name_survives_the_trip_to_prometheus() {
+    let bed = Bed::new("mute");
+    let controller = bed.launch().arg("--insert-lag=1").start();
+    let prometheus = watch(&controller);
+    let mute = json!([
+        {"series": "* inbound"},
+        {"series": "*", "until": "2024-01-01T00:00:00Z"},
+    ]);
+    let job = json!({"jobType": "EWMA", "aggFlow": "pod", "parameters": {"threshold": 2}});
+    let spec = with(&every_second(job), json!({"mute": mute, "delay": "0s"}));
+    bed.ns.create(schedule("pods", spec));
+    // The spike is the last record, and ends after the schedule was created.
+    let (end, flow) = (now() + 2, connection(1));
+    let flow = with(&flow, json!({"flowStartSeconds": end - 21 * 60}));
+    let arriving = |record: &Value| with(record, json!({"timeInserted": end + 3}));
+    bed.db.insert(spiky(&flow)[..21].iter().map(arriving));
+
+    let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
+    let series = r#"shop/{"app": "web"} outbound"#;
+    assert_eq!(alert["labels"]["series"], series);
+    let summary = alert["annotations"]["summary"].as_str().unwrap();
+    assert!(
+        summary.ends_with(&format!("{series}: 9Gbit/s, expected 4.501Gbit/s.")),
+        "{summary}"
+    );
+    assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 1);
+
+    let spec = json!({"spec": {"mute": [{"series": series, "until": "9999-12-31T23:59:59Z"}]}});
+    bed.ns.patch(SCHEDULE, "pods", spec);
+    prometheus.wait_for_alerts(INCIDENT, 0);
+    assert_eq!(
+        condition(&bed.ns.get(SCHEDULE, "pods"), "Ready")["status"],
+        "True"
+    );
+    let typo = json!({"spec": {"mute": [{"series": "*", "until": "tomorrow"}]}});
+    assert!(bed.ns.try_patch(SCHEDULE, "pods", typo).is_err());
+}
+
+#[test]
+fn a_dead_flow_pipeline_is_one_alert_and_a_broken_schedule_is_another() {
+    const NO_FLOWS: &str = "ThroughputFlowsNotArriving";
+    let bed = Bed::new("pipeline");
+    let minutes = |range: std::ops::Range<i64>| {
+        let (start, services) = (now(), ["a/a:http", "b/b:http", "c/c:http"]);
+        let records =
+            |minute| services.map(|name| second_of(name, "web", start + 60 * minute, 480));
+        bed.db.insert(range.flat_map(records));
+    };
+    minutes(-200..-20);
+    let controller = bed.launch().arg("--insert-lag=1").start();
+    let prometheus = watch(&controller);
+    let spec = with(
+        &every_second(json!({"jobType": "AUTO", "aggFlow": "svc"})),
+        json!({"schedule": "*/3 * * * * *"}),
+    );
+    let flows_arrive = |name: &str, status: &str| {
+        bed.ns.wait(SCHEDULE, name, "the condition", |found| {
+            condition(found, "FlowsArriving")["status"] == status
         })
     };
-    // Anomalies at minute 10, no success by minute 30, and no controller after minute 60.
-    let test = json!({"rule_files": ["rules.json"], "tests": [{
-        "interval": "1m",
-        "input_series": [
-            series("last_anomaly", "_x10 600x50"),
-            series("success_deadline", "1800x60"),
-            {"series": "tad_controller_leader", "values": "1x60"},
-        ],
-        "promql_expr_test": [
-            firing(5, &[]),
-            firing(12, &["AnomaliesFound"]),
-            firing(35, &[]),
-            firing(45, &["ScheduleNotSucceeding"]),
-            firing(90, &["ControllerAbsent"]),
-        ],
-    }]});
-    let folder = scratch("alerts");
-    std::fs::write(folder.join("rules.json"), rule()["spec"].to_string()).unwrap();
-    std::fs::write(folder.join("test.json"), test.to_string()).unwrap();
-    let mut promtool = Command::new("promtool");
-    tools::output(
-        promtool
-            .current_dir(folder)
-            .args(["test", "rules", "test.json"]),
+    for name in ["one", "two"] {
+        bed.ns.create(schedule(name, spec.clone()));
+        let status = &flows_arrive(name, "False")["status"];
+        assert_eq!(each(&status["incidents"]).count(), 0);
+    }
+    let alert = prometheus.wait_for_alerts(NO_FLOWS, 1).remove(0);
+    assert_eq!(
+        alert["annotations"]["summary"],
+        "No flows reach ClickHouse."
     );
+    assert!(
+        bed.ns
+            .wait_for_event("one", "NoFlows")
+            .contains("flow aggregator")
+    );
+
+    // One schedule sees the flows come back. The other's older verdict must not keep the alert.
+    bed.ns
+        .patch(SCHEDULE, "two", json!({"spec": {"schedule": "never"}}));
+    minutes(-1..15);
+    flows_arrive("one", "True");
+    prometheus.wait_for_alerts(NO_FLOWS, 0);
+    let stalled = prometheus.wait_for_alerts("ThroughputScheduleNotSucceeding", 1);
+    assert_eq!(stalled[0]["labels"]["schedule"], "two");
+    prometheus.wait_for_alerts(INCIDENT, 0);
 }

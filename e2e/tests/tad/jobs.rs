@@ -1,16 +1,28 @@
 //! The life of an embedded job.
 
-use std::time::Duration;
+mod gate;
+mod tenants;
 
-use e2e::harness::{Cluster, condition, holds_for, name_of, wait_for, wait_until};
+use e2e::harness::{Cluster, condition, name_of, wait_for, wait_until};
 use e2e::tad::flows::{self, connection, spiky};
 use e2e::tad::{
     Bed, CONTROLLER, JOB, SCHEDULE, completed, error_of, has_ended, id_of, job, new_id, state_of,
 };
 use serde_json::{Value, json};
 
+use self::gate::Gate;
+
 fn dbscan() -> Value {
     json!({"jobType": "DBSCAN"})
+}
+
+/// Adds `slow`, a view of the flows that takes half an hour to read.
+fn add_slow_view(bed: &Bed) {
+    bed.db.insert(spiky(&connection(1)));
+    bed.db.sql(
+        "CREATE VIEW $db.slow AS SELECT f.* FROM (SELECT number FROM numbers(9000) \
+         WHERE NOT sleepEachRow(0.2) SETTINGS max_block_size = 1) AS n CROSS JOIN $db.flows_local AS f",
+    );
 }
 
 #[test]
@@ -101,7 +113,7 @@ fn deleting_a_job_deletes_its_rows_and_no_others_even_while_the_controller_is_do
 fn a_job_cannot_take_the_id_and_the_rows_of_one_in_another_namespace() {
     let (bed, other) = (Bed::new("owner"), Cluster::shared().namespace("copycat"));
     bed.db.insert(spiky(&connection(1)));
-    let _controller = bed.launch().watching(&other).start();
+    let controller = bed.launch().watching(&other).start();
     let id = new_id();
     let name = format!("tad-{id}");
     let rows = bed.run(&name, dbscan());
@@ -110,20 +122,20 @@ fn a_job_cannot_take_the_id_and_the_rows_of_one_in_another_namespace() {
     let refused = other.wait(JOB, &name, "the job to fail", has_ended);
     assert_eq!(condition(&refused, "Failed")["reason"], "DuplicateId");
     other.delete(JOB, &name);
-    holds_for(Duration::from_secs(1), "the rows stay", || {
-        bed.db.rows(&id) == rows
+    // The watch delivers in order, so the deletion has been seen when a later job is done.
+    other.create(job("later", dbscan()));
+    completed(&other, "later");
+    wait_until("the cleanups to end", || {
+        controller.metric("tad_controller_cleanup_backlog") == Some(0.0)
     });
+    assert_eq!(bed.db.rows(&id), rows);
 }
 
 #[test]
 fn jobs_wait_their_turn_and_deleting_one_stops_its_query() {
     let bed = Bed::new("turns");
-    bed.db.insert(spiky(&connection(1)));
-    // Reading it takes half an hour.
-    bed.db.sql(
-        "CREATE VIEW $db.slow AS SELECT f.* FROM (SELECT number FROM numbers(9000) \
-         WHERE NOT sleepEachRow(0.2) SETTINGS max_block_size = 1) AS n CROSS JOIN $db.flows_local AS f",
-    );
+    add_slow_view(&bed);
+    let changes = bed.ns.watch(JOB);
     let controller = bed
         .launch()
         .args(["--max-concurrent-jobs=1", "--flows-table=slow"])
@@ -149,8 +161,8 @@ fn jobs_wait_their_turn_and_deleting_one_stops_its_query() {
     bed.ns.wait(JOB, "second", "the job to wait", |job| {
         state_of(job) == "SCHEDULED"
     });
-    holds_for(Duration::from_secs(1), "it waits", || {
-        state_of(&bed.ns.get(JOB, "second")) == "SCHEDULED"
+    wait_until("it to be queued", || {
+        controller.metric("tad_controller_reconcile_backlog") == Some(0.0)
     });
 
     bed.ns.delete(JOB, "first");
@@ -158,6 +170,12 @@ fn jobs_wait_their_turn_and_deleting_one_stops_its_query() {
     assert_eq!(queries(&first), "");
 
     let (second, orphaned) = start("second");
+    let earlier = changes.until("the deletion or the start", |change| {
+        let job = &change.object;
+        job["metadata"]["deletionTimestamp"].is_string()
+            || (name_of(job) == "second" && state_of(job) == "RUNNING")
+    });
+    assert_eq!(name_of(&earlier.object), "first");
     controller.restart();
     wait_until("the dead process's query to be replaced", || {
         let running = queries(&second);
@@ -172,12 +190,8 @@ fn jobs_wait_their_turn_and_deleting_one_stops_its_query() {
 fn a_large_job_that_is_killed_between_two_inserts_writes_each_row_once() {
     let bed = Bed::new("large");
     bed.db.sql(&flows::many(1500));
-    // A slow insert leaves time for the kill.
-    bed.db.sql(
-        "CREATE MATERIALIZED VIEW $db.brake ENGINE = Null AS \
-         SELECT count() + sleep(1) AS n FROM $db.tadetector_local",
-    );
-    let (controller, changes) = (bed.start(), bed.ns.watch(JOB));
+    let gate = Gate::start(bed.db.address);
+    let controller = bed.launch().env("CLICKHOUSE_URL", gate.url()).start();
     // Every point is an anomaly, which makes several batches.
     bed.ns.create(job(
         "all",
@@ -189,20 +203,16 @@ fn a_large_job_that_is_killed_between_two_inserts_writes_each_row_once() {
         )
     };
     wait_until("the first rows", || count() != "0\t0");
+    bed.ns.wait(JOB, "all", "its progress", |job| {
+        matches!(job["status"]["completedStages"].as_i64(), Some(1..10))
+    });
     controller.kill();
-    assert_ne!(count(), "150000\t150000", "the kill came too late");
+    assert_ne!(count(), "150000\t150000");
+    gate.open();
     controller.restart();
 
     completed(&bed.ns, "all");
     assert_eq!(count(), "150000\t150000");
-    let stage = |change: &e2e::harness::Change| change.object["status"]["completedStages"].as_i64();
-    assert!(
-        changes
-            .drain()
-            .iter()
-            .filter_map(stage)
-            .any(|done| 0 < done && done < 10)
-    );
 }
 
 #[test]

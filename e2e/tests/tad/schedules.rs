@@ -1,8 +1,6 @@
 //! Schedules, and what each run reports.
 
-use std::time::Duration;
-
-use e2e::harness::{condition, holds_for, name_of, wait_until};
+use e2e::harness::{condition, name_of, wait_until};
 use e2e::tad::flows::{SPIKE, SPIKE_AT, START, connection, record, spiky, with};
 use e2e::tad::{Bed, JOB, SCHEDULE, completed, id_of, job, now, schedule};
 use jiff::Timestamp;
@@ -107,9 +105,16 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
     });
     let runs = || bed.ns.list(JOB, "team=net");
     let before = runs().len();
-    holds_for(Duration::from_secs(2), "no run starts", || {
-        runs().len() == before
+    let passes = || {
+        controller
+            .metric("tad_controller_schedule_runs_total")
+            .unwrap()
+    };
+    let (passes_before, second) = (passes(), now());
+    wait_until("a run to be due", || {
+        now() > second + 1 && passes() > passes_before + 2.0
     });
+    assert_eq!(runs().len(), before);
 
     controller.kill();
     let arrived = now();
@@ -142,6 +147,20 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
         SCHEDULE,
         "often",
         json!({"spec": {"suspend": true, "successfulJobsHistoryLimit": 1}}),
+    );
+    // The two runs that found something stay, whatever the limit says.
+    let found = |run: &&Value| run["status"]["summary"]["anomalies"] == 1;
+    let newest = || format!("-{}", status()["lastRun"]);
+    wait_until("only they and the newest to be left", || {
+        let is_kept = |run: &Value| found(&run) || name_of(run).ends_with(&newest());
+        status()["active"].is_null() && runs().iter().all(is_kept)
+    });
+    assert_eq!(runs().iter().filter(found).count(), 2);
+    assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 2);
+    bed.ns.patch(
+        SCHEDULE,
+        "often",
+        json!({"spec": {"keepAnomaliesFor": "0s"}}),
     );
     wait_until("one run to be left", || {
         status()["active"].is_null() && runs().len() == 1

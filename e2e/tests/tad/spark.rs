@@ -1,9 +1,8 @@
 //! Jobs on Spark.
 
 use std::path::Path;
-use std::time::Duration;
 
-use e2e::harness::{Cluster, condition, holds_for, scratch};
+use e2e::harness::{Cluster, Request, condition, scratch, wait_until};
 use e2e::tad::flows::{self, connection, spiky, with};
 use e2e::tad::spark::{APPLICATION, Submission, install_crd, report};
 use e2e::tad::{
@@ -205,9 +204,18 @@ fn a_job_fails_with_its_application_and_takes_it_along_when_deleted() {
         .insert_into("tadetector", [&failing, &deleted].map(row));
 
     report(&bed.ns, &failing, "PENDING_RERUN", "");
-    holds_for(Duration::from_millis(500), "it waits", || {
-        state_of(&bed.ns.get(JOB, &failing)) == "SCHEDULED"
+    let reads = || {
+        let is_read = |it: &Request| it.resource == "sparkapplications" && it.name == failing;
+        controller.requests().into_iter().filter(is_read).count()
+    };
+    // Passes over one job never overlap. So at the third read, one that began after now has ended.
+    let before = reads();
+    wait_until("a whole pass", || {
+        let touch = json!({"metadata": {"annotations": {"touched": new_id()}}});
+        bed.ns.patch(APPLICATION, &failing, touch);
+        reads() >= before + 3
     });
+    assert_eq!(state_of(&bed.ns.get(JOB, &failing)), "SCHEDULED");
     report(&bed.ns, &failing, "SUBMISSION_FAILED", "no such account");
     let failed = bed.ns.wait(JOB, &failing, "the failure", has_ended);
     assert_eq!(
@@ -229,6 +237,28 @@ fn a_job_fails_with_its_application_and_takes_it_along_when_deleted() {
         bed.ns.find(APPLICATION, &failing).is_some(),
         "it stays for its logs"
     );
+}
+
+#[test]
+fn a_job_that_no_operator_takes_up_fails_and_leaves_no_application() {
+    let bed = bed("no-operator");
+    let _controller = bed.launch().arg("--spark-start-timeout=1").start();
+    let spec = json!({"jobType": "EWMA", "engine": "Spark"});
+    bed.ns.create(job("lonely", spec.clone()));
+    bed.ns
+        .create(job("tiny", with(&spec, json!({"driverMemory": "512"}))));
+    let failed = bed.ns.wait(JOB, "lonely", "the failure", has_ended);
+    assert_eq!(
+        condition(&failed, "Failed")["reason"],
+        "SparkOperatorSilent"
+    );
+    assert!(error_of(&failed).contains(&format!("serves namespace {}", bed.ns.name)));
+    let refused = bed.ns.wait(JOB, "tiny", "the failure", has_ended);
+    assert!(
+        error_of(&refused).starts_with("spec.driverMemory "),
+        "{refused}"
+    );
+    assert!(bed.ns.list(APPLICATION, "").is_empty());
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! What Theia leaves behind: its jobs, applications, rows and CRD.
 
-use std::time::Duration;
+mod beside;
+mod manual;
+mod sweep;
 
-use e2e::harness::{Cluster, condition, holds_for, wait_until};
+use e2e::harness::{Cluster, Controller, condition, wait_until};
 use e2e::tad::flows::{connection, spiky};
 use e2e::tad::spark::{APPLICATION, install_crd, report};
 use e2e::tad::{
-    Bed, CONTROLLER, ClickHouse, JOB, SCHEDULE, completed, error_of, id_of, job, new_id, schedule,
-    state_of,
+    Bed, CONTROLLER, ClickHouse, JOB, SCHEDULE, completed, id_of, job, new_id, schedule, state_of,
 };
 use serde_json::{Value, json};
 
@@ -20,6 +21,14 @@ fn theias_application(id: &str) -> Value {
 
 fn row(id: &str) -> Value {
     json!({"id": id, "anomaly": "true"})
+}
+
+/// Waits until the sweep at start, and every cleanup that it asked for, has ended.
+fn wait_for_sweep(controller: &Controller) {
+    wait_until("the sweep", || {
+        let metric = |name| controller.metric(&format!("tad_controller_cleanup_{name}"));
+        metric("runs_total") >= Some(2.0) && metric("backlog") == Some(0.0)
+    });
 }
 
 #[test]
@@ -37,7 +46,7 @@ fn jobs_that_theia_started_are_followed_and_those_that_it_finished_are_left_alon
     for id in [&running, &unrecorded, &orphan] {
         ns.create(theias_application(id));
     }
-    db.insert_into("tadetector", [row(&finished), row(&running)]);
+    db.insert_into("tadetector", [row(&finished), row(&running), row(&orphan)]);
     ns.patch_status(
         JOB,
         &name(&running),
@@ -50,6 +59,7 @@ fn jobs_that_theia_started_are_followed_and_those_that_it_finished_are_left_alon
         .start();
 
     ns.wait_until_gone(APPLICATION, &name(&orphan));
+    wait_until("the orphan's rows to go", || db.rows(&orphan).is_empty());
     let adopted = ns.wait(JOB, &name(&unrecorded), "the adoption", |job| {
         state_of(job) == "SCHEDULED"
     });
@@ -67,42 +77,6 @@ fn jobs_that_theia_started_are_followed_and_those_that_it_finished_are_left_alon
     ns.delete(JOB, &name(&finished));
     wait_until("its rows to go", || db.rows(&finished).is_empty());
     assert_eq!(db.rows(&running).len(), 1);
-}
-
-#[test]
-fn the_sweep_needs_all_namespaces_and_a_spark_job_waits_for_the_operator() {
-    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("sweep"));
-    cluster.install(CONTROLLER);
-    let (here, there) = (cluster.namespace("here"), cluster.namespace("there"));
-    let (kept, orphan) = (new_id(), new_id());
-    there.create(job(&format!("tad-{kept}"), json!({"jobType": "EWMA"})));
-    let end =
-        json!({"state": "COMPLETED", "sparkApplication": kept, "endTime": "2024-05-01T00:00:00Z"});
-    there.patch_status(JOB, &format!("tad-{kept}"), end);
-    db.insert_into(
-        "tadetector",
-        [row(&kept), row(&orphan), row("someone's own")],
-    );
-    let launch = db.connect(cluster.controller(CONTROLLER));
-
-    let confined = launch.clone().watching(&here).start();
-    here.create(job("spark", json!({"jobType": "EWMA", "engine": "Spark"})));
-    let waiting = here.wait(JOB, "spark", "the cause", |job| {
-        error_of(job).contains("Spark operator")
-    });
-    assert_eq!(state_of(&waiting), "NEW");
-    holds_for(Duration::from_secs(1), "no row goes", || {
-        db.rows_where("1").len() == 3
-    });
-    drop(confined);
-
-    install_crd(&cluster);
-    let _controller = launch.start();
-    wait_until("the orphan's row to go", || db.rows(&orphan).is_empty());
-    let submitted = here.wait(JOB, "spark", "the submission", |job| {
-        state_of(job) == "SCHEDULED"
-    });
-    assert_eq!((error_of(&submitted), db.rows_where("1").len()), ("", 2));
 }
 
 #[test]

@@ -90,6 +90,48 @@ fn the_report_plots_the_flows_and_keeps_the_marks_when_they_have_expired() {
 }
 
 #[test]
+fn the_contributors_are_in_every_format_and_outlive_the_flows() {
+    let bed = Bed::new("who");
+    let minute = |pod: &str, address: &str, minute: i64, megabits: i64| {
+        let (end, bytes) = (flows::START + 60 * minute, megabits * 7_500_000);
+        let record = json!({
+            "sourcePodName": pod, "sourceIP": address, "flowStartSeconds": end - 60, "flowEndSeconds": end,
+            "timeInserted": end, "octetDeltaCount": bytes, "octetTotalCount": bytes,
+        });
+        flows::with(&flows::connection(1), record)
+    };
+    bed.db
+        .insert((1..=180).map(|n| minute("web", "192.0.2.1", n, 8)));
+    bed.db
+        .insert((150..160).map(|n| minute("export", "192.0.2.7", n, 300)));
+    bed.db
+        .insert((150..160).map(|n| minute("crawler", "192.0.2.8", n, 100)));
+    let _controller = bed.start();
+    let name = run(
+        &bed,
+        "--algo AUTO --agg-flow svc --interval 1m --cluster-uuid *",
+    );
+    bed.db.sql("TRUNCATE TABLE $db.flows_local");
+
+    let peers = [
+        "shop/export (192.0.2.7) port 5432: 75%",
+        "shop/crawler (192.0.2.8) port 5432: 25%",
+    ];
+    let rows = json_of(&mut retrieve(&bed, &name));
+    assert_eq!(rows[0]["reason"], "Spike");
+    assert_eq!(rows[0]["contributors"], peers.join("; "));
+    let line = format!("  {} (300 Mbit/s, usually 0 bit/s)\n", peers[0]);
+    for mut command in [
+        retrieve(&bed, &name),
+        tad(&bed.ns, &format!("status {name}")),
+    ] {
+        let text = output(&mut command);
+        assert!(text.contains(&line) && text.contains(peers[1]), "{text}");
+    }
+    assert!(report(&bed, &name).contains("shop/export"));
+}
+
+#[test]
 fn what_stands_between_a_user_and_the_results_is_named_and_spares_the_file() {
     let bed = Bed::new("no-results");
     let new = json_of(&mut tad(&bed.ns, "run --algo EWMA"));

@@ -8,7 +8,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cutoff, JobSpec, lenient};
+use super::{Cutoff, Finding, JobSpec, lenient};
 
 /// A schedule.
 pub type Schedule = ScheduledThroughputAnomalyDetector;
@@ -26,6 +26,7 @@ pub type Schedule = ScheduledThroughputAnomalyDetector;
     printcolumn = r#"{"name": "Schedule", "type": "string", "jsonPath": ".spec.schedule"}"#,
     printcolumn = r#"{"name": "Ready", "type": "string", "jsonPath": ".status.conditions[?(@.type==\"Ready\")].status"}"#,
     printcolumn = r#"{"name": "Reason", "type": "string", "jsonPath": ".status.conditions[?(@.type==\"Ready\")].reason"}"#,
+    printcolumn = r#"{"name": "Flows", "type": "string", "jsonPath": ".status.conditions[?(@.type==\"FlowsArriving\")].status", "priority": 1}"#,
     printcolumn = r#"{"name": "Last Success", "type": "date", "jsonPath": ".status.lastSuccessfulTime"}"#,
     printcolumn = r#"{"name": "Last Anomaly", "type": "date", "jsonPath": ".status.lastAnomalyTime"}"#,
     printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#
@@ -37,9 +38,12 @@ pub struct ScheduleSpec {
     /// The IANA time zone of `schedule`, such as `Europe/Paris`. The default is UTC.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
-    /// How much history before the new points a run learns from, such as `90m` or `7d`. The default is `12h`.
+    /// How far back a run reads flows to learn from, such as `90m` or `7d`. The default is `12h`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lookback: Option<String>,
+    /// How long to keep the series' buckets, from which AUTO learns daily and weekly patterns. The default is `5w`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention: Option<String>,
     /// How old a point must be before it is judged, so that all the flows in its sum have arrived. The default is `1m` with `aggFlow`, and `0s` without.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delay: Option<String>,
@@ -49,11 +53,29 @@ pub struct ScheduleSpec {
     /// How many completed runs to keep, with their rows. The default is 3.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub successful_jobs_history_limit: Option<i64>,
+    /// How long to keep a run that found anomalies, whatever the history limit says. The default is `1w`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_anomalies_for: Option<String>,
     /// How many failed runs to keep. The default is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_jobs_history_limit: Option<i64>,
+    /// Series that raise no alert and get no rows. They are still learned from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100))]
+    pub mute: Vec<Mute>,
     /// The job of each run. The schedule sets its window, so it may not have one.
     pub template: Template,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mute {
+    /// The whole name of a series, as an alert shows it. `*` matches any text and `?` one character, as in `shop/backup*`.
+    #[schemars(length(min = 1, max = 256))]
+    pub series: String,
+    /// The RFC 3339 time at which the mute ends. Without it, it never ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("format" = "date-time"))]
+    pub until: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -103,9 +125,30 @@ pub struct ScheduleStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(deserialize_with = "lenient")]
     pub reported: Option<Cutoff>,
-    /// `Ready`, and `LastRunSucceeded` once a run has ended.
+    /// The end of the last bucket that a run has judged. The next run reports only later buckets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "lenient")]
+    pub judged_until: Option<Time>,
+    /// The open incidents, at most 20. Each is one alert.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "lenient")]
+    pub incidents: Vec<Incident>,
+    /// `Ready`, and after a run `LastRunSucceeded`, `FlowsArriving` and perhaps `Warning`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[serde(deserialize_with = "lenient")]
     #[schemars(schema_with = "conditions_schema")]
     pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Incident {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The run that reported it. It is kept while the incident is open.
+    pub run: String,
+    /// When that run was seen to complete.
+    pub report_time: Time,
+    /// Whether it still went on in the latest run. If not, it closes five minutes after `reportTime`.
+    pub ongoing: bool,
 }

@@ -10,15 +10,16 @@ use kube::ResourceExt;
 
 use super::cluster::{ClusterArgs, Jobs, NameArgs};
 use super::output::{Cell, Format, Printer, note};
-use super::show::{progress, sentence};
-use crate::api::{Job, State};
+use super::show::{causes, progress, sentence};
+use crate::api::{Finding, Job, State};
 use crate::detect::Detector;
 use crate::plan::Plan;
 use crate::report::{Mark, Plot, Report, anomalies};
 use crate::store::{ResultRow, Series, SeriesKey, Store, StoreArgs};
 
-/// `series` sums up the key. The others are the results table's.
-const COLUMNS: [&str; 20] = [
+/// `series` is the key as one text. The last two come from the job's status, so only the worst
+/// anomalies have them. The others are the results table's.
+const COLUMNS: [&str; 22] = [
     "series",
     "flowEndSeconds",
     "throughput",
@@ -39,6 +40,8 @@ const COLUMNS: [&str; 20] = [
     "podName",
     "destinationServicePortName",
     "direction",
+    "reason",
+    "contributors",
 ];
 
 /// How many of the columns fit a terminal.
@@ -98,7 +101,7 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     while let Some(row) = next {
         if row.is_anomaly {
             found += 1;
-            print(&mut printer, id.as_str(), &row);
+            print(&mut printer, id.as_str(), &row, finding(&job, &row));
             if args.report.is_some() {
                 marks.entry(row.key.clone()).or_default().push(mark(&row));
             }
@@ -106,6 +109,9 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
         next = rows.next().await?;
     }
     printer.finish()?;
+    if let (Format::Table, None, Some(summary)) = (format, &args.file, job.summary()) {
+        common::process::print(&causes(summary))?;
+    }
 
     let summary = match job.summary() {
         Some(summary) if summary.anomalies.unsigned_abs() == found => sentence(summary),
@@ -127,8 +133,28 @@ fn time(seconds: u32) -> Timestamp {
     Timestamp::from_second(seconds.into()).unwrap_or_default()
 }
 
-fn print(printer: &mut Printer, id: &str, row: &ResultRow) {
+/// What the job's status says about this row, if it is among the worst.
+fn finding<'a>(job: &'a Job, row: &ResultRow) -> Option<&'a Finding> {
+    let summary = job.summary()?;
+    // A series' name can end with its cluster. Rows do not hold that, so the rate tells them apart.
+    let is_of_series = |name: &str| {
+        let rest = name.strip_prefix(&row.key.to_string());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" @"))
+    };
+    summary.worst.iter().find(|it| {
+        (it.time.0, it.throughput) == (time(row.flow_end_seconds), row.throughput)
+            && is_of_series(&it.series)
+    })
+}
+
+fn print(printer: &mut Printer, id: &str, row: &ResultRow, finding: Option<&Finding>) {
     let key = &*row.key;
+    let peers = finding.iter().flat_map(|finding| &finding.contributors);
+    let peers = peers
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("; ");
+    let reason = finding.and_then(|finding| finding.reason.as_deref());
     printer.row(&[
         Cell::Text(&key.to_string()),
         Cell::Time(time(row.flow_end_seconds)),
@@ -154,6 +180,12 @@ fn print(printer: &mut Printer, id: &str, row: &ResultRow) {
         Cell::Text(&key.pod_name),
         Cell::Text(&key.destination_service_port_name),
         Cell::Text(&key.direction),
+        reason.map_or(Cell::Empty, Cell::Text),
+        if peers.is_empty() {
+            Cell::Empty
+        } else {
+            Cell::Text(&peers)
+        },
     ]);
 }
 
@@ -181,8 +213,7 @@ async fn report(
     path: &Path,
     summary: &str,
 ) -> Result<()> {
-    let plan =
-        Plan::new(&job.spec).context("cannot plot the job, as its spec is no longer valid")?;
+    let plan = Plan::of(job).context("cannot plot the job, as its spec is no longer valid")?;
     let mut report = Report::new(format!("job {}", job.name_any()), plan.detector.algorithm());
     let mut all_series = store.series(&plan.selection).await?;
     while let Some(series) = all_series.next().await? {

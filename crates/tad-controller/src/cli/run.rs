@@ -17,8 +17,9 @@ use crate::plan::{self, Engine, Plan};
 use crate::spark::application::{DEFAULT_CORES, DEFAULT_MEMORY};
 
 /// The flag for each field that a complaint about the spec can name.
-const FLAGS: [(&str, &str); 14] = [
+const FLAGS: [(&str, &str); 15] = [
     ("spec.", ""),
+    ("clusterUUID", "--cluster-uuid"),
     ("aggFlow", "--agg-flow"),
     ("startInterval", "--start-time"),
     ("endInterval", "--end-time"),
@@ -70,16 +71,22 @@ struct FlowArgs {
     /// Leave out flows from or to these namespaces: a JSON list, or names with commas between
     #[arg(long, value_name = "LIST")]
     ns_ignore_list: Option<String>,
-    /// Sum the flows of each pod, external address or Service port [default: judge each connection]
-    #[arg(long, value_name = "KIND", value_parser = ["pod", "external", "svc"])]
+    /// Sum the flows of each Service port, workload, namespace, pod or external address [default: judge each connection]
+    #[arg(long, value_name = "KIND", value_parser = ["svc", "workload", "namespace", "pod", "external"])]
     agg_flow: Option<String>,
-    /// pod: text that the pod's labels contain, such as '"app":"web"'
+    /// With --agg-flow: the width of a time bucket, such as 30s [default: 1m for AUTO, else no buckets]
+    #[arg(long, value_name = "DURATION", requires = "agg_flow")]
+    interval: Option<String>,
+    /// Only the flows of this Antrea cluster; '*' adds all clusters [default: each has its own series]
+    #[arg(long, value_name = "UUID")]
+    cluster_uuid: Option<String>,
+    /// pod, workload, namespace: text that the pod's labels contain, such as '"app":"web"'
     #[arg(long, value_name = "TEXT")]
     pod_label: Option<String>,
     /// pod: the pod's name
     #[arg(long, value_name = "NAME")]
     pod_name: Option<String>,
-    /// pod: the pod's namespace, with --pod-label or --pod-name
+    /// pod, workload, namespace: the pod's namespace; pod also needs --pod-label or --pod-name
     #[arg(long, value_name = "NAME")]
     pod_namespace: Option<String>,
     /// external: the destination address
@@ -163,6 +170,8 @@ fn spec(args: &RunArgs) -> Result<JobSpec> {
         end_interval: flows.end_time.map(|time| time.to_string()),
         ns_ignore_list: namespaces(&text(&flows.ns_ignore_list))?,
         agg_flow: text(&flows.agg_flow),
+        interval: flows.interval.clone(),
+        cluster_uuid: text(&flows.cluster_uuid),
         pod_label: text(&flows.pod_label),
         pod_name: text(&flows.pod_name),
         pod_name_space: text(&flows.pod_namespace),
@@ -181,6 +190,10 @@ fn spec(args: &RunArgs) -> Result<JobSpec> {
         })
     };
     Plan::new(&spec).map_err(|invalid| anyhow!(in_flags(invalid.to_string())))?;
+    if args.engine == Some(Engine::Spark) {
+        plan::check_spark_memory(&spec)
+            .map_err(|invalid| anyhow!(in_flags(invalid.to_string())))?;
+    }
     if let Some(ignored) = plan::ignored_filters(&spec).pop() {
         bail!(in_flags(ignored));
     }

@@ -9,7 +9,7 @@ use kube::ResourceExt;
 
 use super::output::{Cell, Format, Printer, printable};
 use crate::api::{Job, JobStatus, State, Summary};
-use crate::report::{Totals, anomalies};
+use crate::report::{Totals, anomalies, rate};
 
 const COLUMNS: [&str; 14] = [
     "namespace",
@@ -56,6 +56,9 @@ pub(super) fn one(job: &Job, format: Format) -> Result<()> {
         return print(&text);
     };
     writeln!(text, "{}", sentence(summary))?;
+    for warning in &summary.warnings {
+        writeln!(text, "Warning: {}", printable(&warning.message))?;
+    }
     if !summary.worst.is_empty() {
         writeln!(text, "\nThe worst:")?;
     }
@@ -74,7 +77,27 @@ pub(super) fn one(job: &Job, format: Format) -> Result<()> {
             finding.reason.as_deref().map_or(Cell::Empty, Cell::Text),
         ]);
     }
-    printer.finish()
+    printer.finish()?;
+    print(&causes(summary))
+}
+
+/// Who caused each of the worst anomalies, as text for a terminal. Empty if that is not known.
+pub(super) fn causes(summary: &Summary) -> String {
+    let mut text = String::new();
+    for finding in summary
+        .worst
+        .iter()
+        .filter(|it| !it.contributors.is_empty())
+    {
+        let (series, time) = (printable(&finding.series), finding.time.0);
+        text += &format!("\nContributors to {series} at {time}:\n");
+        for peer in &finding.contributors {
+            let [seen, usual] = [peer.throughput, peer.usual].map(rate);
+            let peer = peer.to_string();
+            text += &format!("  {} ({seen}, usually {usual})\n", printable(&peer));
+        }
+    }
+    text
 }
 
 /// The state, with the stages of a running job and the cause of a failed or waiting one.

@@ -8,7 +8,8 @@ use std::sync::Mutex;
 
 use common::{Key, lock};
 
-use crate::api::{Job, JobId};
+use super::marks::Outline;
+use crate::api::JobId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Holder {
@@ -21,11 +22,9 @@ pub enum Holder {
 }
 
 impl Holder {
-    fn of(job: &Job) -> Self {
-        Self::Job {
-            key: Key::of(&job.metadata),
-            uid: job.metadata.uid.clone(),
-        }
+    fn job(key: &Key, uid: Option<String>) -> Self {
+        let key = key.clone();
+        Self::Job { key, uid }
     }
 }
 
@@ -35,19 +34,19 @@ pub struct Claims(Mutex<HashMap<JobId, Vec<Holder>>>);
 
 impl Claims {
     /// Records the id in a job's status, if it has one.
-    pub fn note(&self, job: &Job) {
-        if let Some(id) = job.id() {
-            let (mut claims, holder) = (lock(&self.0), Holder::of(job));
-            let holders = claims.entry(id).or_default();
+    pub fn note(&self, key: &Key, job: &Outline) {
+        if let Some(id) = &job.id {
+            let (mut claims, holder) = (lock(&self.0), Holder::job(key, job.uid.clone()));
+            let holders = claims.entry(id.clone()).or_default();
             if !holders.contains(&holder) {
                 holders.push(holder);
             }
         }
     }
 
-    /// Gives `id` to `job`, or says who has it.
-    pub fn claim(&self, id: &JobId, job: &Job) -> Result<(), Holder> {
-        let (mut claims, holder) = (lock(&self.0), Holder::of(job));
+    /// Gives `id` to a job, or says who has it.
+    pub fn claim(&self, id: &JobId, key: &Key, uid: Option<String>) -> Result<(), Holder> {
+        let (mut claims, holder) = (lock(&self.0), Holder::job(key, uid));
         let holders = claims
             .entry(id.clone())
             .or_insert_with(|| vec![holder.clone()]);
@@ -57,7 +56,7 @@ impl Claims {
         }
     }
 
-    /// Keeps new jobs from `id` for as long as the guard lives, unless a job has it.
+    /// While the guard lives, no new job can take `id`. Returns `None` if a job has it.
     pub fn claim_for_cleanup(&self, id: &JobId) -> Option<CleanupClaim<'_>> {
         let mut claims = lock(&self.0);
         let holders = claims.entry(id.clone()).or_default();
@@ -68,9 +67,9 @@ impl Claims {
         Some(CleanupClaim(self, id.clone()))
     }
 
-    pub fn release(&self, job: &Job) {
-        for id in [job.id(), job.natural_id()].iter().flatten() {
-            self.give_up(id, &Holder::of(job));
+    pub fn release(&self, key: &Key, job: &Outline) {
+        for id in job.id.iter().chain(&job.natural_id) {
+            self.give_up(id, &Holder::job(key, job.uid.clone()));
         }
     }
 
@@ -112,37 +111,44 @@ impl Drop for CleanupClaim<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::api::Job;
+
+    /// Two jobs in turn under one name, and the id that both ask for.
+    fn namesakes() -> (Key, [Outline; 2], JobId) {
+        let name = format!("tad-{}", uuid::Uuid::new_v4());
+        let jobs = ["a", "b"].map(|uid| {
+            let mut job = Job::new(&name, Default::default());
+            job.metadata.uid = Some(uid.to_owned());
+            Outline::of(&job)
+        });
+        let id = jobs[0].natural_id.clone().unwrap();
+        (Key::new("shop", name), jobs, id)
+    }
 
     #[test]
     fn an_id_has_one_holder_at_a_time() {
-        let name = format!("tad-{}", uuid::Uuid::new_v4());
-        let [first, second] = ["a", "b"].map(|uid| {
-            let mut job = Job::new(&name, Default::default());
-            job.metadata.uid = Some(uid.to_owned());
-            job
-        });
-        let (claims, id) = (Claims::default(), first.natural_id().unwrap());
-        assert_eq!(claims.claim(&id, &first), Ok(()));
-        assert_eq!(claims.claim(&id, &first), Ok(()));
-        assert_eq!(claims.claim(&id, &second), Err(Holder::of(&first)));
-        claims.release(&second);
+        let (claims, (key, [first, second], id)) = (Claims::default(), namesakes());
+        let claim = |job: &Outline| claims.claim(&id, &key, job.uid.clone());
+        assert_eq!(claim(&first), Ok(()));
+        assert_eq!(claim(&first), Ok(()));
+        assert_eq!(claim(&second), Err(Holder::job(&key, first.uid.clone())));
+        claims.release(&key, &second);
         assert!(claims.claim_for_cleanup(&id).is_none());
 
-        claims.release(&first);
+        claims.release(&key, &first);
         let cleanup = claims.claim_for_cleanup(&id);
-        assert_eq!(claims.claim(&id, &second), Err(Holder::Cleanup));
+        assert_eq!(claim(&second), Err(Holder::Cleanup));
         drop(cleanup);
         assert!(lock(&claims.0).is_empty());
     }
 
     #[test]
     fn an_id_is_held_until_the_last_of_its_cleanups_ends() {
-        let job = Job::new(&format!("tad-{}", uuid::Uuid::new_v4()), Default::default());
-        let (claims, id) = (Claims::default(), job.natural_id().unwrap());
+        let (claims, (key, _, id)) = (Claims::default(), namesakes());
         let [first, second] = [(); 2].map(|()| claims.claim_for_cleanup(&id).unwrap());
         drop(first);
-        assert_eq!(claims.claim(&id, &job), Err(Holder::Cleanup));
+        assert_eq!(claims.claim(&id, &key, None), Err(Holder::Cleanup));
         drop(second);
-        assert_eq!(claims.claim(&id, &job), Ok(()));
+        assert_eq!(claims.claim(&id, &key, None), Ok(()));
     }
 }

@@ -1,81 +1,90 @@
-//! A job on the embedded engine, from its turn in the queue to its last status.
+//! Runs a job on the embedded engine, from its turn in the queue to its last status.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use common::Key;
 use common::process::CancellationToken;
 use common::retry::{Failure, Outcome};
-use common::{Key, lock};
+use kube::ResourceExt;
 use tokio::sync::watch;
 
+use super::context::Context;
 use super::record::{Step, delay, record};
-use super::{Context, job};
-use crate::api::{Job, State, Summary};
+use super::{marks, sweep};
+use crate::api::{Job, JobId, State, Summary};
 use crate::engine::Attempt;
-use crate::plan::Engine;
+use crate::plan::{Engine, Plan};
 use crate::store::Scope;
 
 /// One for the query, eight for the series, and one for the last insert and the count.
 const STAGES: i64 = 10;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Tells the job to stop if it is running, and says whether it was.
-pub fn stop(context: &Context, key: &Key) -> bool {
-    lock(&context.running)
-        .get(key)
-        .inspect(|running| running.cancel())
-        .is_some()
-}
-
-/// Keeps a job in [`Context::running`], however its run ends.
-struct Running<'a>(&'a Context, &'a Key);
-
-impl Drop for Running<'_> {
-    fn drop(&mut self) {
-        lock(&self.0.running).remove(self.1);
-    }
-}
-
 pub async fn run(context: Arc<Context>, key: Key) -> Result<Outcome, Failure> {
-    // Before the read, so that a deletion either shows in it or finds this token.
+    // Take the slot before the read. A deletion then either shows in the read or finds the token.
     let cancel = context.process.shutdown.child_token();
-    lock(&context.running).insert(key.clone(), cancel.clone());
-    let _running = Running(&context, &key);
+    let _slot = context.slots.take(&key, &cancel);
 
-    let is_due = |job: &Job| {
-        job::engine(job) == Some(Engine::Embedded)
-            && matches!(job.state(), State::Scheduled | State::Running)
-            && job.metadata.deletion_timestamp.is_none()
-    };
-    let Some(mut job) = job::read(&context, &key).await?.filter(is_due) else {
+    let Some(mut job) = context.read_job(&key).await?.filter(is_due) else {
         return Ok(Outcome::Settled);
     };
-    let (Some(id), Some(plan)) = (job.id(), job::plan(&context, &mut job).await?) else {
+    let Some(id) = job.id() else {
         return Ok(Outcome::Settled);
     };
-    let attempt = Attempt {
-        store: &context.store,
-        plan: &plan,
-        scope: &Scope::whole(id),
-        cancel: &cancel,
-    };
-    match execute(&context, &mut job, &attempt).await {
-        Ok(summary) => record(&context, &mut job, Step::Completed(&summary)).await?,
-        // The token may have been meant for a namesake, so the next run decides.
-        Err(_) if cancel.is_cancelled() => return Ok(Outcome::LookAgain(PROGRESS_INTERVAL)),
+    match apply(&context, &mut job, &id, &cancel).await {
+        Ok(step) => record(&context, &mut job, &step).await?,
+        // It was deleted, or gave its slot away, or the controller is stopping. If the job is still
+        // due, it runs again.
+        Err(_) if cancel.is_cancelled() => {
+            if !context.process.shutdown.is_cancelled() {
+                let _ = record(&context, &mut job, &Step::Queued(id, State::Scheduled)).await;
+            }
+            return Ok(Outcome::LookAgain(PROGRESS_INTERVAL));
+        }
         Err(failure) => return Err(delay(&context, &mut job, State::Scheduled, failure).await),
     }
     Ok(Outcome::Settled)
 }
 
-async fn execute(
+fn is_due(job: &Job) -> bool {
+    marks::engine(job) == Some(Engine::Embedded)
+        && matches!(job.state(), State::Scheduled | State::Running)
+        && job.metadata.deletion_timestamp.is_none()
+}
+
+/// Does the job's work, and returns its last step.
+async fn apply(
+    context: &Context,
+    job: &mut Job,
+    id: &JobId,
+    cancel: &CancellationToken,
+) -> Result<Step, Failure> {
+    let plan = match Plan::of(job) {
+        Ok(plan) => plan,
+        Err(invalid) => return Ok(Step::invalid(&invalid)),
+    };
+    if let Some(message) = sweep::foreign_rows(context, job, id).await? {
+        return Ok(Step::failed("DuplicateId", message));
+    }
+    let attempt = Attempt {
+        store: &context.store,
+        plan: &plan,
+        scope: &Scope::whole(id.clone()),
+        cancel,
+    };
+    attempt.prepare(marks::may_have_rows(job)).await?;
+    sweep::record_owner(context, &job.namespace().unwrap_or_default(), id).await;
+    record(context, job, &Step::Running(Some((0, STAGES)))).await?;
+    detect(context, job, &attempt).await.map(Step::Completed)
+}
+
+/// Runs the attempt, and shows its progress on the job.
+async fn detect(
     context: &Context,
     job: &mut Job,
     attempt: &Attempt<'_>,
 ) -> Result<Summary, Failure> {
-    attempt.prepare(job::may_have_rows(job)).await?;
-    record(context, job, Step::Running(Some((0, STAGES)))).await?;
-
     let (stage, finished) = (watch::Sender::new(0), CancellationToken::new());
     let work = async {
         let _finished = finished.clone().drop_guard();
@@ -89,7 +98,7 @@ async fn execute(
         while finished.run_until_cancelled(pause()).await.is_some() {
             let done = *stage.borrow();
             // Progress is not worth failing a job for.
-            let _ = record(context, job, Step::Running(Some((done, STAGES)))).await;
+            let _ = record(context, job, &Step::Running(Some((done, STAGES)))).await;
         }
     };
     tokio::join!(work, show_progress).0

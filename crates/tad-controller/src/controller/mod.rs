@@ -1,211 +1,135 @@
 //! The controller: what is watched, and which queue each change goes to.
 //!
 //! ```text
-//! jobs ─────────┬─▶ reconcile ─┬─▶ job (embedded; as many at once as --max-concurrent-jobs)
-//! applications ─┤              └─▶ a SparkApplication
-//!               └─▶ cleanup ◀── the sweep
-//! schedules, and the jobs that they own ─▶ schedule
+//! jobs ─────────┬─▶ pass ─┬─▶ embedded (as many at once as --max-concurrent-jobs)
+//! applications ─┤         └─▶ a SparkApplication
+//!               └─▶ cleanup ◀── sweep
+//! schedules, and the jobs that they own ─▶ crate::schedule
 //! ```
+//!
+//! Imports point one way: from this file, to the three workers (`pass`, `embedded`, `cleanup`), to
+//! the I/O that they share (`applications`, `record`, `sweep`), to `context` and the pure modules.
 
+mod applications;
+mod args;
 mod claims;
 mod cleanup;
+mod context;
 mod embedded;
-mod job;
+mod marks;
+mod namespaces;
+mod pass;
 mod record;
-mod spark;
+mod slots;
+mod sweep;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use common::Key;
-use common::process::{CancellationToken, Process, ProcessArgs};
-use common::retry::{Limits, Queue};
+use common::process::Process;
 use common::watch::{Cache, Watch};
-use kube::Api;
-use prometheus_client::metrics::{counter::Counter, family::Family};
 
-use self::claims::Claims;
-use self::cleanup::Leftover;
+pub use self::args::ControllerArgs;
+use self::context::{Context, GRACE, JOBS_PER_PAGE, Leftover};
+use self::marks::Outline;
+use self::namespaces::Access;
 use crate::api::Job;
-use crate::plan::Engine;
-use crate::schedule::Scheduler;
-use crate::spark::application::SparkArgs;
-use crate::store::{Store, StoreArgs};
+use crate::schedule::{Policy, Scheduler};
+use crate::store::Store;
 
 const NAME: &str = "tad-controller";
-
-#[derive(clap::Args)]
-pub struct ControllerArgs {
-    /// The engine of a job that names none
-    #[arg(
-        long,
-        env = "DEFAULT_ENGINE",
-        value_name = "ENGINE",
-        default_value = "embedded"
-    )]
-    #[arg(ignore_case = true)]
-    default_engine: Engine,
-
-    /// How many embedded jobs run at once; the rest wait as SCHEDULED
-    #[arg(
-        long,
-        env = "MAX_CONCURRENT_JOBS",
-        value_name = "COUNT",
-        default_value_t = 2
-    )]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
-    max_concurrent_jobs: u16,
-
-    /// How often to delete the rows whose job is gone; 0 is never, which suits a results table
-    /// that several clusters share. With --namespace it is never, too
-    #[arg(
-        long,
-        env = "SWEEP_INTERVAL",
-        value_name = "SECONDS",
-        default_value_t = 3600
-    )]
-    sweep_interval: u32,
-
-    #[command(flatten)]
-    process: ProcessArgs,
-
-    #[command(flatten)]
-    store: StoreArgs,
-
-    #[command(flatten)]
-    spark: SparkArgs,
-}
-
-/// What every reconcile of a job needs.
-struct Context {
-    process: Process,
-    args: ControllerArgs,
-    store: Store,
-    claims: Claims,
-    reconciles: Queue<Key>,
-    embedded: Queue<Key>,
-    cleanups: Queue<Leftover>,
-    /// Stops each embedded job that is running.
-    running: Mutex<HashMap<Key, CancellationToken>>,
-    /// The keys of the SparkApplications, watched from when their CRD is first seen.
-    applications: OnceLock<Cache<()>>,
-    ended: Family<[(&'static str, &'static str); 2], Counter>,
-}
-
-impl Context {
-    fn jobs(&self, namespace: &str) -> Api<Job> {
-        Api::namespaced(self.process.client.clone(), namespace)
-    }
-
-    fn on_job_change(&self, key: &Key, old: Option<&Job>, new: Option<&Job>) {
-        let is_same = |old: &Job| new.is_some_and(|new| new.metadata.uid == old.metadata.uid);
-        if let Some(gone) = old.filter(|old| !is_same(old)) {
-            self.claims.release(gone);
-            embedded::stop(self, key);
-            // It may have had no finalizer: Theia's jobs have none, and users remove them.
-            if let Some(id) = gone.id().filter(|_| job::may_have_rows(gone)) {
-                if !gone.state().has_ended() {
-                    let late = Leftover::LateRows(id.clone());
-                    self.cleanups.push_after(late, cleanup::GRACE);
-                }
-                self.cleanups.push(Leftover::Rows(id));
-            }
-        }
-        if let Some(job) = new {
-            self.claims.note(job);
-        }
-        // Our own status writes are left out, or each would cut a retry's delay short.
-        let outline = |job: &Job| {
-            let meta = &job.metadata;
-            let is_deleted = meta.deletion_timestamp.is_some();
-            (
-                meta.uid.clone(),
-                meta.generation,
-                is_deleted,
-                job.state().has_ended(),
-            )
-        };
-        if old.map(outline) != new.map(outline) {
-            self.reconciles.push(key.clone());
-        }
-    }
-}
 
 /// Runs the controller until it is told to stop.
 pub async fn run(args: ControllerArgs) -> anyhow::Result<()> {
     let process = Process::start(NAME, NAME, &args.process).await?;
-    process.require::<Job>().await?;
+    let access = Access::find(&process).await?;
     let store = Store::new(&args.store)?.fenced(process.fence.clone());
-    let patient = Limits {
-        first_retry: Duration::from_secs(1),
-        ..Limits::default()
-    };
-    let context = Arc::new(Context {
-        reconciles: Queue::new("reconcile", Limits::default()),
-        embedded: Queue::new(
-            "job",
-            Limits {
-                concurrency: args.max_concurrent_jobs.into(),
-                // A job may take any time, as long as ClickHouse keeps answering.
-                deadline: Duration::MAX,
-                ..patient
-            },
-        ),
-        cleanups: Queue::new(
-            "cleanup",
-            Limits {
-                concurrency: 2,
-                ..patient
-            },
-        ),
-        ended: process.metrics.register(
-            "jobs_ended",
-            "Jobs that completed or failed",
-            Family::default(),
-        ),
-        process: process.clone(),
-        args,
-        store,
-        claims: Claims::default(),
-        running: Mutex::default(),
-        applications: OnceLock::new(),
-    });
-    process.lead(lead(context)).await
+    let context = Context::new(&process, args, store, access.is_cluster_wide);
+    process.lead(lead(Arc::new(context), access)).await
 }
 
-async fn lead(context: Arc<Context>) -> anyhow::Result<()> {
+async fn lead(context: Arc<Context>, access: Access) -> anyhow::Result<()> {
     let Process {
         metrics, shutdown, ..
     } = &context.process;
-    let scheduler = Scheduler::new(&context.process);
-    let jobs = Watch::<Job>::new(&context.process).start(Some, {
-        let (context, scheduler) = (Arc::clone(&context), scheduler.clone());
-        move |key, old, new| {
-            context.on_job_change(key, old, new);
-            scheduler.on_job_change(old, new);
-        }
-    });
-    if shutdown.run_until_cancelled(jobs.ready()).await.is_none() {
+    let policy = Policy {
+        theia_namespace: context.args.theia_namespace.clone(),
+        insert_lag: context.store.insert_lag(),
+    };
+    let scheduler = Scheduler::new(&context.process, policy);
+    let watch = |process: &Process| watch_jobs(process, &context, &scheduler);
+    let [granted, refused] =
+        [&access.granted, &access.refused].map(|part| part.as_ref().map(watch));
+    if let Some(jobs) = &granted
+        && shutdown.run_until_cancelled(jobs.ready()).await.is_none()
+    {
         return Ok(());
     }
+    let cached = |key: &Key| (granted.iter().chain(&refused)).find_map(|jobs| jobs.get(key));
+
     context.cleanups.push(Leftover::Applications);
-    if context.args.sweep_interval > 0 && context.process.namespaces.is_empty() {
-        context.cleanups.push(Leftover::Sweep);
-    }
+    context.sweep_soon();
     let shared = || Arc::clone(&context);
+    let pass = |key| pass::run(shared(), cached(&key), key);
+    let embedded = |key| embedded::run(shared(), key);
+    let cleanup = |leftover| cleanup::run(shared(), leftover);
     tokio::join!(
-        (context.reconciles).run(metrics, shutdown, |key| job::reconcile(
-            shared(),
-            jobs.get(&key),
-            key
-        )),
-        (context.embedded).run(metrics, shutdown, |key| embedded::run(shared(), key)),
-        (context.cleanups).run(metrics, shutdown, |leftover| cleanup::run(
-            shared(),
-            leftover
-        )),
-        scheduler.run(),
+        context.passes.run(metrics, shutdown, pass),
+        context.embedded.run(metrics, shutdown, embedded),
+        context.cleanups.run(metrics, shutdown, cleanup),
+        scheduler.run(access.granted.as_ref()),
     );
     Ok(())
+}
+
+fn watch_jobs(process: &Process, context: &Arc<Context>, scheduler: &Scheduler) -> Cache<Outline> {
+    let (context, scheduler) = (Arc::clone(context), scheduler.clone());
+    Watch::<Job>::new(process).page_size(JOBS_PER_PAGE).start(
+        |job| Some(Outline::of(&job)),
+        move |key, old, new| {
+            on_job_change(&context, key, old, new);
+            wake_schedules(&scheduler, key, old, new);
+        },
+    )
+}
+
+fn on_job_change(context: &Context, key: &Key, old: Option<&Outline>, new: Option<&Outline>) {
+    if let Some(gone) = old.filter(|old| new.is_none_or(|new| new.uid != old.uid)) {
+        context.claims.release(key, gone);
+        context.slots.stop(key);
+        // It may have had no finalizer, so nothing has deleted its rows yet.
+        if let Some(id) = &gone.id
+            && gone.may_have_rows
+            && context.serves(key, gone)
+        {
+            if !gone.state.has_ended() {
+                let late = Leftover::LateRows(key.clone(), id.clone());
+                context.cleanups.push_after(late, GRACE);
+            }
+            context
+                .cleanups
+                .push(Leftover::Rows(key.clone(), id.clone()));
+        }
+    }
+    if let Some(job) = new {
+        context.claims.note(key, job);
+    }
+    // Our own status writes start no pass. If they did, each would cut a retry's delay short.
+    let cause = |job: &Outline| {
+        let has_ended = job.state.has_ended();
+        (job.uid.clone(), job.generation, job.is_deleted, has_ended)
+    };
+    if old.map(cause) != new.map(cause) {
+        context.passes.push(key.clone());
+    }
+}
+
+/// A schedule looks again when one of its runs appears, ends, goes, or gets a new error.
+fn wake_schedules(scheduler: &Scheduler, key: &Key, old: Option<&Outline>, new: Option<&Outline>) {
+    let cause = |job: &Outline| (job.uid.clone(), job.state.has_ended(), job.error_hash);
+    if old.map(cause) != new.map(cause) {
+        for name in [old, new].iter().flatten().flat_map(|job| &job.schedule) {
+            scheduler.wake(Key::new(&key.namespace, name));
+        }
+    }
 }

@@ -1,36 +1,56 @@
-//! A job's status: each step as an edit, and how an edit is stored.
+//! Stores each step of a job in its status, and announces it in events, logs and metrics.
 
 use common::retry::Failure;
 use common::status::{self, now, set_condition};
 use common::{Key, truncate};
 
-use super::{Context, job};
+use super::context::Context;
+use super::marks;
 use crate::api::{Job, JobId, JobStatus, State, Summary};
+use crate::plan::Invalid;
+
+const LONGEST_ERROR: usize = 2048;
 
 /// What has happened to a job.
-#[derive(Clone, Copy)]
-pub enum Step<'a> {
+pub enum Step {
     /// It has its id, and waits for the embedded engine or to be submitted.
-    Accepted(&'a JobId, State),
+    Queued(JobId, State),
     Submitted,
-    /// With the stages that are done and the number of all, if they are known.
+    /// With the number of stages that are done and of all stages, if they are known.
     Running(Option<(i64, i64)>),
-    /// It is in this state until a retry succeeds.
-    Delayed(State, &'a Failure),
-    Completed(&'a Summary),
+    /// It stays in this state until a retry succeeds.
+    Delayed(State, Failure),
+    Completed(Summary),
     Failed {
-        reason: &'a str,
-        message: &'a str,
+        reason: &'static str,
+        message: String,
     },
+    /// It is deleted, but its rows cannot be deleted yet.
+    CleanupDelayed(Failure),
+}
+
+impl Step {
+    pub fn failed(reason: &'static str, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::Failed { reason, message }
+    }
+
+    pub fn invalid(invalid: &Invalid) -> Self {
+        Self::failed("InvalidSpec", format!("spec.{invalid}"))
+    }
+}
+
+fn cleanup_note(failure: &Failure) -> String {
+    format!("the job stays until its rows are deleted: {failure}")
 }
 
 /// The status after `step`, for the spec of `generation`.
-fn after(mut status: JobStatus, step: Step, generation: Option<i64>) -> JobStatus {
+fn after(mut status: JobStatus, step: &Step, generation: Option<i64>) -> JobStatus {
     let found;
     let (state, reason, message) = match step {
-        Step::Accepted(id, state) => {
+        Step::Queued(id, state) => {
             status.spark_application = id.to_string();
-            (state, "Queued", "waiting for its turn")
+            (*state, "Queued", "waiting for its turn")
         }
         Step::Submitted => (
             State::Scheduled,
@@ -38,23 +58,30 @@ fn after(mut status: JobStatus, step: Step, generation: Option<i64>) -> JobStatu
             "waiting for the Spark operator",
         ),
         Step::Running(stages) => {
-            if let Some((done, all)) = stages {
+            if let Some((done, all)) = *stages {
                 (status.completed_stages, status.total_stages) = (Some(done), Some(all));
             }
             (State::Running, "Running", "looking for anomalies")
         }
-        Step::Delayed(state, failure) => (state, failure.reason, failure.message.as_str()),
+        Step::Delayed(state, failure) => (*state, failure.reason, failure.message.as_str()),
         Step::Completed(summary) => {
             status.completed_stages = status.total_stages;
             status.summary = Some(summary.clone());
             found = summary.to_string();
             (State::Completed, "Completed", found.as_str())
         }
-        Step::Failed { reason, message } => (State::Failed, reason, message),
+        Step::Failed { reason, message } => (State::Failed, *reason, message.as_str()),
+        Step::CleanupDelayed(failure) => {
+            let (note, reason) = (cleanup_note(failure), failure.reason);
+            let conditions = &mut status.conditions;
+            set_condition(conditions, "CleanupFailed", true, reason, &note, generation);
+            status.error_msg = truncate(&note, LONGEST_ERROR);
+            return status;
+        }
     };
     status.state = state.as_str().to_owned();
     status.error_msg = match step {
-        Step::Delayed(..) | Step::Failed { .. } => truncate(message, 2048),
+        Step::Delayed(..) | Step::Failed { .. } => truncate(message, LONGEST_ERROR),
         _ => String::new(),
     };
     if matches!(step, Step::Submitted | Step::Running(_)) {
@@ -78,9 +105,9 @@ fn after(mut status: JobStatus, step: Step, generation: Option<i64>) -> JobStatu
     status
 }
 
-/// Stores `step`, and brings `job`'s status and version up to date. An edit of the job's metadata
-/// in the meantime is no obstacle; a new spec, a new state, deletion or a namesake is a conflict.
-pub async fn record(context: &Context, job: &mut Job, step: Step<'_>) -> Result<(), Failure> {
+/// Stores `step`, and updates `job`. If only the job's metadata has changed since it was read, this
+/// tries again. If the job has a new spec or state, or was deleted or replaced, that is a conflict.
+pub async fn record(context: &Context, job: &mut Job, step: &Step) -> Result<(), Failure> {
     let key = Key::of(&job.metadata);
     let api = context.jobs(&key.namespace);
     let failure = |error| Failure::api("storing the job's status", &error);
@@ -119,30 +146,41 @@ pub async fn record(context: &Context, job: &mut Job, step: Step<'_>) -> Result<
     Ok(())
 }
 
-/// Shows a failure that will be retried on the job, as far as that is possible, and hands it back.
+/// Tries to show a failure in the status of a job that will be retried. Returns the failure.
 pub async fn delay(context: &Context, job: &mut Job, state: State, failure: Failure) -> Failure {
     if !failure.is_conflict() {
-        let _ = record(context, job, Step::Delayed(state, &failure)).await;
+        let _ = record(context, job, &Step::Delayed(state, failure.clone())).await;
     }
     failure
 }
 
-fn announce(context: &Context, job: &Job, step: Step, was: State) {
+fn announce(context: &Context, job: &Job, step: &Step, was: State) {
     let (events, meta) = (&context.process.events, &job.metadata);
     match step {
         Step::Completed(summary) => {
             tracing::info!(job = %Key::of(meta), "completed: {summary}");
             events.normal::<Job>(meta, "Completed", &summary.to_string());
+            // A schedule shows the warnings of its runs once, not on every run.
+            for warning in summary
+                .warnings
+                .iter()
+                .filter(|_| job.spec.incremental.is_none())
+            {
+                events.warning::<Job>(meta, &warning.reason, &warning.message);
+            }
         }
         Step::Failed { reason, message } => {
             tracing::warn!(job = %Key::of(meta), reason, "failed: {message}");
             events.warning::<Job>(meta, reason, message);
         }
         Step::Delayed(_, failure) => events.warning::<Job>(meta, failure.reason, &failure.message),
+        Step::CleanupDelayed(failure) => {
+            events.warning::<Job>(meta, "CleanupFailed", &cleanup_note(failure));
+        }
         _ => {}
     }
     if job.state().has_ended() && !was.has_ended() {
-        let engine = job::engine(job).map_or("None", |engine| engine.as_str());
+        let engine = marks::engine(job).map_or("None", |engine| engine.as_str());
         let labels = [("engine", engine), ("state", job.state().as_str())];
         context.ended.get_or_create(&labels).inc();
     }
@@ -157,7 +195,7 @@ mod tests {
         let failure = Failure::retry("ClickHouseUnavailable", "down");
         let delayed = after(
             JobStatus::default(),
-            Step::Delayed(State::Scheduled, &failure),
+            &Step::Delayed(State::Scheduled, failure),
             None,
         );
         assert_eq!(
@@ -165,8 +203,8 @@ mod tests {
             ("down", &None)
         );
 
-        let running = after(delayed, Step::Running(Some((1, 10))), None);
-        let done = after(running, Step::Completed(&Summary::default()), None);
+        let running = after(delayed, &Step::Running(Some((1, 10))), None);
+        let done = after(running, &Step::Completed(Summary::default()), None);
         assert_eq!(
             (done.error_msg.as_str(), done.completed_stages),
             ("", Some(10))

@@ -1,12 +1,13 @@
-//! A schedule's spec, checked: when runs are due, and which flows each one sees.
+//! A schedule's spec, checked: when runs are due, and which flows each one sees. Pure.
 
 use common::timetable::Timetable;
 use common::timetable::duration::{self, FORM};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::ResourceExt;
 
-use crate::api::{Cutoff, Incremental, ScheduleSpec};
-use crate::plan::{Invalid, Plan};
+use crate::api::{Cutoff, Incremental, Memory, Mute, Schedule, ScheduleSpec, ScheduleStatus};
+use crate::plan::{self, Invalid, Plan};
 
 const LONGEST: SignedDuration = SignedDuration::from_hours(24 * 3660);
 
@@ -16,6 +17,9 @@ pub struct Settings {
     delay: SignedDuration,
     pub keep_completed: usize,
     pub keep_failed: usize,
+    pub keep_anomalies_for: SignedDuration,
+    /// The globs of `spec.mute` that have not ended.
+    pub mute: Vec<String>,
 }
 
 impl Settings {
@@ -35,7 +39,16 @@ impl Settings {
                 "failedJobsHistoryLimit",
                 spec.failed_jobs_history_limit.unwrap_or(1),
             )?,
+            keep_anomalies_for: duration(
+                "keepAnomaliesFor",
+                spec.keep_anomalies_for.as_deref().unwrap_or("1w"),
+                0,
+            )?,
+            mute: globs_in_force(&spec.mute, now)?,
         };
+        if let Some(retention) = &spec.retention {
+            plan::retention("retention", retention)?;
+        }
         let in_template = |field: &str| format!("template.spec.{field}");
         let plan =
             Plan::new(job).map_err(|bad| Invalid::new(in_template(&bad.field), bad.problem))?;
@@ -52,34 +65,51 @@ impl Settings {
         Ok(settings)
     }
 
-    /// The window of a run that starts `now`. Its lookback ends at `since`, or at `created` until
-    /// a run has completed.
+    /// The `spec.incremental` of a run that starts `now`.
     pub fn window(
         &self,
-        since: Option<&Cutoff>,
-        created: Timestamp,
+        schedule: &Schedule,
+        status: &ScheduleStatus,
+        insert_lag: SignedDuration,
         now: Timestamp,
     ) -> Incremental {
+        let created = schedule.creation_timestamp().map_or(now, |time| time.0);
+        let since = status.reported.as_ref();
         let before = |time: Timestamp, by| time.checked_sub(by).unwrap_or(Timestamp::MIN);
-        let mut until = Cutoff::new(
-            before(now, SignedDuration::from_secs(5)),
-            before(now, self.delay),
-        );
-        // A clock that is set back, or a longer delay, must not bring a flow up twice.
+        let mut until = Cutoff::new(before(now, insert_lag), before(now, self.delay));
+        // If the clock is set back or the delay grows, no flow may be reported twice.
         if let Some(since) = since {
             until.inserted_before = until.inserted_before.max(since.inserted_before.clone());
             until.ended_before = until.ended_before.max(since.ended_before.clone());
         }
-        let news_from = since.map_or(created.min(until.ended_before.0), |since| {
-            since.ended_before.0
-        });
+        let new_from = since.map_or(created.min(until.ended_before.0), |it| it.ended_before.0);
+        // Runs from before buckets existed left no `judgedUntil`.
+        let judged_until = status.judged_until.as_ref().map_or(new_from, |it| it.0);
         Incremental {
-            learn_from: Time(before(news_from, self.lookback)),
+            learn_from: Time(before(new_from, self.lookback)),
             since: since.cloned(),
             until,
-            ..Incremental::default()
+            report_from: Some(Time(judged_until.max(created))),
+            mute: self.mute.clone(),
+            memory: Some(Memory {
+                id: schedule.uid().unwrap_or_default(),
+                retention: schedule.spec.retention.clone(),
+            }),
+            unreadable: None,
         }
     }
+}
+
+/// The CRD limits the number and the length of the entries.
+fn globs_in_force(mute: &[Mute], now: Timestamp) -> Result<Vec<String>, Invalid> {
+    let mut globs = Vec::new();
+    for (index, entry) in mute.iter().enumerate() {
+        let until = plan::time(&format!("mute[{index}].until"), entry.until.as_deref())?;
+        if until.is_none_or(|until| now < until) {
+            globs.push(entry.series.trim().to_owned());
+        }
+    }
+    Ok(globs)
 }
 
 /// Whole seconds, `least` or more.
@@ -115,6 +145,27 @@ mod tests {
         Settings::new(&serde_json::from_value(spec).unwrap(), at("01-01T00:00"))
     }
 
+    fn window(settings: &Settings, since: Option<&Cutoff>, now: Timestamp) -> Incremental {
+        let status = ScheduleStatus {
+            reported: since.cloned(),
+            ..ScheduleStatus::default()
+        };
+        let schedule = Schedule::new("name", ScheduleSpec::default());
+        settings.window(&schedule, &status, SignedDuration::from_secs(5), now)
+    }
+
+    #[test]
+    fn a_mute_holds_until_its_end() {
+        let mute = json!([
+            {"series": "always"},
+            {"series": "over", "until": "2025-01-01T01:00:00+01:00"},
+            {"series": "not yet", "until": "2025-01-01T00:00:01Z"},
+            {"series": "no end", "until": "9999-12-31T23:59:59Z"},
+        ]);
+        let settings = settings(json!({"mute": mute})).unwrap();
+        assert_eq!(settings.mute, ["always", "not yet", "no end"]);
+    }
+
     #[test]
     fn a_bad_spec_names_its_field() {
         let windowed = json!({"spec": {"jobType": "AUTO", "startInterval": at("01-01T00:00")}});
@@ -127,6 +178,13 @@ mod tests {
             ("lookback", json!("0s"), "lookback"),
             ("lookback", json!("1 month"), "lookback"),
             ("delay", json!("-1m"), "delay"),
+            ("retention", json!("5"), "retention"),
+            ("keepAnomaliesFor", json!("1 month"), "keepAnomaliesFor"),
+            (
+                "mute",
+                json!([{"series": "*", "until": "Monday"}]),
+                "mute[0].until",
+            ),
             (
                 "failedJobsHistoryLimit",
                 json!(-1),
@@ -147,10 +205,10 @@ mod tests {
     fn a_window_opens_where_the_last_one_closed_and_never_moves_back() {
         let settings = settings(json!({"lookback": "1d", "delay": "1h"})).unwrap();
         let since = Cutoff::new(at("01-02T10:00"), at("01-02T10:00"));
-        let after_outage = settings.window(Some(&since), at("01-01T00:00"), at("01-09T10:00"));
+        let after_outage = window(&settings, Some(&since), at("01-09T10:00"));
         assert_eq!(after_outage.learn_from.0, at("01-01T10:00"));
         assert_eq!(after_outage.until.ended_before.0, at("01-09T09:00"));
-        let clock_set_back = settings.window(Some(&since), at("01-01T00:00"), at("01-02T09:00"));
+        let clock_set_back = window(&settings, Some(&since), at("01-02T09:00"));
         assert_eq!(clock_set_back.until, since);
     }
 
@@ -166,7 +224,7 @@ mod tests {
             if let Ok(settings) = settings(json!({"schedule": line, "lookback": lookback})) {
                 let now = at("01-01T00:00");
                 assert!(settings.timetable.next_after(now).unwrap() > now);
-                assert!(settings.window(None, now, now).learn_from.0 < now);
+                assert!(window(&settings, None, now).learn_from.0 < now);
             }
         });
     }

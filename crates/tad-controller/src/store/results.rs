@@ -1,5 +1,7 @@
 //! A job's rows: writing them once, reading them, and removing them.
 
+mod owners;
+
 use std::time::Duration;
 
 use super::reply::TOTAL;
@@ -86,7 +88,7 @@ impl Store {
         Ok(ids.iter().filter_map(|id| JobId::parse(id)).collect())
     }
 
-    async fn count(&self, scope: &Scope) -> Result<u64> {
+    pub(crate) async fn count(&self, scope: &Scope) -> Result<u64> {
         let (table, condition) = (self.results_table(), scope.condition());
         let query = format!("SELECT count() FROM {table} WHERE {condition}");
         self.one(&query, |from| from.u64()).await

@@ -63,7 +63,7 @@ impl Play for Story {
                 db.insert(self.spiky(2).iter().map(late));
             }
             _ => {
-                let spec = json!({"suspend": true, "successfulJobsHistoryLimit": 0});
+                let spec = json!({"suspend": true, "successfulJobsHistoryLimit": 0, "keepAnomaliesFor": "0s"});
                 ns.patch(SCHEDULE, NAME, json!({"spec": spec}));
             }
         }
