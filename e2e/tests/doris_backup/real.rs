@@ -40,16 +40,20 @@ fn tables(rig: &RealRig, database: &str) -> Vec<String> {
 }
 
 /// Waits as long as a real FE may need.
-fn wait_for_end(rig: &RealRig, kind: &str, name: &str) {
-    wait_within(PATIENCE, "the job to end", || {
-        let job = rig.ns.get(kind, name);
-        has_ended(&job).then_some(()).ok_or(job.to_string())
-    });
+fn wait(rig: &RealRig, kind: &str, name: &str, done: impl Fn(&Value) -> bool) -> Value {
+    wait_within(PATIENCE, &format!("{kind} {name}"), || {
+        let object = rig.ns.get(kind, name);
+        if done(&object) {
+            Ok(object)
+        } else {
+            Err(object.to_string())
+        }
+    })
 }
 
 fn run(rig: &RealRig, kind: &str, name: &str, spec: Value) {
     rig.ns.create(object(kind, name, spec));
-    wait_for_end(rig, kind, name);
+    wait(rig, kind, name, has_ended);
 }
 
 fn bucket(rig: &RealRig) -> Value {
@@ -60,33 +64,39 @@ fn bucket(rig: &RealRig) -> Value {
 /// One test, because an FE is slow to start.
 #[test]
 #[ignore = "needs DORIS_HOME"]
-fn real_fe_gets_its_passwords_is_monitored_and_is_backed_up_and_restored() {
+fn real_fe_is_backed_up_restored_and_monitored() {
     let rig = Rig::real();
-    start_with_passwords(&rig);
-    rig.doris.load("shop.orders", 2, 1);
-    rig.doris
-        .sql("CREATE VIEW shop.recent AS SELECT id FROM shop.orders");
-    rig.doris.sql(
-        "CREATE MATERIALIZED VIEW shop.totals BUILD DEFERRED REFRESH COMPLETE ON MANUAL DISTRIBUTED BY RANDOM \
-         BUCKETS 1 PROPERTIES ('replication_num' = '1') AS SELECT count(id) AS n FROM shop.orders",
-    );
-    rig.doris.sql("CREATE DATABASE empty");
+    rig.create(manifest(1, 1, json!({})));
     let s3 = bucket(&rig);
-    fail_to_back_up(&rig, &s3);
+    rig.doris.load("shop.orders", 2, 1);
+    for statement in [
+        "CREATE DATABASE IF NOT EXISTS empty",
+        "CREATE VIEW IF NOT EXISTS shop.recent AS SELECT id FROM shop.orders",
+        "CREATE MATERIALIZED VIEW IF NOT EXISTS shop.totals BUILD DEFERRED REFRESH COMPLETE ON MANUAL \
+         DISTRIBUTED BY RANDOM BUCKETS 1 PROPERTIES ('replication_num' = '1') \
+         AS SELECT count(id) AS n FROM shop.orders",
+    ] {
+        wait_within(PATIENCE, statement, || rig.doris.try_sql(statement));
+    }
     back_up_and_restore(&rig, &s3);
+    fail_to_back_up(&rig, &s3);
     monitor(&rig);
 
-    let audit = std::fs::read_to_string(rig.doris.logs("fe-0").join("fe.audit.log")).unwrap();
-    assert!(audit.contains("SET PASSWORD") && !audit.contains("-pw"));
-    let shown = format!(
-        "{:?} {:?} {}",
-        rig.ns.list(BACKUP, ""),
-        rig.ns.list("Event", ""),
-        rig.operator.logs()
-    );
-    for secret in [&S3::shared().keys.access, &S3::shared().keys.secret, "-pw"] {
-        assert!(!shown.contains(secret), "{secret}");
-    }
+    let (backups, events) = (rig.ns.list(BACKUP, ""), rig.ns.list("Event", ""));
+    let shown = format!("{backups:?} {events:?} {}", rig.operator.logs());
+    let keys = &S3::shared().keys;
+    assert!(!shown.contains(&keys.access) && !shown.contains(&keys.secret));
+}
+
+#[test]
+#[ignore = "needs DORIS_HOME"]
+fn real_fe_starts_with_its_passwords_and_follows_the_secrets() {
+    let rig = Rig::real();
+    start_with_passwords(&rig);
+    let audit = rig.doris.logs("fe-0").join("fe.audit.log");
+    let audit = || std::fs::read_to_string(&audit).unwrap();
+    wait_until("the audit log", || audit().contains("SET PASSWORD"));
+    assert!(!audit().contains("-pw") && !rig.operator.logs().contains("-pw"));
 }
 
 fn start_with_passwords(rig: &RealRig) {
@@ -148,11 +158,13 @@ fn fail_to_back_up(rig: &RealRig, s3: &Value) {
 
     rig.doris.set_tasks("UPLOAD", Tasks::Failed);
     rig.ns.create(object(BACKUP, "full", json!({"s3": s3})));
-    says(&rig.ns, BACKUP, "full", "TasksFailing");
+    wait(rig, BACKUP, "full", |job| {
+        condition(job, "Progressing")["reason"] == "TasksFailing"
+    });
     rig.ns.delete(BACKUP, "full");
     rig.ns.wait_until_gone(BACKUP, "full");
     assert_eq!(
-        rig.doris.sql("SHOW BACKUP FROM shop")[0]["State"],
+        rig.doris.sql("SHOW BACKUP FROM shop").last().unwrap()["State"],
         "CANCELLED"
     );
     rig.doris.set_tasks("UPLOAD", Tasks::Done);
@@ -161,18 +173,23 @@ fn fail_to_back_up(rig: &RealRig, s3: &Value) {
 fn back_up_and_restore(rig: &RealRig, s3: &Value) {
     let spec = json!({"s3": s3, "schedule": "* * * * * *", "retention": {"count": 1}});
     rig.ns.create(object(SCHEDULE, "often", spec));
-    rig.ns.wait(SCHEDULE, "often", "a good backup", |schedule| {
-        schedule["status"]["lastSuccessfulBackup"].is_string()
+    let schedule = wait(rig, SCHEDULE, "often", |schedule| {
+        condition(schedule, "LastBackupSucceeded").is_object()
     });
+    assert_eq!(
+        condition(&schedule, "LastBackupSucceeded")["status"],
+        "True",
+        "{schedule:#}"
+    );
     rig.ns.patch(
         SCHEDULE,
         "often",
         json!({"spec": {"schedule": "0 0 29 2 *"}}),
     );
-    rig.ns.wait_for_event("often", "BackupExpired");
-    let schedule = rig.ns.wait(SCHEDULE, "often", "the end", |schedule| {
+    let schedule = wait(rig, SCHEDULE, "often", |schedule| {
         schedule["status"]["active"].is_null()
     });
+    rig.ns.wait_for_event("often", "BackupExpired");
     let name = schedule["status"]["lastSuccessfulBackup"].as_str().unwrap();
     let status = &rig.ns.get(BACKUP, name)["status"];
     assert_eq!(
@@ -276,13 +293,13 @@ fn real_fe_finishes_a_backup_and_a_restore_once_across_a_change_of_master() {
         });
         rig.doris.set_tasks(task, Tasks::Held);
         rig.ns.create(object(kind, "job", spec));
-        rig.ns.wait(kind, "job", "the transfer", |job| {
+        wait(&rig, kind, "job", |job| {
             job["status"].to_string().contains(&format!("{task}ING"))
         });
         rig.doris.crash(&rig.doris.master().unwrap());
         rig.operator.restart();
         rig.doris.set_tasks(task, Tasks::Done);
-        wait_for_end(&rig, kind, "job");
+        wait(&rig, kind, "job", has_ended);
         complete(&rig.ns, kind, "job");
         assert_eq!(rig.doris.sql(show).len(), 1);
     }
