@@ -4,7 +4,9 @@ mod dashboard;
 
 use std::process::Command;
 
-use e2e::harness::{Controller, Prometheus, condition, each, parse_yaml, wait_until};
+use e2e::harness::{
+    Controller, PATIENCE, Prometheus, condition, each, parse_yaml, wait_until, wait_within,
+};
 use e2e::tad::flows::{connection, spiky, with};
 use e2e::tad::{Bed, JOB, SCHEDULE, id_of, now, schedule};
 use e2e::{chart, tools};
@@ -32,10 +34,20 @@ fn every_second(job: Value) -> Value {
     json!({"schedule": "* * * * * *", "template": {"spec": job}})
 }
 
-fn wait_for_runs(bed: &Bed, name: &str, count: i64) {
-    let ended = |found: &Value| found["status"]["lastEndedRun"].as_i64().unwrap_or(0);
-    let goal = ended(&bed.ns.get(SCHEDULE, name)) + count;
-    (bed.ns).wait(SCHEDULE, name, "more runs", |found| ended(found) >= goal);
+/// Waits for something that takes several runs, and returns the schedule's status.
+fn wait_for_status(bed: &Bed, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+    wait_within(4 * PATIENCE, what, || {
+        let status = bed.ns.get(SCHEDULE, "shop")["status"].take();
+        holds(&status)
+            .then(|| status.clone())
+            .ok_or(status.to_string())
+    })
+}
+
+fn wait_for_runs(bed: &Bed, count: i64) {
+    let ended = |status: &Value| status["lastEndedRun"].as_i64().unwrap_or(0);
+    let goal = ended(&bed.ns.get(SCHEDULE, "shop")["status"]) + count;
+    wait_for_status(bed, "more runs", |status| ended(status) >= goal);
 }
 
 /// The record of one second of `pod`'s traffic to a Service, stored as soon as it ends.
@@ -63,15 +75,21 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     };
     // The flows of the future become visible to runs as their `timeInserted` passes.
     let start = now();
-    insert("web", start - 3600..start + 900, 8);
+    insert("web", start - 3600..start + 1800, 8);
     insert("earlier", start - 1800..start - 1700, 400);
     let job = json!({"jobType": "AUTO", "aggFlow": "svc", "interval": "1s"});
-    let spec = with(&every_second(job), json!({"delay": "0s", "lookback": "1h"}));
+    let spec = with(
+        &every_second(job),
+        json!({"delay": "0s", "lookback": "1h", "successfulJobsHistoryLimit": 0}),
+    );
     bed.ns.create(schedule("shop", spec));
-    wait_for_runs(&bed, "shop", 2);
+    wait_for_runs(&bed, 1);
     assert_eq!(bed.db.rows_where("anomaly = 'true'"), [] as [Value; 0]);
 
-    insert("thief", now() + 1..start + 900, 792);
+    insert("thief", now() + 1..start + 1800, 792);
+    wait_for_status(&bed, "the incident", |status| {
+        status["incidents"].is_array()
+    });
     let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     let labels = json!({
         "alertname": INCIDENT, "severity": "warning", "schedule_namespace": bed.ns.name,
@@ -96,14 +114,14 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     prometheus.wait_for_alerts("ThroughputControllerAbsent", 1);
     controller.restart();
     prometheus.wait_for_alerts("ThroughputControllerAbsent", 0);
-    wait_for_runs(&bed, "shop", 5);
+    wait_for_runs(&bed, 2);
     let later = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     assert_eq!(
         (&later["labels"], &later["activeAt"]),
         (&labels, &alert["activeAt"])
     );
 
-    // The history limit is 3, but the run with the evidence stays.
+    // The history limit is 0, but the run with the evidence stays.
     let incident = bed.ns.get(SCHEDULE, "shop")["status"]["incidents"][0].clone();
     assert_eq!(incident["contributors"][0]["workload"], "shop/thief");
     let run = bed.ns.get(JOB, incident["run"].as_str().unwrap());
@@ -121,6 +139,7 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     let status =
         json!({"incidents": [with(&incident, json!({"reportTime": "2024-01-01T00:00:00Z"}))]});
     bed.ns.patch_status(SCHEDULE, "shop", status);
+    wait_for_status(&bed, "its end", |status| status["incidents"].is_null());
     prometheus.wait_for_alerts(INCIDENT, 0);
     assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 1);
 }
@@ -135,13 +154,18 @@ fn a_muted_series_raises_no_alert_and_any_name_survives_the_trip_to_prometheus()
         {"series": "*", "until": "2024-01-01T00:00:00Z"},
     ]);
     let job = json!({"jobType": "EWMA", "aggFlow": "pod", "parameters": {"threshold": 2}});
-    let spec = with(&every_second(job), json!({"mute": mute, "delay": "0s"}));
+    let spec = with(
+        &every_second(job),
+        json!({"mute": mute, "delay": "0s", "suspend": true}),
+    );
     bed.ns.create(schedule("pods", spec));
     // The spike is the last record, and ends after the schedule was created.
     let (end, flow) = (now() + 2, connection(1));
     let flow = with(&flow, json!({"flowStartSeconds": end - 21 * 60}));
-    let arriving = |record: &Value| with(record, json!({"timeInserted": end + 3}));
+    let arriving = |record: &Value| with(record, json!({"timeInserted": end}));
     bed.db.insert(spiky(&flow)[..21].iter().map(arriving));
+    bed.ns
+        .patch(SCHEDULE, "pods", json!({"spec": {"suspend": false}}));
 
     let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     let series = r#"shop/{"app": "web"} outbound"#;

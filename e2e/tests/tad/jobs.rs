@@ -16,11 +16,13 @@ fn dbscan() -> Value {
     json!({"jobType": "DBSCAN"})
 }
 
-/// Adds `slow`, a view of the flows that takes half an hour to read.
+/// Adds `slow`, a view of the flows that takes half an hour to read. It lacks the columns that a
+/// job would look into first, so a job has only one query.
 fn add_slow_view(bed: &Bed) {
     bed.db.insert(spiky(&connection(1)));
     bed.db.sql(
-        "CREATE VIEW $db.slow AS SELECT f.* FROM (SELECT number FROM numbers(9000) \
+        "CREATE VIEW $db.slow AS SELECT f.* EXCEPT (octetDeltaCount, clusterUUID) \
+         FROM (SELECT number FROM numbers(9000) \
          WHERE NOT sleepEachRow(0.2) SETTINGS max_block_size = 1) AS n CROSS JOIN $db.flows_local AS f",
     );
 }

@@ -46,6 +46,7 @@ fn jobs_that_theia_started_are_followed_and_those_that_it_finished_are_left_alon
     for id in [&running, &unrecorded, &orphan] {
         ns.create(theias_application(id));
     }
+    report(ns, &name(&unrecorded), "SUBMITTED", "");
     db.insert_into("tadetector", [row(&finished), row(&running), row(&orphan)]);
     ns.patch_status(
         JOB,
