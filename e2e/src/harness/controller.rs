@@ -25,7 +25,9 @@ const NOWHERE: &str = "127.0.0.1:1";
 pub struct Launch<'a> {
     cluster: &'a Cluster,
     name: String,
-    peer: Option<PathBuf>,
+    /// In place of the workspace's binary.
+    program: Option<PathBuf>,
+    is_peer: bool,
     account: Option<(String, String)>,
     url: String,
     arguments: Vec<String>,
@@ -37,7 +39,8 @@ impl<'a> Launch<'a> {
         Self {
             cluster,
             name: name.to_owned(),
-            peer: None,
+            program: None,
+is_peer: false,
             account: None,
             url: format!("https://{}", cluster.address()),
             arguments: Vec::new(),
@@ -102,14 +105,20 @@ impl<'a> Launch<'a> {
             "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
             "subjects": [{"kind": "ServiceAccount", "name": "peer", "namespace": "default"}],
         }));
-        self.peer = Some(std::path::absolute(program).unwrap());
-        self.account("default", "peer")
+        self.is_peer = true;
+        self.program(program).account("default", "peer")
+    }
+
+    /// Runs another build of the same controller.
+    pub fn program(mut self, program: &Path) -> Self {
+        self.program = Some(std::path::absolute(program).unwrap());
+        self
     }
 
     /// Starts it, and waits until `/readyz` answers unless it is a peer.
     #[track_caller]
     pub fn start(self) -> Controller {
-        let is_ours = self.peer.is_none();
+        let is_ours = !self.is_peer;
         let controller = self.spawn();
         if is_ours {
             controller.wait_until_ready(|| controller.is_ready());
@@ -135,7 +144,7 @@ impl<'a> Launch<'a> {
         );
 
         let (metrics_address, probe_address) = (free_address(), free_address());
-        let mut command = Command::new(self.peer.unwrap_or_else(|| tools::binary(name)));
+        let mut command = Command::new(self.program.unwrap_or_else(|| tools::binary(name)));
         // As variables, these are defaults that any argument overrides.
         command
             .env_clear()

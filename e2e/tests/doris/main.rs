@@ -7,9 +7,11 @@ mod config;
 mod converge;
 mod create;
 mod faults;
+mod groups;
 mod peer;
 mod status;
 mod storage;
+mod warnings;
 
 use std::ops::Deref;
 

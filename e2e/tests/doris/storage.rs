@@ -13,7 +13,7 @@ fn size(ns: &Namespace, claim: &str) -> Value {
 }
 
 /// A volume of a storage class that can grow.
-fn growable(name: &str, path: &str, size: &str, provisioner: &str) -> Value {
+pub fn growable(name: &str, path: &str, size: &str, provisioner: &str) -> Value {
     Cluster::shared().apply(json!({
         "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "growable"},
         "provisioner": "none.invalid/none", "allowVolumeExpansion": true,

@@ -16,7 +16,7 @@ use crate::kinds::{ClusterKind, Raw, Stored};
 use crate::model::{Cluster, Problems, Role, names};
 use crate::observe::{Files, Needs, Observation, References, Snapshot, conf_files};
 use crate::plan::objects::budget;
-use crate::plan::{self, Action, ObjectKind};
+use crate::plan::{self, Action};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -100,12 +100,8 @@ fn render<K: ClusterKind>(
             problem.message = format!("{name}: {}", problem.message);
             all.problems.add(problem);
         }
-        for (id, write) in plan.writes {
-            let (cluster, group) = (&observation.cluster, &observation.cluster.groups[id]);
-            if write.kind == ObjectKind::StatefulSet && group.role.has_budget() {
-                all.budgets
-                    .push(without_bookkeeping(budget::manifest(cluster, group)));
-            }
+        (all.budgets).extend(budget::all(&observation.cluster).map(without_bookkeeping));
+        for (_, write) in plan.writes {
             if let Action::Create(object) = write.action {
                 all.objects.push(without_bookkeeping(object));
             }
