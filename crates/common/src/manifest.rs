@@ -6,7 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::utf16;
+use crate::{Legacy, NotText, decode};
+
+/// The most YAML values in one file. `helm template` of a large platform has under a million.
+const MOST_VALUES: usize = 10_000_000;
 
 /// kubectl's annotation, which holds the whole object again, a Secret's data included.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -19,8 +22,12 @@ pub enum Error {
         file: String,
         source: std::io::Error,
     },
-    #[error("{file}: not UTF-8 text; save it as UTF-8")]
-    Encoding { file: String },
+    #[error("{file}: {why}")]
+    Encoding { file: String, why: NotText },
+    #[error(
+        "{file}: it has over {MOST_VALUES} values, is nested over 64 deep, or repeats too much through aliases"
+    )]
+    TooLarge { file: String },
     #[error("{file}: not valid YAML or JSON{place}")]
     Syntax { file: String, place: String },
     #[error("{file}: document {number} is not a Kubernetes object: it has no `kind`")]
@@ -44,34 +51,42 @@ pub fn read(files: &[impl AsRef<Path>]) -> Result<Vec<Value>, Error> {
             file: file.clone(),
             source,
         })?;
-        let text = decode(bytes).ok_or_else(|| Error::Encoding { file: file.clone() })?;
+        let text = decode(&bytes, Legacy::Refuse).map_err(|why| Error::Encoding {
+            file: file.clone(),
+            why,
+        })?;
         objects.extend(parse(&file, &text)?);
     }
     Ok(objects)
-}
-
-/// UTF-8, or UTF-16 with a byte-order mark, which is what PowerShell's `>` writes.
-fn decode(bytes: Vec<u8>) -> Option<String> {
-    match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    }
 }
 
 /// The objects in YAML or JSON `text`: several documents, with each `List` opened and empty
 /// documents skipped. `file` names the text in errors.
 pub fn parse(file: &str, text: &str) -> Result<Vec<Value>, Error> {
     // kubectl reads `0644` as octal, as people expect of a file mode.
-    let options = serde_saphyr::options! { legacy_octal_numbers: true };
+    let options = serde_saphyr::options! {
+        legacy_octal_numbers: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_documents: MOST_VALUES,
+            max_nodes: MOST_VALUES,
+            max_events: 4 * MOST_VALUES,
+            max_total_scalar_bytes: text.len() + (64 << 20),
+        },
+    };
     let documents: Vec<Value> =
         serde_saphyr::from_multiple_with_options(text.trim_start_matches('\u{feff}'), options)
-            .map_err(|error| Error::Syntax {
-                file: file.to_owned(),
-                place: error
-                    .location()
-                    .map(|at| format!(" at line {}, column {}", at.line(), at.column()))
-                    .unwrap_or_default(),
+            .map_err(|error| match error {
+                serde_saphyr::Error::Budget { .. } => Error::TooLarge {
+                    file: file.to_owned(),
+                },
+                error => Error::Syntax {
+                    file: file.to_owned(),
+                    place: error
+                        .location()
+                        .map(|at| format!(" at line {}, column {}", at.line(), at.column()))
+                        .unwrap_or_default(),
+                },
             })?;
     let mut objects = Vec::new();
     for (index, mut document) in documents.into_iter().filter(|d| !d.is_null()).enumerate() {
@@ -128,6 +143,24 @@ mod tests {
     }
 
     #[test]
+    fn a_large_platform_is_read_and_an_alias_bomb_is_refused() {
+        let document = format!("---\nkind: A\nlist: [{}]\n", "1, ".repeat(100));
+        assert_eq!(parse("f", &document.repeat(3000)).unwrap().len(), 3000);
+        let level = |n| {
+            format!(
+                "a{}: &a{} [{}]\n",
+                n + 1,
+                n + 1,
+                format!("*a{n}, ").repeat(9)
+            )
+        };
+        let bomb = format!("kind: &a0 A\n{}", (0..9).map(level).collect::<String>());
+        assert!(parse("f", &bomb).is_err());
+        let deep = format!("kind: A\na: {}{}", "[".repeat(70), "]".repeat(70));
+        assert!(matches!(parse("f", &deep), Err(Error::TooLarge { .. })));
+    }
+
+    #[test]
     fn a_document_without_a_kind_is_refused() {
         let error = parse("f", "kind: A\n---\njust text").unwrap_err();
         assert!(matches!(error, Error::NotAnObject { number: 2, .. }));
@@ -135,12 +168,12 @@ mod tests {
 
     #[test]
     fn utf16_is_decoded() {
-        let bytes = "\u{feff}kind: A"
+        let bytes: Vec<u8> = "\u{feff}kind: A"
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect();
         assert_eq!(
-            parse("f", &decode(bytes).unwrap()).unwrap(),
+            parse("f", &decode(&bytes, Legacy::Refuse).unwrap()).unwrap(),
             [json!({"kind": "A"})]
         );
     }

@@ -19,6 +19,7 @@ impl Metrics {
 
     /// Serves `metric` as `<controller>_<name>` (a counter gains `_total`) and hands it back.
     pub fn register<M: Metric + Clone>(&self, name: &str, help: &str, metric: M) -> M {
+        tracing::debug!(metric = name, "serving a metric");
         lock(&self.0).register(name, help, metric.clone());
         metric
     }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::truncate;
+use crate::{printable, truncate};
 
 const MAX_MESSAGE_BYTES: usize = 4096;
 
@@ -30,7 +30,7 @@ pub fn set_condition(
         type_: type_.to_owned(),
         status: if holds { "True" } else { "False" }.to_owned(),
         reason: reason.to_owned(),
-        message: truncate(message, MAX_MESSAGE_BYTES),
+        message: truncate(&printable(message), MAX_MESSAGE_BYTES),
         observed_generation: generation,
         last_transition_time: now(),
     };

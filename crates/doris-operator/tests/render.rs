@@ -313,43 +313,101 @@ fn a_pod_template_is_merged_by_name_and_changes_nothing_else() {
     pod["priorityClassName"] = "high".into();
     pod["containers"][0]["imagePullPolicy"] = "Always".into();
     let push = |list: &mut Value, item| list.as_array_mut().unwrap().push(item);
-    push(&mut pod["containers"][0]["env"], json!({"name": "TZ", "value": "UTC"}));
-    push(&mut pod["containers"], json!({"name": "logs", "image": "shipper"}));
-    push(&mut pod["volumes"], json!({"name": "extra", "emptyDir": {}}));
+    push(
+        &mut pod["containers"][0]["env"],
+        json!({"name": "TZ", "value": "UTC"}),
+    );
+    push(
+        &mut pod["containers"],
+        json!({"name": "logs", "image": "shipper"}),
+    );
+    push(
+        &mut pod["volumes"],
+        json!({"name": "extra", "emptyDir": {}}),
+    );
     assert_eq!(template(overlay), expected);
     assert_eq!(template("podTemplate: {}"), template(""));
 }
 
 #[test]
 fn a_service_spec_adds_fields_and_ports() {
-    let rendered = render("service: {type: NodePort, spec: {externalTrafficPolicy: Local, sessionAffinity: None, ports: [{name: logs, port: 2020}, {port: 8040, appProtocol: http}]}}", "", "");
+    let rendered = render(
+        "service: {type: NodePort, spec: {externalTrafficPolicy: Local, sessionAffinity: None, ports: [{name: logs, port: 2020}, {port: 8040, appProtocol: http}]}}",
+        "",
+        "",
+    );
     let spec = &rendered.get("Service", "db-be-service")["spec"];
     assert_eq!(spec["externalTrafficPolicy"], "Local");
     assert_eq!(spec["sessionAffinity"], "None");
-    assert_eq!(spec["ports"][1], json!({"name": "webserver-port", "port": 8040, "targetPort": 8040, "appProtocol": "http"}));
-    assert_eq!(spec["ports"][4], json!({"name": "logs", "port": 2020, "targetPort": 2020}));
+    assert_eq!(
+        spec["ports"][1],
+        json!({"name": "webserver-port", "port": 8040, "targetPort": 8040, "appProtocol": "http"})
+    );
+    assert_eq!(
+        spec["ports"][4],
+        json!({"name": "logs", "port": 2020, "targetPort": 2020})
+    );
 }
 
 #[test]
 fn an_overlay_that_would_break_the_cluster_is_refused_by_name() {
     let data = format!("persistentVolumes: [{{name: data, {CLAIM}}}]");
     for (overlay, field) in [
-        ("podTemplate: {metadata: {labels: {app.kubernetes.io/component: x}}}", "podTemplate.metadata.labels"),
-        ("podTemplate: {spec: {subdomain: x}}", "podTemplate.spec.subdomain"),
-        ("podTemplate: {spec: {priorityClass: x}}", "podTemplate.spec.priorityClass"),
-        ("podTemplate: {spec: {hostNetwork: hunter2}}", "podTemplate.spec.hostNetwork"),
-        ("podTemplate: {spec: {containers: [{name: be, image: x}]}}", "podTemplate.spec.containers[0].image"),
-        ("podTemplate: {spec: {containers: [{name: doris, tty: true}]}}", "podTemplate.spec.containers[0].name"),
-        ("podTemplate: {spec: {containers: [{name: a, image: x, ports: [{containerPort: 8040}]}]}}", "podTemplate.spec.containers[0].ports"),
-        ("podTemplate: {spec: {containers: [{name: be, ports: [{name: be-port, containerPort: 1}]}]}}", "podTemplate.spec.containers[0].ports"),
-        ("podTemplate: {spec: {containers: [{name: be, volumeMounts: [{name: x, mountPath: /opt/apache-doris/be/storage}]}]}}", "podTemplate.spec.containers[0].volumeMounts"),
-        ("podTemplate: {spec: {volumes: [{name: data, emptyDir: {}}]}}", "podTemplate.spec.volumes"),
-        ("service: {spec: {selector: {a: b}}}", "service.spec.selector"),
-        ("service: {spec: {ports: [{port: 9060, targetPort: 1}]}}", "service.spec.ports"),
+        (
+            "podTemplate: {metadata: {labels: {app.kubernetes.io/component: x}}}",
+            "podTemplate.metadata.labels",
+        ),
+        (
+            "podTemplate: {spec: {subdomain: x}}",
+            "podTemplate.spec.subdomain",
+        ),
+        (
+            "podTemplate: {spec: {priorityClass: x}}",
+            "podTemplate.spec.priorityClass",
+        ),
+        (
+            "podTemplate: {spec: {hostNetwork: hunter2}}",
+            "podTemplate.spec.hostNetwork",
+        ),
+        (
+            "podTemplate: {spec: {containers: [{name: be, image: x}]}}",
+            "podTemplate.spec.containers[0].image",
+        ),
+        (
+            "podTemplate: {spec: {containers: [{name: doris, tty: true}]}}",
+            "podTemplate.spec.containers[0].name",
+        ),
+        (
+            "podTemplate: {spec: {containers: [{name: a, image: x, ports: [{containerPort: 8040}]}]}}",
+            "podTemplate.spec.containers[0].ports",
+        ),
+        (
+            "podTemplate: {spec: {containers: [{name: be, ports: [{name: be-port, containerPort: 1}]}]}}",
+            "podTemplate.spec.containers[0].ports",
+        ),
+        (
+            "podTemplate: {spec: {containers: [{name: be, volumeMounts: [{name: x, mountPath: /opt/apache-doris/be/storage}]}]}}",
+            "podTemplate.spec.containers[0].volumeMounts",
+        ),
+        (
+            "podTemplate: {spec: {volumes: [{name: data, emptyDir: {}}]}}",
+            "podTemplate.spec.volumes",
+        ),
+        (
+            "service: {spec: {selector: {a: b}}}",
+            "service.spec.selector",
+        ),
+        (
+            "service: {spec: {ports: [{port: 9060, targetPort: 1}]}}",
+            "service.spec.ports",
+        ),
     ] {
         let Rendered { objects, errors } = render(&format!("{data}, {overlay}"), "", "");
         assert!(objects.is_empty(), "{overlay}");
-        assert!(errors.contains(&format!("spec.beSpec.{field}: ")), "{errors}");
+        assert!(
+            errors.contains(&format!("spec.beSpec.{field}: ")),
+            "{errors}"
+        );
         assert!(!errors.contains("hunter2"));
     }
 }
@@ -362,54 +420,114 @@ fn what_the_api_server_refuses_is_refused() {
         ("replicas: -1", "", "spec.beSpec.replicas"),
         ("service: {type: Headless}", "", "spec.beSpec.service.type"),
         ("envVars: [{value: a}]", "", "spec.beSpec.envVars[0]"),
-        ("", "cnSpec: {image: cn, autoScalingPolicy: {version: v3, maxReplicas: 2}}", "spec.cnSpec.autoScalingPolicy"),
+        (
+            "",
+            "cnSpec: {image: cn, autoScalingPolicy: {version: v3, maxReplicas: 2}}",
+            "spec.cnSpec.autoScalingPolicy",
+        ),
     ] {
         let Rendered { objects, errors } = render(be, top, "");
-        assert!(objects.is_empty() && errors.contains(field), "{be}{top}: {errors}");
+        assert!(
+            objects.is_empty() && errors.contains(field),
+            "{be}{top}: {errors}"
+        );
     }
-    assert!(!render("requests: {cpu: 2, memory: 4Gi}, limits: {cpu: '2.5'}", "", "").objects.is_empty());
+    assert!(
+        !render(
+            "requests: {cpu: 2, memory: 4Gi}, limits: {cpu: '2.5'}",
+            "",
+            ""
+        )
+        .objects
+        .is_empty()
+    );
 }
 
 #[test]
 fn a_group_with_no_volumes_gets_a_warning() {
-    let errors = render(&format!("persistentVolumes: [{{name: data, {CLAIM}}}]"), "", "").errors;
-    assert!(errors.contains("spec.feSpec.persistentVolumes: there are none"), "{errors}");
+    let errors = render(
+        &format!("persistentVolumes: [{{name: data, {CLAIM}}}]"),
+        "",
+        "",
+    )
+    .errors;
+    assert!(
+        errors.contains("spec.feSpec.persistentVolumes: there are none"),
+        "{errors}"
+    );
     assert!(!errors.contains("beSpec"), "{errors}");
 }
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    let be = format!("configMapInfo: {{configMapName: conf}}, persistentVolumes: [{{name: data, {CLAIM}}}]");
+    let be = format!(
+        "configMapInfo: {{configMapName: conf}}, persistentVolumes: [{{name: data, {CLAIM}}}]"
+    );
     let paths = |count| {
         let paths: Vec<_> = (0..count).map(|index| format!("/{index}")).collect();
         render(&be, "", &format!("storage_root_path = {}", paths.join(";")))
     };
-    assert_eq!(paths(128).mounts().iter().filter(|it| it.starts_with("data-")).count(), 128);
+    assert_eq!(
+        paths(128)
+            .mounts()
+            .iter()
+            .filter(|it| it.starts_with("data-"))
+            .count(),
+        128
+    );
     assert!(paths(129).errors.contains("at most 128 paths"));
-    assert!(paths(70_000).errors.contains("be.conf is larger than 256 KiB"));
+    assert!(
+        paths(70_000)
+            .errors
+            .contains("be.conf is larger than 256 KiB")
+    );
     let secrets = format!("secrets: [{}]", "{secretName: a}, ".repeat(257));
-    assert!(render(&secrets, "", "").errors.contains("at most 256 volumes"));
+    assert!(
+        render(&secrets, "", "")
+            .errors
+            .contains("at most 256 volumes")
+    );
 }
 
 #[test]
 fn control_characters_in_a_message_are_escaped() {
     let errors = render(r#"secrets: [{secretName: "a\e[2J\nerror: b"}]"#, "", "").errors;
-    assert!(errors.contains(r"a\u{1b}[2J\nerror: b") && !errors.contains('\x1b'), "{errors}");
+    assert!(
+        errors.contains(r"a\u{1b}[2J\nerror: b") && !errors.contains('\x1b'),
+        "{errors}"
+    );
 }
 
 #[test]
 fn a_pool_has_its_own_objects_and_shares_the_backends_budget() {
-    let rendered = render("", "bePools: [{name: cold, location: cold, image: be, replicas: 2}]", "");
+    let rendered = render(
+        "",
+        "bePools: [{name: cold, location: cold, image: be, replicas: 2}]",
+        "",
+    );
     let set = &rendered.get("StatefulSet", "db-be-cold")["spec"];
-    assert_eq!((&set["replicas"], &set["serviceName"]), (&json!(2), &json!("db-be-cold-internal")));
+    assert_eq!(
+        (&set["replicas"], &set["serviceName"]),
+        (&json!(2), &json!("db-be-cold-internal"))
+    );
     let service = &rendered.get("Service", "db-be-cold-service")["spec"];
     assert_eq!(service["selector"], set["selector"]["matchLabels"]);
     let budget = &rendered.get("PodDisruptionBudget", "db-be")["spec"]["selector"];
-    assert_eq!(budget["matchExpressions"][0]["values"], json!(["db-be", "db-be-cold"]));
-    let budgets = rendered.objects.iter().filter(|it| it["kind"] == "PodDisruptionBudget");
+    assert_eq!(
+        budget["matchExpressions"][0]["values"],
+        json!(["db-be", "db-be-cold"])
+    );
+    let budgets = rendered
+        .objects
+        .iter()
+        .filter(|it| it["kind"] == "PodDisruptionBudget");
     assert_eq!(budgets.count(), 2);
 
-    for (pool, field) in [("name: Cold", "name"), ("name: a, location: zone-a", "location"), ("name: a, image: b}, {name: a", "name")] {
+    for (pool, field) in [
+        ("name: Cold", "name"),
+        ("name: a, location: zone-a", "location"),
+        ("name: a, image: b}, {name: a", "name"),
+    ] {
         let errors = render("", &format!("bePools: [{{{pool}, image: be}}]"), "").errors;
         assert!(errors.contains(&format!("].{field}: ")), "{errors}");
     }

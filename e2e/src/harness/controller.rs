@@ -40,7 +40,7 @@ impl<'a> Launch<'a> {
             cluster,
             name: name.to_owned(),
             program: None,
-is_peer: false,
+            is_peer: false,
             account: None,
             url: format!("https://{}", cluster.address()),
             arguments: Vec::new(),

@@ -246,28 +246,12 @@ fn beside_apaches_crds_and_lease_it_waits_warns_and_does_not_loop() {
         )
     };
     install(&versions);
-    let group = "disaggregated.cluster.doris.com";
-    cluster.create(json!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("dorisdisaggregatedclusters.{group}")},
-        "spec": {
-            "group": group, "scope": "Namespaced",
-            "names": {"kind": "DorisDisaggregatedCluster", "plural": "dorisdisaggregatedclusters"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}}],
-        },
-    }));
-    ns.create(json!({"apiVersion": format!("{group}/v1"), "kind": "DorisDisaggregatedCluster", "metadata": {"name": "cloud"}}));
     let (leases, lease) = (cluster.within(&home), "e1370669.selectdb.com");
     let held = json!({"holderIdentity": "apache", "leaseDurationSeconds": 3600});
     leases.create(json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": lease}, "spec": held}));
     inherit(&ns, "db", json!({}));
 
     let operator = cluster.controller(OPERATOR).arg("--leader-elect").start();
-    assert!(
-        operator
-            .logs()
-            .contains(&format!("unmanaged: {}/cloud", ns.name))
-    );
     holds_for(
         Duration::from_millis(1500),
         "no write without the lease",

@@ -21,10 +21,13 @@ fn every_example_becomes_ready_and_then_costs_no_writes() {
     assert!(clusters.len() >= 3);
     for cluster in clusters {
         let cluster = wait_until_ready(&site, name_of(cluster));
-        assert_eq!(
-            [phase(&cluster, "fe"), phase(&cluster, "be")],
-            ["available"; 2]
-        );
+        let first_pool = &cluster["status"]["bePoolStatuses"][0]["componentCondition"]["phase"];
+        let backends = if first_pool.is_null() {
+            phase(&cluster, "be")
+        } else {
+            first_pool
+        };
+        assert_eq!([phase(&cluster, "fe"), backends], ["available"; 2]);
         assert_eq!(
             condition(&cluster, "Warning")["status"],
             "False",

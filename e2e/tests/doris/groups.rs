@@ -1,8 +1,8 @@
 //! BE pools, hibernation and overlays, with a stand-in FE that fails a test if anything is lost.
 
 use e2e::doris::{self, KIND, is_observed, volume};
-use e2e::fe::rig::{NAME, Rig, names};
-use e2e::harness::{condition, wait_until};
+use e2e::fe::rig::{NAME, Rig, names, settled};
+use e2e::harness::{PATIENCE, condition, wait_until, wait_within};
 use serde_json::{Value, json};
 
 const CLAIM: &str = "PersistentVolumeClaim";
@@ -16,11 +16,23 @@ fn pool(name: &str, replicas: u32) -> Value {
 
 fn uids(rig: &Rig, kind: &str) -> Vec<Value> {
     let all = rig.ns.list(kind, "").into_iter();
-    all.map(|mut object| object["metadata"]["uid"].take()).collect()
+    all.map(|mut object| object["metadata"]["uid"].take())
+        .collect()
 }
 
-fn wait_until_hibernated(rig: &Rig) -> Value {
-    rig.wait("hibernation", |db| is_observed(db) && condition(db, "Ready")["reason"] == "Hibernated")
+/// The stand-in counts an outage as a loss, and here one is meant. So these waits keep no score.
+fn hibernate(rig: &Rig, patch: Value) -> Value {
+    rig.doris.stop_scoring();
+    rig.edit(patch);
+    rig.ns.wait(KIND, NAME, "hibernation", |db| {
+        is_observed(db) && condition(db, "Ready")["reason"] == "Hibernated"
+    })
+}
+
+fn wake(rig: &Rig, patch: Value, alive: &str) {
+    rig.edit(patch);
+    wait_within(PATIENCE, alive, || settled(&rig.ns, alive));
+    assert!(rig.doris.is_healthy());
 }
 
 #[test]
@@ -35,9 +47,14 @@ fn data_moves_to_a_new_pool_and_back_when_the_pool_is_removed() {
     assert_eq!(status["name"], "fast");
     assert_eq!(status["componentCondition"]["phase"], "available");
     assert!(pods.iter().all(|pod| uids(&rig, "Pod").contains(pod)));
-    rig.ns.wait("PodDisruptionBudget", "db-be", "one budget for both", |budget| {
-        budget["status"]["expectedPods"] == 6 && budget["status"]["disruptionsAllowed"] == 1
-    });
+    rig.ns.wait(
+        "PodDisruptionBudget",
+        "db-be",
+        "one budget for both",
+        |budget| {
+            budget["status"]["expectedPods"] == 6 && budget["status"]["disruptionsAllowed"] == 1
+        },
+    );
 
     rig.edit(json!({"beSpec": {"replicas": 0}}));
     rig.settle("fe 1/1, be-fast 3/3");
@@ -56,39 +73,43 @@ fn data_moves_to_a_new_pool_and_back_when_the_pool_is_removed() {
 
 #[test]
 fn hibernation_stops_every_pod_and_brings_the_same_cluster_back() {
-    let rig = Rig::start(3, 2, json!({"bePools": []}));
+    let rig = Rig::start(3, 2, json!({}));
     rig.doris.load(2, 4, 2);
     let (claims, members) = (uids(&rig, CLAIM), rig.doris.members());
-    // Stopping every pod is an outage, and is meant.
-    rig.doris.stop_scoring();
 
-    rig.edit(json!({"hibernate": true, "feSpec": {"replicas": null}}));
-    let db = wait_until_hibernated(&rig);
-    assert_eq!(db["status"]["feStatus"]["componentCondition"]["phase"], "hibernated");
+    let db = hibernate(
+        &rig,
+        json!({"hibernate": true, "feSpec": {"replicas": null}}),
+    );
+    assert_eq!(
+        db["status"]["feStatus"]["componentCondition"]["phase"],
+        "hibernated"
+    );
     assert_eq!(condition(&db, "Degraded")["status"], "False");
     assert_eq!(names(&rig.ns, "Pod"), [""; 0]);
     let stops = rig.history(&["stop"]);
-    assert!(stops.len() == 5 && stops[..2].iter().all(|it| it.contains("be-")), "{stops:?}");
+    assert!(
+        stops.len() == 5 && stops[..2].iter().all(|it| it.contains("be-")),
+        "{stops:?}"
+    );
     rig.operator.assert_at_rest();
 
-    rig.edit(json!({"hibernate": null}));
-    rig.settle("fe 3/3, be 2/2");
+    wake(&rig, json!({"hibernate": null}), "fe 3/3, be 2/2");
     assert_eq!((uids(&rig, CLAIM), rig.doris.members()), (claims, members));
     assert_eq!(rig.doris.statements(), [""; 0]);
-    assert!(rig.doris.is_healthy());
 }
 
 #[test]
 fn a_size_that_was_lowered_in_hibernation_is_reached_by_a_scale_in() {
     let rig = Rig::start(1, 4, json!({}));
     rig.doris.load(4, 8, 1);
-    rig.doris.stop_scoring();
-    rig.edit(json!({"hibernate": true}));
-    wait_until_hibernated(&rig);
+    hibernate(&rig, json!({"hibernate": true}));
 
-    rig.edit(json!({"hibernate": false, "beSpec": {"replicas": 3}}));
-    rig.settle("fe 1/1, be 3/3");
-    assert!(rig.doris.is_healthy());
+    wake(
+        &rig,
+        json!({"hibernate": false, "beSpec": {"replicas": 3}}),
+        "fe 1/1, be 3/3",
+    );
     assert!(rig.doris.statements()[0].contains("DECOMMISSION"));
 }
 
@@ -105,20 +126,30 @@ fn a_cluster_with_no_volume_for_its_metadata_does_not_hibernate() {
 #[test]
 fn the_production_example_runs_and_its_overlays_come_and_go() {
     let rig = Rig::empty();
-    let mut example = e2e::harness::read_yaml(e2e::root().join("examples/doris-operator/production.yaml"));
+    let mut example =
+        e2e::harness::read_yaml(e2e::root().join("examples/doris-operator/production.yaml"));
     let mut cluster = example.pop().unwrap();
     cluster["metadata"]["name"] = NAME.into();
-    example.into_iter().for_each(|object| drop(rig.ns.apply(object)));
+    example
+        .into_iter()
+        .for_each(|object| drop(rig.ns.apply(object)));
     rig.ns.apply(cluster);
     let db = rig.settle("fe 3/3, be-a 1/1, be-b 1/1, be-c 1/1");
     assert_ne!(condition(&db, "Warning")["reason"], "DataNotPersistent");
     let pod = rig.ns.get("Pod", "db-fe-0");
-    assert_eq!(pod["spec"]["topologySpreadConstraints"][0]["topologyKey"], "topology.kubernetes.io/zone");
+    assert_eq!(
+        pod["spec"]["topologySpreadConstraints"][0]["topologyKey"],
+        "topology.kubernetes.io/zone"
+    );
     let policy = || rig.ns.get("Service", "db-fe-service")["spec"]["trafficDistribution"].take();
     assert_eq!(policy(), "PreferClose");
     rig.operator.assert_at_rest();
 
-    rig.ns.patch("Service", "db-fe-service", json!({"spec": {"trafficDistribution": null}}));
+    rig.ns.patch(
+        "Service",
+        "db-fe-service",
+        json!({"spec": {"trafficDistribution": null}}),
+    );
     wait_until("the field to be restored", || policy() == "PreferClose");
     let pods = uids(&rig, "Pod");
     doris::edit(&rig.ns, NAME, json!({"feSpec": {"service": null}}));

@@ -24,11 +24,17 @@ fn a_volume_that_does_not_grow_is_shown_with_its_cause() {
 
     site.nodes.bind_claims(false);
     edit(&site, "db", be("2Gi"));
-    let error = json!({"type": "ControllerResizeError", "status": "True", "message": "quota exceeded"});
-    site.patch_status("PersistentVolumeClaim", "data-db-be-0", json!({"conditions": [error]}));
+    let error =
+        json!({"type": "ControllerResizeError", "status": "True", "message": "quota exceeded"});
+    site.patch_status(
+        "PersistentVolumeClaim",
+        "data-db-be-0",
+        json!({"conditions": [error]}),
+    );
     wait_until("the cause to show", || {
-        wait_for_condition(&site, "db", "Warning", "VolumeNotGrown")
-            .contains("claim data-db-be-0 asks for 2Gi, and its volume still has 1Gi: quota exceeded")
+        wait_for_condition(&site, "db", "Warning", "VolumeNotGrown").contains(
+            "claim data-db-be-0 asks for 2Gi, and its volume still has 1Gi: quota exceeded",
+        )
     });
     site.nodes.bind_claims(true);
     wait_for_no_warning(&site, "VolumeNotGrown");
@@ -37,9 +43,18 @@ fn a_volume_that_does_not_grow_is_shown_with_its_cause() {
 #[test]
 fn pods_on_an_outdated_conf_are_shown_until_they_restart_or_the_edit_is_undone() {
     let site = Site::new("old-conf");
-    let conf = |limit| site.apply(config_map("conf", "be.conf", &format!("mem_limit = {limit}%")));
+    let conf = |limit| {
+        site.apply(config_map(
+            "conf",
+            "be.conf",
+            &format!("mem_limit = {limit}%"),
+        ))
+    };
     conf(80);
-    site.apply(manifest("db", json!({"beSpec": {"configMapInfo": {"configMapName": "conf"}}})));
+    site.apply(manifest(
+        "db",
+        json!({"beSpec": {"configMapInfo": {"configMapName": "conf"}}}),
+    ));
     wait_until_ready(&site, "db");
 
     conf(70);
@@ -63,7 +78,13 @@ fn a_budget_that_lost_its_owner_is_adopted() {
     let budget = site.wait(BUDGET, "db-be", "its owner", |budget| {
         budget["metadata"]["ownerReferences"][0]["uid"] == db["metadata"]["uid"]
     });
-    assert_eq!((&budget["metadata"]["uid"], &budget["spec"]["maxUnavailable"]), (&uid, &json!(1)));
+    assert_eq!(
+        (
+            &budget["metadata"]["uid"],
+            &budget["spec"]["maxUnavailable"]
+        ),
+        (&uid, &json!(1))
+    );
 }
 
 #[test]
@@ -75,15 +96,25 @@ fn clusters_are_served_while_budgets_are_forbidden() {
     let role = |rules: Vec<_>| {
         ns.apply(json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "operator"}, "rules": rules}))
     };
-    role(all.iter().filter(|rule| rule["apiGroups"] != json!(["policy"])).collect());
-    ns.apply(json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "operator"}}));
+    role(
+        all.iter()
+            .filter(|rule| rule["apiGroups"] != json!(["policy"]))
+            .collect(),
+    );
+    ns.apply(
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "operator"}}),
+    );
     ns.apply(json!({
         "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "metadata": {"name": "operator"},
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "operator"},
         "subjects": [{"kind": "ServiceAccount", "name": "operator", "namespace": ns.name}],
     }));
-    wait_until("the role to hold", || cluster.may((&ns.name, "operator"), "list", "pods", &ns.name));
-    let _operator = (cluster.controller(OPERATOR).watching(&ns)).account(&ns.name, "operator").start();
+    wait_until("the role to hold", || {
+        cluster.may((&ns.name, "operator"), "list", "pods", &ns.name)
+    });
+    let _operator = (cluster.controller(OPERATOR).watching(&ns))
+        .account(&ns.name, "operator")
+        .start();
 
     ns.apply(manifest("db", json!({})));
     wait_until_ready(&ns, "db");

@@ -7,7 +7,9 @@ use std::time::Duration;
 use e2e::doris::{self, KIND};
 use e2e::fe::Doris;
 use e2e::fe::rig::{self, NAME, settled};
-use e2e::harness::{Cluster, Controller, Fate, Launch, Namespace, Nodes, PATIENCE, name_of, wait_until, wait_within};
+use e2e::harness::{
+    Cluster, Controller, Fate, Launch, Namespace, Nodes, PATIENCE, name_of, wait_until, wait_within,
+};
 use e2e::merger::{Secret, value};
 use e2e::tad::flows::{connection, spiky};
 use e2e::tad::{self, ClickHouse, JOB, SCHEDULE, completed, id_of};
@@ -26,14 +28,29 @@ impl<'a> Release<'a> {
     fn install(cluster: &'a Cluster, name: &'static str, launch: Launch<'a>) -> Self {
         let old = PathBuf::from(std::env::var_os("UPGRADE_FROM").expect("run it through xtask"));
         let mut helm = cluster.helm();
-        helm.args(["upgrade", "--install", "--create-namespace", "--namespace", name, name]);
+        helm.args([
+            "upgrade",
+            "--install",
+            "--create-namespace",
+            "--namespace",
+            name,
+            name,
+        ]);
         output(helm.arg(old.join("charts").join(name)));
         for crd in cluster.list("CustomResourceDefinition", "") {
             cluster.wait_for_crd(name_of(&crd));
         }
         let launch = launch.account(name, name);
-        let running = launch.clone().program(&old.join("target/debug").join(name)).start();
-        Self { name, cluster, launch, running }
+        let running = launch
+            .clone()
+            .program(&old.join("target/debug").join(name))
+            .start();
+        Self {
+            name,
+            cluster,
+            launch,
+            running,
+        }
     }
 
     /// As in a real upgrade, the old process runs on for a moment under the new chart.
@@ -48,7 +65,8 @@ impl<'a> Release<'a> {
 
 fn field_of_each(ns: &Namespace, kind: &str, field: &str) -> Vec<Value> {
     let all = ns.list(kind, "").into_iter();
-    all.map(|mut object| object["metadata"][field].take()).collect()
+    all.map(|mut object| object["metadata"][field].take())
+        .collect()
 }
 
 #[test]
@@ -63,7 +81,9 @@ fn upgrade_from_a_commit_rewrites_no_secret() {
     Secret::source("a", "g").with("app.env", "A=1\n").apply(&ns);
     Secret::source("b", "g").with("app.env", "B=2\n").apply(&ns);
     Secret::primary("all", "g").apply(&ns);
-    let has = |text: &'static str| move |secret: &Value| value(secret, "app.env").as_deref() == Some(text);
+    let has = |text: &'static str| {
+        move |secret: &Value| value(secret, "app.env").as_deref() == Some(text)
+    };
     ns.wait("Secret", "all", "the merge", has("A=1\nB=2\n"));
     old.running.wait_until_quiet(Duration::from_secs(1));
     let secrets = cluster.list("Secret", "!owner");
@@ -91,9 +111,14 @@ fn upgrade_from_a_commit_loses_and_doubles_no_row() {
     let mut schedule = e2e::harness::read_yaml(example).remove(0);
     schedule["spec"]["schedule"] = "* * * * *".into();
     let schedule = ns.create(schedule);
-    let last_success = || ns.get(SCHEDULE, name_of(&schedule))["status"]["lastSuccessfulTime"].take();
+    let last_success =
+        || ns.get(SCHEDULE, name_of(&schedule))["status"]["lastSuccessfulTime"].take();
     let run_after = |before: Value| {
-        let next = || Some(last_success()).filter(|it| *it != before).ok_or_else(String::new);
+        let next = || {
+            Some(last_success())
+                .filter(|it| *it != before)
+                .ok_or_else(String::new)
+        };
         wait_within(PATIENCE + Duration::from_secs(60), "a run", next)
     };
     let first = run_after(Value::Null);
@@ -110,7 +135,9 @@ fn upgrade_from_a_commit_loses_and_doubles_no_row() {
 fn doris_cluster(cluster: &Cluster) -> (Namespace, Nodes, Doris, Release<'_>) {
     let ns = cluster.namespace("team");
     let (nodes, fe) = (Nodes::start(&ns), Doris::start(&ns, NAME));
-    let launch = cluster.controller(doris::OPERATOR).env("FE_ADDRESS", fe.address());
+    let launch = cluster
+        .controller(doris::OPERATOR)
+        .env("FE_ADDRESS", fe.address());
     let old = Release::install(cluster, doris::OPERATOR, launch);
     ns.apply(doris::config_map("conf", "be.conf", "mem_limit = 80%"));
     let extra = json!({"enableRestartWhenConfigChange": true, "beSpec": {"configMapInfo": {"configMapName": "conf"}}});
@@ -132,12 +159,22 @@ fn upgrade_from_a_commit_restarts_no_pod() {
     let other = cluster.namespace("every-field");
     let _other_nodes = Nodes::start(&other);
     let applied = other.apply_file(e2e::root().join("e2e/tests/doris/every_field.yaml"));
-    let every_field = applied.iter().find(|object| object["kind"] == KIND).unwrap();
+    let every_field = applied
+        .iter()
+        .find(|object| object["kind"] == KIND)
+        .unwrap();
     other.wait(KIND, name_of(every_field), "its brokers", |db| {
         db["status"]["brokerStatus"]["componentCondition"]["phase"] == "available"
     });
     old.running.wait_until_quiet(Duration::from_secs(2));
-    let state = || [&ns, &other].map(|ns| (doris::fingerprint(ns), field_of_each(ns, "StatefulSet", "generation")));
+    let state = || {
+        [&ns, &other].map(|ns| {
+            (
+                doris::fingerprint(ns),
+                field_of_each(ns, "StatefulSet", "generation"),
+            )
+        })
+    };
     let before = state();
 
     old.upgrade().assert_at_rest();
@@ -151,14 +188,20 @@ fn upgrade_from_a_commit_finishes_a_decommission() {
     let (ns, _nodes, fe, old) = doris_cluster(&cluster);
     fe.set(|settings| settings.pace = 0);
     doris::edit(&ns, NAME, json!({"beSpec": {"replicas": 3}}));
-    ns.wait(KIND, NAME, "the drain", |db| db["status"]["operation"]["tabletsLeft"].as_u64() > Some(0));
+    ns.wait(KIND, NAME, "the drain", |db| {
+        db["status"]["operation"]["tabletsLeft"].as_u64() > Some(0)
+    });
     let pods = field_of_each(&ns, "Pod", "uid");
 
     let _new = old.upgrade();
     fe.set(|settings| settings.pace = 1);
     settle(&ns, "fe 3/3, be 3/3");
     assert!(fe.is_healthy());
-    assert!(field_of_each(&ns, "Pod", "uid").iter().all(|pod| pods.contains(pod)));
+    assert!(
+        field_of_each(&ns, "Pod", "uid")
+            .iter()
+            .all(|pod| pods.contains(pod))
+    );
 }
 
 #[test]
@@ -167,12 +210,23 @@ fn upgrade_from_a_commit_finishes_a_rollout_and_restarts_each_pod_once() {
     let cluster = Cluster::start();
     let (ns, nodes, fe, old) = doris_cluster(&cluster);
     fe.clear_history();
-    nodes.set_policy(|pod| match (name_of(pod), pod["metadata"]["annotations"]["new"].is_string()) {
-        ("db-be-2", true) => Fate::NotReady,
-        _ => Fate::Ready,
+    nodes.set_policy(|pod| {
+        match (
+            name_of(pod),
+            pod["metadata"]["annotations"]["new"].is_string(),
+        ) {
+            ("db-be-2", true) => Fate::Unready,
+            _ => Fate::Ready,
+        }
     });
-    doris::edit(&ns, NAME, json!({"beSpec": {"annotations": {"new": "yes"}}}));
-    ns.wait("Pod", "db-be-2", "its restart", |pod| pod["metadata"]["annotations"]["new"].is_string());
+    doris::edit(
+        &ns,
+        NAME,
+        json!({"beSpec": {"annotations": {"new": "yes"}}}),
+    );
+    ns.wait("Pod", "db-be-2", "its restart", |pod| {
+        pod["metadata"]["annotations"]["new"].is_string()
+    });
 
     let _new = old.upgrade();
     nodes.set_policy(|_| Fate::Ready);

@@ -4,6 +4,7 @@ mod backoff;
 mod failure;
 mod queue;
 mod schedule;
+mod turns;
 
 pub(crate) use self::backoff::Backoff;
 pub use failure::{Failure, Next, Outcome};

@@ -17,8 +17,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::schedule::Schedule;
 use super::{Failure, Next, Outcome};
-use crate::lock;
 use crate::metrics::Metrics;
+use crate::{Key, lock};
 
 /// How hard a queue works.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +42,8 @@ impl Default for Limits {
     }
 }
 
-/// Keys that wait for a reconcile. Duplicates fold, and each key has its own backoff.
+/// Keys that wait for a reconcile. Duplicates fold, each key has its own backoff, and namespaces
+/// take turns.
 ///
 /// A key may outlive its object. The queue forgets a key when its run ends
 /// [`Settled`](Outcome::Settled), so push a deleted object's key once more and settle it.
@@ -61,7 +62,7 @@ impl<K> Clone for Queue<K> {
     }
 }
 
-impl<K: Clone + Eq + Hash + Display + Send + 'static> Queue<K> {
+impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
     /// `name` is a snake_case noun, such as `reconcile` or `cleanup`, for logs and metrics.
     pub fn new(name: &'static str, limits: Limits) -> Self {
         let schedule = Mutex::new(Schedule::new(limits.first_retry, limits.longest_retry));
@@ -210,7 +211,7 @@ mod tests {
             CancellationToken::new(),
         );
         let attempts = AtomicUsize::new(0);
-        queue.push("key");
+        queue.push(Key::new("n", "key"));
         let reconcile = |_| {
             let (attempt, stop) = (attempts.fetch_add(1, SeqCst), stop.clone());
             async move {
@@ -244,7 +245,7 @@ mod tests {
                 ..Limits::default()
             },
         );
-        (0..10).for_each(|key| queue.push(key));
+        (0..10).for_each(|key| queue.push(Key::new("n", key.to_string())));
         let (stop, finished) = (CancellationToken::new(), Arc::new(AtomicUsize::new(0)));
         let reconcile = |_| {
             let (stop, finished) = (stop.clone(), Arc::clone(&finished));

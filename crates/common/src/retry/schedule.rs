@@ -4,13 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::time::{Duration, Instant};
 
+use super::turns::Turns;
 use super::{Backoff, Next, Outcome};
+use crate::Key;
 
 /// A due time, and a serial number that keeps equal times in order of arrival.
 type Slot = (Instant, u64);
 
 pub(super) struct Schedule<K> {
+    /// The keys that were not due when we last looked.
     order: BTreeMap<Slot, K>,
+    due: Turns<K>,
+    /// The keys in `order` and in `due`.
     waiting: HashMap<K, Slot>,
     /// Each running key, with the time for which it was pushed meanwhile.
     running: HashMap<K, Option<Instant>>,
@@ -20,10 +25,11 @@ pub(super) struct Schedule<K> {
     longest_retry: Duration,
 }
 
-impl<K: Clone + Eq + Hash> Schedule<K> {
+impl<K: Clone + Eq + Hash + AsRef<Key>> Schedule<K> {
     pub(super) fn new(first_retry: Duration, longest_retry: Duration) -> Self {
         Self {
             order: BTreeMap::new(),
+            due: Turns::default(),
             waiting: HashMap::new(),
             running: HashMap::new(),
             backoffs: HashMap::new(),
@@ -40,10 +46,9 @@ impl<K: Clone + Eq + Hash> Schedule<K> {
             return;
         }
         if let Some(slot) = self.waiting.get(&key) {
-            if slot.0 <= due {
+            if slot.0 <= due || self.order.remove(slot).is_none() {
                 return;
             }
-            self.order.remove(slot);
         }
         self.serial += 1;
         self.order.insert((due, self.serial), key.clone());
@@ -54,19 +59,23 @@ impl<K: Clone + Eq + Hash> Schedule<K> {
         self.order.first_key_value().map(|(slot, _)| slot.0)
     }
 
-    /// Starts the key that has been due the longest.
+    /// Starts a key that is due. Namespaces take turns, and within one the oldest goes first.
     pub(super) fn start(&mut self, now: Instant) -> Option<K> {
-        let key = self
+        while let Some(first) = self
             .order
             .first_entry()
-            .filter(|first| first.key().0 <= now)?
-            .remove();
+            .filter(|first| first.key().0 <= now)
+        {
+            self.due.push(first.remove());
+        }
+        let key = self.due.start()?;
         self.waiting.remove(&key);
         self.running.insert(key.clone(), None);
         Some(key)
     }
 
     pub(super) fn finish(&mut self, key: K, result: Result<Outcome, Next>, now: Instant) {
+        self.due.finish(&key);
         let pushed = self.running.remove(&key).flatten();
         if result != Err(Next::Retry) {
             self.backoffs.remove(&key);
@@ -89,7 +98,9 @@ impl<K: Clone + Eq + Hash> Schedule<K> {
 
     /// How many keys are running or due.
     pub(super) fn backlog(&self, now: Instant) -> usize {
-        self.running.len() + self.order.range(..=(now, u64::MAX)).count()
+        self.running.len()
+            + (self.waiting.len() - self.order.len())
+            + self.order.range(..=(now, u64::MAX)).count()
     }
 }
 
@@ -99,12 +110,16 @@ mod tests {
 
     const SECOND: Duration = Duration::from_secs(1);
 
-    fn schedule() -> (Schedule<&'static str>, Instant) {
+    fn key(name: &str) -> Key {
+        Key::new("n", name)
+    }
+
+    fn schedule() -> (Schedule<Key>, Instant) {
         (Schedule::new(SECOND, 10 * SECOND), Instant::now())
     }
 
     /// Runs the next key as soon as it is due, and returns the delay that `result` earns it.
-    fn run(schedule: &mut Schedule<&str>, result: Result<Outcome, Next>) -> Option<f64> {
+    fn run(schedule: &mut Schedule<Key>, result: Result<Outcome, Next>) -> Option<f64> {
         let now = schedule.next_due().unwrap();
         let key = schedule.start(now).unwrap();
         schedule.finish(key, result, now);
@@ -114,29 +129,29 @@ mod tests {
     #[test]
     fn duplicates_fold_into_the_earliest_time() {
         let (mut schedule, now) = schedule();
-        schedule.push("a", now + SECOND);
-        schedule.push("b", now);
-        schedule.push("a", now);
-        schedule.push("a", now + SECOND);
+        schedule.push(key("a"), now + SECOND);
+        schedule.push(key("b"), now);
+        schedule.push(key("a"), now);
+        schedule.push(key("a"), now + SECOND);
         let started: Vec<_> = std::iter::from_fn(|| schedule.start(now + SECOND)).collect();
-        assert_eq!(started, ["b", "a"]);
+        assert_eq!(started, [key("b"), key("a")]);
     }
 
     #[test]
     fn a_key_pushed_while_it_runs_runs_again_afterwards() {
         let (mut schedule, now) = schedule();
-        schedule.push("a", now);
-        assert_eq!(schedule.start(now), Some("a"));
-        schedule.push("a", now);
+        schedule.push(key("a"), now);
+        assert_eq!(schedule.start(now), Some(key("a")));
+        schedule.push(key("a"), now);
         assert_eq!(schedule.start(now), None);
-        schedule.finish("a", Err(Next::WaitForUser), now);
-        assert_eq!(schedule.start(now), Some("a"));
+        schedule.finish(key("a"), Err(Next::WaitForUser), now);
+        assert_eq!(schedule.start(now), Some(key("a")));
     }
 
     #[test]
     fn retries_slow_down_to_the_limit_and_success_resets_them() {
         let (mut schedule, now) = schedule();
-        schedule.push("a", now);
+        schedule.push(key("a"), now);
         for nominal in [1.0, 2.0, 4.0, 8.0, 10.0, 10.0] {
             let delay = run(&mut schedule, Err(Next::Retry)).unwrap();
             assert!(
@@ -154,7 +169,7 @@ mod tests {
     #[test]
     fn a_settled_key_leaves_nothing_behind() {
         let (mut schedule, now) = schedule();
-        schedule.push("a", now);
+        schedule.push(key("a"), now);
         run(&mut schedule, Err(Next::Retry));
         assert_eq!(run(&mut schedule, Ok(Outcome::Settled)), None);
         assert!(

@@ -21,7 +21,11 @@ const KIND: ObjectKind = ObjectKind::PodDisruptionBudget;
 /// The groups that the budget named after `group` is for.
 fn members<'a>(cluster: &'a Cluster, group: &'a Group) -> Vec<&'a Group> {
     // The replicas of a tablet may lie in any pools, so the first BE group's budget covers all.
-    let pools: Vec<_> = cluster.groups.iter().filter(|it| it.role == Role::Be).collect();
+    let pools: Vec<_> = cluster
+        .groups
+        .iter()
+        .filter(|it| it.role == Role::Be)
+        .collect();
     match pools.first() {
         Some(first) if first.name == group.name => pools,
         _ if group.role == Role::Be || !group.role.has_budget() => Vec::new(),
@@ -68,7 +72,11 @@ pub fn all(cluster: &Cluster) -> impl Iterator<Item = Value> {
     })
 }
 
-pub(super) fn write(cluster: &Cluster, snapshot: &Snapshot, state: &mut GroupState) -> Option<Write> {
+pub(super) fn write(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    state: &mut GroupState,
+) -> Option<Write> {
     let group = state.group;
     let Some(budgets) = &snapshot.budgets else {
         let message = "the operator cannot list PodDisruptionBudgets, so it keeps none and a drain \
@@ -78,22 +86,27 @@ pub(super) fn write(cluster: &Cluster, snapshot: &Snapshot, state: &mut GroupSta
     };
     let mut covered = members(cluster, group);
     covered.retain(|member| {
-        snapshot.own_set(cluster, &member.set_name).is_some_and(|set| {
-            // Kubernetes refuses to evict a pod that two budgets cover, so ours gives way.
-            let covers = |other: &LiveBudget| {
-                let selector = || Selector::try_from(other.spec.selector.clone()?).ok();
-                let is_ours = other.meta.name == group.set_name && !other.meta.is_foreign_to(cluster);
-                !is_ours
-                    && !other.meta.is_owned_by_a_cluster()
-                    && selector().is_some_and(|selector| selector.matches(&set.pod_labels))
-            };
-            (member.size != Size::Removed || set.replicas > 0) && !budgets.values().any(|it| covers(it))
-        })
+        snapshot
+            .own_set(cluster, &member.set_name)
+            .is_some_and(|set| {
+                // Kubernetes refuses to evict a pod that two budgets cover, so ours gives way.
+                let covers = |other: &LiveBudget| {
+                    let selector = || Selector::try_from(other.spec.selector.clone()?).ok();
+                    let is_ours =
+                        other.meta.name == group.set_name && !other.meta.is_foreign_to(cluster);
+                    !is_ours
+                        && !other.meta.is_owned_by_a_cluster()
+                        && selector().is_some_and(|selector| selector.matches(&set.pod_labels))
+                };
+                (member.size != Size::Removed || set.replicas > 0)
+                    && !budgets.values().any(|it| covers(it))
+            })
     });
     let is_wanted = !covered.is_empty();
     let Some(live) = &state.live.budget else {
         let is_free = !budgets.contains_key(&group.set_name);
-        return (is_wanted && is_free).then(|| Write::create(KIND, manifest(cluster, group, &covered)));
+        return (is_wanted && is_free)
+            .then(|| Write::create(KIND, manifest(cluster, group, &covered)));
     };
     if !is_wanted {
         let is_ours = live.meta.ownership(cluster) == Ownership::Ours;
