@@ -25,7 +25,7 @@ pub mod watch;
 pub use decode::{Legacy, NotText, decode};
 pub use delete::delete;
 pub use key::Key;
-pub use text::{describe, printable, truncate, utf16};
+pub use text::{describe, printable, truncate};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -30,13 +30,6 @@ pub fn printable(text: &str) -> String {
     line
 }
 
-/// `bytes` as text, if they are valid UTF-16 in the byte order of `unit`.
-pub fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, odd) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| odd.is_empty())
-}
-
 /// An error and its causes on one line.
 ///
 /// A reply that could not be decoded is only named: the decoder's message quotes the reply, which

@@ -6,6 +6,7 @@ use super::gate::Gate;
 use super::operation::Progress;
 use super::planner::{OperationsPlan, RunningGroup};
 use super::step::Step;
+use super::storage;
 use crate::api::OperationStatus;
 use crate::model::{Cause, Role};
 
