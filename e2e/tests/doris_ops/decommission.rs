@@ -43,7 +43,7 @@ fn let_an_hour_pass(rig: &Rig, tablets: u64) {
 
 fn stall_message(rig: &Rig, tablets: u64) -> String {
     let_an_hour_pass(rig, tablets);
-    wait_for_condition(&rig.ns, NAME, "Degraded", "DecommissionStalled")
+    rig.blocked_by("DecommissionStalled")
 }
 
 fn drops(rig: &Rig) -> usize {
@@ -121,14 +121,15 @@ fn a_stall_names_its_cause_and_its_cure() {
     rig.edit(json!({"beSpec": {"replicas": 1}}));
     let says = |words: &str| {
         rig.wait(words, |db| {
-            let degraded = e2e::harness::condition(db, "Degraded");
-            degraded["reason"] == "DecommissionStalled"
-                && degraded["message"].as_str().unwrap().contains(words)
+            let operation = &db["status"]["operation"];
+            operation["blockedBy"] == "DecommissionStalled"
+                && operation["message"].as_str().unwrap().contains(words)
         });
     };
 
     let_an_hour_pass(&rig, 2);
     says(r#"ADMIN SET FRONTEND CONFIG ("disable_tablet_scheduler" = "false")"#);
+    wait_for_condition(&rig.ns, NAME, "Degraded", "DecommissionStalled");
 
     rig.doris.stop_scoring();
     rig.nodes.set_fate("db-be-1", Fate::CrashLoop);

@@ -138,8 +138,9 @@ fn a_cluster_is_not_ready_while_doris_lists_no_live_backend() {
         .execute("ALTER SYSTEM DROPP BACKEND {be-0}")
         .unwrap();
     rig.edit(json!({"beSpec": {"deleteClaimsOnScaleIn": true}}));
-    let db = rig.wait("Ready to turn", |db| !is_ready(db));
-    assert_eq!(condition(&db, "Ready")["reason"], "NoLiveBackend");
+    rig.wait("Ready to turn", |db| {
+        !is_ready(db) && condition(db, "Ready")["reason"] == "NoLiveBackend"
+    });
 
     // The same picture as for backends that registered with another cluster's FE.
     rig.edit(json!({"beSpec": {"replicas": 0}}));
