@@ -49,10 +49,14 @@ CONFIG = f"""<clickhouse>
 </clickhouse>"""
 
 
+def set_all(settings: dict[str, str]) -> str:
+    return "SET " + ", ".join(f"{name} = '{value}'" for name, value in settings.items())
+
+
 def execute(statement: str, data: bytes, form: str, settings: dict[str, str]) -> Iterator[bytes]:
     with closing(Session(DATA)) as session:
-        for name, value in settings.items():
-            session.query(f"SET {name} = '{value}'")
+        if settings:
+            session.query(set_all(settings))
         if data:
             insert, _, form = statement.rpartition(" FORMAT ")
             with tempfile.NamedTemporaryFile(dir=FOLDER) as file:
@@ -73,7 +77,7 @@ def execute_23(statement: str, data: bytes, form: str, settings: dict[str, str])
             Path(file.name).write_bytes(data)
             insert, _, form = statement.rpartition(" FORMAT ")
             statement = f"{insert} FROM INFILE '{file.name}' FORMAT {form}"
-        prefix = "".join(f"SET {name} = '{value}'; " for name, value in settings.items())
+        prefix = f"{set_all(settings)}; " if settings else ""
         with tempfile.TemporaryFile(dir=FOLDER) as errors:
             os.dup2(errors.fileno(), 2)
             result = Session(f"{FOLDER}/data").query(prefix + statement, form)

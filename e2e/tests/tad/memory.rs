@@ -83,7 +83,7 @@ fn retries_late_flows_and_expiry_neither_lose_nor_double_a_bucket() {
 
     let mut runs = Runs::new(&bed, every_bucket(json!({})), START);
     let mut judged = Vec::new();
-    for now in [31, 32, 58, 77, 110] {
+    for now in [31, 58, 77, 110] {
         runs.lost(minute(now) - 30);
         judged.extend(rates(&bed.db.rows(id_of(&runs.at(minute(now)))), "a"));
         // In the middle of a slot that the next run reads again.

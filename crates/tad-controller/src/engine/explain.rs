@@ -1,21 +1,30 @@
 //! From a whole job's tally to its summary: who caused the worst anomalies, or why there is no series.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::tally::{Candidate, Tally};
-use crate::api::{Summary, Warning};
+use crate::api::{Contributor, Summary, Warning};
 use crate::plan::{Grouping, Selection};
-use crate::store::{Change, Store};
+use crate::store::{Change, Store, StoreError};
 
 /// A peer's usual rate is its mean over this many seconds before the incident, or five buckets.
 const BEFORE: i64 = 1800;
-/// The rows are stored by now, so an explanation is not worth a long wait, or a failure.
-const PATIENCE: Duration = Duration::from_secs(30);
 
-pub(super) async fn summary(store: &Store, selection: &Selection, mut tally: Tally) -> Summary {
-    let trouble = match tally.series {
-        0 => "NoFlowsMatch",
-        _ => "NoContributors",
+/// The rows are stored by now, so nothing here fails the job. What `patience` has no time for is
+/// left out, with a warning.
+pub(super) async fn summary(
+    store: &Store,
+    selection: &Selection,
+    mut tally: Tally,
+    patience: Duration,
+) -> Summary {
+    let (reason, lacking) = match tally.series {
+        0 => (
+            "NoFlowsMatch",
+            "there is no series, and the cause is not known",
+        ),
+        _ => ("NoContributors", "some contributors are not known"),
     };
     let explain = async {
         match tally.series {
@@ -25,16 +34,11 @@ pub(super) async fn summary(store: &Store, selection: &Selection, mut tally: Tal
                 .map(|()| None),
         }
     };
-    let failed = |cause: String| {
-        Some(Warning::new(
-            trouble,
-            format!("cannot find out more: {cause}"),
-        ))
-    };
-    let warning = match tokio::time::timeout(PATIENCE, explain).await {
+    let failed = |cause: String| Some(Warning::new(reason, format!("{lacking}: {cause}")));
+    let warning = match tokio::time::timeout(patience, explain).await {
         Ok(Ok(warning)) => warning,
         Ok(Err(error)) => failed(error.to_string()),
-        Err(_) => failed(format!("ClickHouse took more than {PATIENCE:?}")),
+        Err(_) => failed(format!("ClickHouse took more than {patience:?}")),
     };
     tally.outlook.warnings.extend(warning);
     tally.summary()
@@ -44,18 +48,23 @@ async fn add_contributors(
     store: &Store,
     selection: &Selection,
     tally: &mut Tally,
-) -> Result<(), crate::store::StoreError> {
+) -> Result<(), StoreError> {
     // A connection's name already says who its two ends are.
-    if selection.grouping == Grouping::Connection {
+    if selection.grouping == Grouping::Connection || tally.worst.0.is_empty() {
         return Ok(());
     }
     let step = selection.interval.unwrap_or(store.record_interval());
+    let peers = store.peers(selection).await?;
+    // Most incidents that go on are also among the worst.
+    let mut known: HashMap<_, Vec<Contributor>> = HashMap::new();
     let all = tally.worst.0.iter_mut().chain(&mut tally.ongoing.0);
-    let new: Vec<_> = all.filter(|one| one.is_new).collect();
-    let changes: Vec<_> = new.iter().map(|one| change(one, step)).collect();
-    let found = store.contributors(selection, &changes).await?;
-    for (one, contributors) in new.into_iter().zip(found) {
-        one.finding.contributors = contributors;
+    for one in all.filter(|one| one.is_new) {
+        let which = (one.key.clone(), one.cluster.clone(), one.finding.time.0);
+        one.finding.contributors = match known.get(&which) {
+            Some(found) => found.clone(),
+            None => peers.behind(&change(one, step)).await?,
+        };
+        known.insert(which, one.finding.contributors.clone());
     }
     Ok(())
 }

@@ -45,6 +45,9 @@ const MOST_THREADS: usize = 32;
 const LONG_BATCH: usize = 100_000;
 static LONG_BATCHES: Semaphore = Semaphore::const_new(1);
 
+/// An alert waits for the contributors, but not for longer than this.
+const LONGEST_EXPLANATION: Duration = Duration::from_secs(90);
+
 /// One attempt at a scope.
 pub(crate) struct Attempt<'a> {
     pub store: &'a Store,
@@ -74,7 +77,8 @@ impl Attempt<'_> {
         if tally.anomalies == 0 {
             self.record_nothing_found().await?;
         }
-        let summary = explain::summary(self.store, &self.plan.selection, tally);
+        let summary =
+            explain::summary(self.store, &self.plan.selection, tally, LONGEST_EXPLANATION);
         self.unless_cancelled(async { Ok(summary.await) }).await
     }
 

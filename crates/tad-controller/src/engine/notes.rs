@@ -17,8 +17,8 @@ use crate::api::{JobId, Summary, Warning};
 use crate::plan::Plan;
 use crate::store::{Batch, Scope, SeriesKey, Share, Store};
 
-/// Well inside the deadline of a reconcile.
-const LONGEST_COUNT: Duration = Duration::from_secs(45);
+/// For counting the series, and again for explaining them. Both fit in the deadline of a reconcile.
+const PATIENCE: Duration = Duration::from_secs(45);
 
 #[derive(Serialize, Deserialize)]
 struct Note {
@@ -92,7 +92,7 @@ pub async fn summarise(store: &Store, plan: Option<&Plan>, id: &JobId) -> Result
     if has_notes(plan) {
         let noted = collect(store, id).await?;
         if let Some(noted) = noted.filter(|noted| noted.anomalies == tally.anomalies) {
-            return Ok(explain::summary(store, selection, noted).await);
+            return Ok(explain::summary(store, selection, noted, PATIENCE).await);
         }
     }
     if selection.interval.is_some() {
@@ -102,11 +102,11 @@ pub async fn summarise(store: &Store, plan: Option<&Plan>, id: &JobId) -> Result
         return Ok(uncounted(tally));
     }
     let (scope, shortest) = (Scope::whole(id.clone()), plan.detector.min_points());
-    let counting = store.count_series(selection, &scope, shortest, LONGEST_COUNT);
+    let counting = store.count_series(selection, &scope, shortest, PATIENCE);
     match counting.await {
         Ok(counts) => {
             [tally.series, tally.points, tally.short_series] = counts;
-            Ok(explain::summary(store, selection, tally).await)
+            Ok(explain::summary(store, selection, tally, PATIENCE).await)
         }
         Err(error) if error.is_timeout() => {
             store.stop_queries(&scope).await;

@@ -13,9 +13,6 @@ use super::arguments;
 use crate::api::{Job, JobId};
 use crate::plan::Plan;
 
-/// Selects the applications of jobs, Theia's included.
-pub const SELECTOR: &str = "app=theia-tad";
-
 /// The size of the driver and of each executor, as Theia's CLI fills it in.
 pub const DEFAULT_CORES: &str = "200m";
 pub const DEFAULT_MEMORY: &str = "512M";

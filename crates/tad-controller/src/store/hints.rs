@@ -2,7 +2,7 @@
 
 use super::flows::{Filter, Flows, HAS_LABELS};
 use super::sql::{self, comma};
-use super::{BRIEF, Result, Store, points};
+use super::{Result, Store, points};
 use crate::api::Warning;
 use crate::plan::Selection;
 
@@ -35,7 +35,7 @@ impl Store {
                 flows.table,
             );
             let counts = self
-                .one(&query, |from| from.list(|from| from.u64()))
+                .one_within(&query, self.patience(), |from| from.list(|from| from.u64()))
                 .await?;
             for (left, count) in left.iter_mut().zip(counts) {
                 *left = count.max(*left);
@@ -77,7 +77,9 @@ impl Store {
         let [oldest, newest] =
             ["min", "max"].map(|f| format!("toString({f}(flowEndSeconds), 'UTC')"));
         let query = format!("SELECT {oldest}, {newest} FROM {}", flows.table);
-        let times = self.one(&query, |from| from.string().zip(from.string()));
+        let times = self.one_within(&query, self.patience(), |from| {
+            from.string().zip(from.string())
+        });
         let (oldest, newest) = times.await?;
         Ok(format!(". The flows end between {oldest} and {newest} UTC"))
     }
@@ -100,8 +102,10 @@ impl Store {
             flows.table,
             sql::all(others.iter().map(|filter| &filter.condition)),
         );
-        self.one_within(&query, BRIEF, |from| from.list(|from| from.string()))
-            .await
+        self.one_within(&query, self.patience(), |from| {
+            from.list(|from| from.string())
+        })
+        .await
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::flows::{CLUSTER, Key};
+use super::flows::{CLUSTER, Flows, Key};
 use super::sql::{self, comma};
 use super::wire::Reader;
-use super::{BRIEF, Result, SeriesKey, Store, identity, records};
+use super::{Result, SeriesKey, Store, identity, records};
 use crate::api::Contributor;
 use crate::plan::Selection;
 
@@ -24,59 +24,70 @@ pub(crate) struct Change<'a> {
     pub is_rise: bool,
 }
 
-impl Store {
-    /// For each change, the peers that account for most of it.
-    pub(crate) async fn contributors(
-        &self,
-        selection: &Selection,
-        changes: &[Change<'_>],
-    ) -> Result<Vec<Vec<Contributor>>> {
-        let (flows, pace) = (self.flows().await?, self.pace());
-        let sides = flows.sides(selection);
-        let mut all = Vec::new();
-        for change in changes {
-            let side = &sides[usize::from(change.key.direction == "outbound")];
-            let key = Key::new(side, selection);
-            let value = |name: &str| match name {
-                CLUSTER => change.cluster.map(sql::text),
-                _ => change.key.text(name).map(sql::text),
-            };
-            let [from, until] = [
-                change.before.start,
-                change.during.end + pace.longest_record(),
-            ];
-            let mut conditions = vec![
-                // The table is ordered by this, so the rest of it stays unread.
-                format!("timeInserted >= {}", sql::second(from - CLOCK_SKEW)),
-                format!("flowEndSeconds >= {}", sql::second(from)),
-                format!("flowEndSeconds < {}", sql::second(until)),
-            ];
-            let fixed = side.key.iter().filter(|(name, _)| !key.changes_in(name));
-            conditions
-                .extend(fixed.filter_map(|(name, is)| Some(format!("{is} = {}", value(name)?))));
-            let is_series = (key.names.iter())
-                .filter(|name| key.changes_in(name))
-                .filter_map(|name| Some(format!("k_{name} = {}", value(name)?)));
+/// The flows of one job, ready for questions about their peers.
+pub(crate) struct Peers<'a> {
+    store: &'a Store,
+    selection: &'a Selection,
+    flows: Flows,
+}
 
-            let [space, pod, ip] =
-                ["PodNamespace", "PodName", "IP"].map(|c| [side.peer, c].concat());
-            let peer = [
-                ("space", space.as_str()),
-                ("pod", &pod),
-                ("ip", &ip),
-                ("port", "destinationTransportPort"),
-            ];
-            let records = records::query(&flows, side, pace, &peer, &conditions);
-            let rates = comma([("seen", &change.during), ("was", &change.before)].map(rate));
-            let keys = key.list();
-            let pods = key.lasting(format!(
-                "SELECT {keys}, space, pod, ip, port, {rates} FROM ({records}) \
+impl Store {
+    pub(crate) async fn peers<'a>(&'a self, selection: &'a Selection) -> Result<Peers<'a>> {
+        Ok(Peers {
+            store: self,
+            selection,
+            flows: self.flows().await?,
+        })
+    }
+}
+
+impl Peers<'_> {
+    /// The peers that account for most of `change`.
+    pub(crate) async fn behind(&self, change: &Change<'_>) -> Result<Vec<Contributor>> {
+        let Self {
+            store,
+            selection,
+            flows,
+        } = self;
+        let (sides, pace) = (flows.sides(selection), store.pace());
+        let side = &sides[usize::from(change.key.direction == "outbound")];
+        let key = Key::new(side, selection);
+        let value = |name: &str| match name {
+            CLUSTER => change.cluster.map(sql::text),
+            _ => change.key.text(name).map(sql::text),
+        };
+        let [from, until] = [
+            change.before.start,
+            change.during.end + pace.longest_record(),
+        ];
+        let mut conditions = vec![
+            // The table is ordered by this, so the rest of it stays unread.
+            format!("timeInserted >= {}", sql::second(from - CLOCK_SKEW)),
+            format!("flowEndSeconds >= {}", sql::second(from)),
+            format!("flowEndSeconds < {}", sql::second(until)),
+        ];
+        let fixed = side.key.iter().filter(|(name, _)| !key.changes_in(name));
+        conditions.extend(fixed.filter_map(|(name, is)| Some(format!("{is} = {}", value(name)?))));
+        let is_series = (key.names.iter())
+            .filter(|name| key.changes_in(name))
+            .filter_map(|name| Some(format!("k_{name} = {}", value(name)?)));
+
+        let [space, pod, ip] = ["PodNamespace", "PodName", "IP"].map(|c| [side.peer, c].concat());
+        let peer = [
+            ("space", space.as_str()),
+            ("pod", &pod),
+            ("ip", &ip),
+            ("port", "destinationTransportPort"),
+        ];
+        let records = records::query(flows, side, pace, &peer, &conditions);
+        let rates = comma([("seen", &change.during), ("was", &change.before)].map(rate));
+        let keys = key.list();
+        let pods = key.lasting(format!(
+            "SELECT {keys}, space, pod, ip, port, {rates} FROM ({records}) \
                  GROUP BY {keys}, space, pod, ip, port"
-            ));
-            let query = ranking(&pods, &sql::all(is_series), change.is_rise);
-            all.push(self.one_within(&query, BRIEF, read).await?);
-        }
-        Ok(all)
+        ));
+        let query = ranking(&pods, &sql::all(is_series), change.is_rise);
+        store.one_within(&query, store.patience(), read).await
     }
 }
 
