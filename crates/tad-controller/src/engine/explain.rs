@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::tally::{Candidate, Tally};
 use crate::api::{Contributor, Summary, Warning};
 use crate::plan::{Grouping, Selection};
-use crate::store::{Change, Store, StoreError};
+use crate::store::{Change, Scope, Store, StoreError};
 
 /// A peer's usual rate is its mean over this many seconds before the incident, or five buckets.
 const BEFORE: i64 = 1800;
@@ -16,6 +16,7 @@ const BEFORE: i64 = 1800;
 pub(super) async fn summary(
     store: &Store,
     selection: &Selection,
+    scope: &Scope,
     mut tally: Tally,
     patience: Duration,
 ) -> Summary {
@@ -28,8 +29,8 @@ pub(super) async fn summary(
     };
     let explain = async {
         match tally.series {
-            0 => store.why_no_series(selection).await,
-            _ => add_contributors(store, selection, &mut tally)
+            0 => store.why_no_series(selection, scope).await,
+            _ => add_contributors(store, selection, scope, &mut tally)
                 .await
                 .map(|()| None),
         }
@@ -38,7 +39,10 @@ pub(super) async fn summary(
     let warning = match tokio::time::timeout(patience, explain).await {
         Ok(Ok(warning)) => warning,
         Ok(Err(error)) => failed(error.to_string()),
-        Err(_) => failed(format!("ClickHouse took more than {patience:?}")),
+        Err(_) => {
+            store.stop_queries(scope).await;
+            failed(format!("ClickHouse took more than {patience:?}"))
+        }
     };
     tally.outlook.warnings.extend(warning);
     tally.summary()
@@ -47,6 +51,7 @@ pub(super) async fn summary(
 async fn add_contributors(
     store: &Store,
     selection: &Selection,
+    scope: &Scope,
     tally: &mut Tally,
 ) -> Result<(), StoreError> {
     // A connection's name already says who its two ends are.
@@ -54,7 +59,7 @@ async fn add_contributors(
         return Ok(());
     }
     let step = selection.interval.unwrap_or(store.record_interval());
-    let peers = store.peers(selection).await?;
+    let peers = store.peers(selection, scope).await?;
     // Most incidents that go on are also among the worst.
     let mut known: HashMap<_, Vec<Contributor>> = HashMap::new();
     let all = tally.worst.0.iter_mut().chain(&mut tally.ongoing.0);

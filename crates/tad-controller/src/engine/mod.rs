@@ -77,8 +77,13 @@ impl Attempt<'_> {
         if tally.anomalies == 0 {
             self.record_nothing_found().await?;
         }
-        let summary =
-            explain::summary(self.store, &self.plan.selection, tally, LONGEST_EXPLANATION);
+        let summary = explain::summary(
+            self.store,
+            &self.plan.selection,
+            self.scope,
+            tally,
+            LONGEST_EXPLANATION,
+        );
         self.unless_cancelled(async { Ok(summary.await) }).await
     }
 

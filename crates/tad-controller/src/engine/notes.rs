@@ -88,11 +88,11 @@ pub async fn summarise(store: &Store, plan: Option<&Plan>, id: &JobId) -> Result
     let Some(plan) = plan else {
         return Ok(uncounted(tally));
     };
-    let selection = &plan.selection;
+    let (selection, scope) = (&plan.selection, Scope::whole(id.clone()));
     if has_notes(plan) {
         let noted = collect(store, id).await?;
         if let Some(noted) = noted.filter(|noted| noted.anomalies == tally.anomalies) {
-            return Ok(explain::summary(store, selection, noted, PATIENCE).await);
+            return Ok(explain::summary(store, selection, &scope, noted, PATIENCE).await);
         }
     }
     if selection.interval.is_some() {
@@ -101,12 +101,12 @@ pub async fn summarise(store: &Store, plan: Option<&Plan>, id: &JobId) -> Result
         (tally.outlook.warnings).push(Warning::new("NoTally", message));
         return Ok(uncounted(tally));
     }
-    let (scope, shortest) = (Scope::whole(id.clone()), plan.detector.min_points());
+    let shortest = plan.detector.min_points();
     let counting = store.count_series(selection, &scope, shortest, PATIENCE);
     match counting.await {
         Ok(counts) => {
             [tally.series, tally.points, tally.short_series] = counts;
-            Ok(explain::summary(store, selection, tally, PATIENCE).await)
+            Ok(explain::summary(store, selection, &scope, tally, PATIENCE).await)
         }
         Err(error) if error.is_timeout() => {
             store.stop_queries(&scope).await;

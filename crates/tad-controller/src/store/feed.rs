@@ -85,7 +85,11 @@ impl Store {
     }
 
     async fn open(&self, selection: &Selection, scope: Option<&Scope>) -> Result<Feed> {
-        let flows = self.flows().await?;
+        let tag = scope.map(Scope::tag).unwrap_or_default();
+        let flows = match selection.interval {
+            Some(_) => self.metered_flows(&tag).await?,
+            None => self.flows().await?,
+        };
         let now = match &selection.incremental {
             Some(run) => run.until.inserted_before.0,
             None => self.one("SELECT toUInt32(now())", read_time).await?,
@@ -94,7 +98,7 @@ impl Store {
             store: self,
             selection,
             scope,
-            tag: scope.map(Scope::tag).unwrap_or_default(),
+            tag,
             pace: self.pace(),
             now: now.as_second(),
         };

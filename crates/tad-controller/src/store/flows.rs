@@ -16,11 +16,12 @@ pub(super) const CLUSTER: &str = "clusterUUID";
 pub(super) struct Flows {
     pub(super) table: String,
     columns: HashSet<String>,
-    /// Whether records say how many bytes they stand for.
+    /// Whether records are known to say how many bytes they stand for.
     pub(super) has_bytes: bool,
 }
 
 impl Store {
+    /// Reads no flows, and so leaves [`Flows::has_bytes`] false.
     pub(super) async fn flows(&self) -> Result<Flows> {
         let query = format!(
             "SELECT groupArray(name) FROM system.columns WHERE database = {} AND table = {}",
@@ -28,20 +29,26 @@ impl Store {
             sql::text(&self.args.flows_table),
         );
         let columns = self.one(&query, |from| from.list(|from| from.string()));
-        let mut flows = Flows {
+        Ok(Flows {
             table: self.table(&self.args.flows_table),
             columns: columns.await?.into_iter().collect(),
             has_bytes: false,
-        };
+        })
+    }
+
+    /// Also looks for byte counts, by a query that starts with `tag`.
+    pub(super) async fn metered_flows(&self, tag: &str) -> Result<Flows> {
+        let mut flows = self.flows().await?;
         if flows.has("octetDeltaCount") {
             // A writer other than Antrea may have the columns, and fill only `throughput`.
             let query = format!(
-                "SELECT max(bytes) > 0 OR max(rate) = 0 FROM (SELECT greatest(octetDeltaCount, {}) \
+                "{tag}SELECT max(bytes) > 0 OR max(rate) = 0 FROM (SELECT greatest(octetDeltaCount, {}) \
                  AS bytes, throughput AS rate FROM {} LIMIT 10000)",
                 flows.or_zero("reverseOctetDeltaCount"),
                 flows.table
             );
-            flows.has_bytes = self.one(&query, |from| from.u8()).await? != 0;
+            let answer = self.one_within(&query, self.patience(), |from| from.u8());
+            flows.has_bytes = answer.await? != 0;
         }
         Ok(flows)
     }

@@ -2,7 +2,7 @@
 
 use super::flows::{Filter, Flows, HAS_LABELS};
 use super::sql::{self, comma};
-use super::{Result, Store, points};
+use super::{Result, Scope, Store, points};
 use crate::api::Warning;
 use crate::plan::Selection;
 
@@ -12,8 +12,13 @@ const NEAREST: usize = 3;
 
 impl Store {
     /// Names the filter that removed the last flow. A schedule's run with nothing new gets none.
-    pub(crate) async fn why_no_series(&self, selection: &Selection) -> Result<Option<Warning>> {
-        let flows = self.flows().await?;
+    pub(crate) async fn why_no_series(
+        &self,
+        selection: &Selection,
+        scope: &Scope,
+    ) -> Result<Option<Warning>> {
+        let tag = scope.tag();
+        let flows = self.metered_flows(&tag).await?;
         let mut window = points::window(selection);
         let has_buckets = selection.interval.is_some() && flows.has_bytes;
         if let Some(start) = selection.start.filter(|_| has_buckets) {
@@ -29,7 +34,7 @@ impl Store {
         for chain in &chains {
             let passed = (chain.iter()).map(|filter| format!("toUInt8({})", filter.condition));
             let query = format!(
-                "SELECT [{}] FROM (SELECT indexOf([{}], 0) AS stop FROM {})",
+                "{tag}SELECT [{}] FROM (SELECT indexOf([{}], 0) AS stop FROM {})",
                 comma((0..left.len()).map(|step| format!("countIf(stop > {step})"))),
                 comma(passed.chain(["toUInt8(0)".to_owned()])),
                 flows.table,
@@ -62,21 +67,21 @@ impl Store {
             filter.field, left[step]
         );
         if step < window.len() {
-            message += &self.times_of(&flows).await?;
+            message += &self.times_of(&tag, &flows).await?;
         } else if let Some((wanted, _)) = &filter.wanted {
             let mut names = Vec::new();
             for chain in &chains {
-                names.extend(self.names(&flows, &chain[..=step]).await?);
+                names.extend(self.names(&tag, &flows, &chain[..=step]).await?);
             }
             message += &suggestion(wanted, names);
         }
         Ok(no_match(message))
     }
 
-    async fn times_of(&self, flows: &Flows) -> Result<String> {
+    async fn times_of(&self, tag: &str, flows: &Flows) -> Result<String> {
         let [oldest, newest] =
             ["min", "max"].map(|f| format!("toString({f}(flowEndSeconds), 'UTC')"));
-        let query = format!("SELECT {oldest}, {newest} FROM {}", flows.table);
+        let query = format!("{tag}SELECT {oldest}, {newest} FROM {}", flows.table);
         let times = self.one_within(&query, self.patience(), |from| {
             from.string().zip(from.string())
         });
@@ -85,7 +90,7 @@ impl Store {
     }
 
     /// What the last of `filters` could have matched, in the flows that pass the others.
-    async fn names(&self, flows: &Flows, filters: &[Filter]) -> Result<Vec<String>> {
+    async fn names(&self, tag: &str, flows: &Flows, filters: &[Filter]) -> Result<Vec<String>> {
         let Some((
             Filter {
                 wanted: Some((_, name)),
@@ -97,7 +102,7 @@ impl Store {
             return Ok(Vec::new());
         };
         let query = format!(
-            "SELECT groupArray(substring(name, 1, 200)) FROM \
+            "{tag}SELECT groupArray(substring(name, 1, 200)) FROM \
              (SELECT DISTINCT toString({name}) AS name FROM {} WHERE {} LIMIT {CANDIDATES})",
             flows.table,
             sql::all(others.iter().map(|filter| &filter.condition)),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::flows::{CLUSTER, Flows, Key};
 use super::sql::{self, comma};
 use super::wire::Reader;
-use super::{Result, SeriesKey, Store, identity, records};
+use super::{Result, Scope, SeriesKey, Store, identity, records};
 use crate::api::Contributor;
 use crate::plan::Selection;
 
@@ -29,14 +29,20 @@ pub(crate) struct Peers<'a> {
     store: &'a Store,
     selection: &'a Selection,
     flows: Flows,
+    tag: String,
 }
 
 impl Store {
-    pub(crate) async fn peers<'a>(&'a self, selection: &'a Selection) -> Result<Peers<'a>> {
+    pub(crate) async fn peers<'a>(
+        &'a self,
+        selection: &'a Selection,
+        scope: &Scope,
+    ) -> Result<Peers<'a>> {
         Ok(Peers {
             store: self,
             selection,
-            flows: self.flows().await?,
+            flows: self.metered_flows(&scope.tag()).await?,
+            tag: scope.tag(),
         })
     }
 }
@@ -48,6 +54,7 @@ impl Peers<'_> {
             store,
             selection,
             flows,
+            tag,
         } = self;
         let (sides, pace) = (flows.sides(selection), store.pace());
         let side = &sides[usize::from(change.key.direction == "outbound")];
@@ -87,6 +94,7 @@ impl Peers<'_> {
                  GROUP BY {keys}, space, pod, ip, port"
         ));
         let query = ranking(&pods, &sql::all(is_series), change.is_rise);
+        let query = format!("{tag}{query}");
         store.one_within(&query, store.patience(), read).await
     }
 }
