@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use common::manifest;
-use doris_operator::api::{definition, definitions};
+use doris_operator::api::definitions;
 use serde_json::Value;
 
 #[test]
@@ -18,8 +18,10 @@ fn the_charts_crd_is_fresh() {
 }
 
 #[test]
-fn the_crd_is_small_enough_for_kubectl_apply() {
-    assert!(definition().to_string().len() < 200 << 10);
+fn each_crd_is_small_enough_for_kubectl_apply() {
+    for crd in definitions() {
+        assert!(crd.to_string().len() < 200 << 10);
+    }
 }
 
 /// Notes each path at which `ours` would prune or refuse what `theirs` takes.
@@ -80,26 +82,51 @@ fn compare(path: &str, theirs: &Value, ours: &Value, faults: &mut Vec<String>) -
     paths
 }
 
-#[test]
-#[ignore = "needs REFERENCE_DIR"]
-fn no_path_of_the_reference_crd_is_pruned_or_refused() {
+/// The paths of the reference CRD in `file` that ours would prune or refuse. Its status has
+/// more than `status_paths`.
+fn faults_against(file: &str, status_paths: usize) -> Vec<String> {
     let folder = std::env::var("REFERENCE_DIR").unwrap();
-    let file = format!("{folder}/upstream/doris-operator/doris.selectdb.com_dorisclusters.yaml");
-    let (theirs, ours) = (manifest::read(&[file]).unwrap().remove(0), definition());
+    let file = format!("{folder}/upstream/doris-operator/{file}");
+    let theirs = manifest::read(&[file]).unwrap().remove(0);
+    let is_namesake = |ours: &Value| ours["metadata"]["name"] == theirs["metadata"]["name"];
+    let ours = definitions().into_iter().find(is_namesake).unwrap();
     for name in ["kind", "plural", "singular", "shortNames"] {
         assert_eq!(ours["spec"]["names"][name], theirs["spec"]["names"][name]);
     }
-    let mut faults = Vec::new();
-    for part in ["spec", "status"] {
-        let at = format!("/spec/versions/0/schema/openAPIV3Schema/properties/{part}");
-        assert!(
-            compare(
-                part,
-                theirs.pointer(&at).unwrap(),
-                ours.pointer(&at).unwrap(),
-                &mut faults
-            ) > 50
-        );
+    let [theirs, ours] = [&theirs, &ours].map(|crd| &crd["spec"]["versions"][0]);
+    let columns = theirs["additionalPrinterColumns"].as_array().unwrap();
+    for (index, column) in columns.iter().enumerate() {
+        for key in ["name", "type", "jsonPath"] {
+            assert_eq!(ours["additionalPrinterColumns"][index][key], column[key]);
+        }
     }
-    assert_eq!(faults, [""; 0]);
+    let mut faults = Vec::new();
+    for (part, fewest_paths) in [("spec", 50), ("status", status_paths)] {
+        let [theirs, ours] =
+            [theirs, ours].map(|it| &it["schema"]["openAPIV3Schema"]["properties"][part]);
+        assert!(compare(part, theirs, ours, &mut faults) > fewest_paths);
+    }
+    faults
+}
+
+#[test]
+#[ignore = "needs REFERENCE_DIR"]
+fn no_path_of_the_reference_crd_is_pruned_or_refused() {
+    assert_eq!(
+        faults_against("doris.selectdb.com_dorisclusters.yaml", 50),
+        [""; 0]
+    );
+}
+
+#[test]
+#[ignore = "needs REFERENCE_DIR"]
+fn the_disaggregated_reference_crd_differs_only_by_a_limit_and_a_path_that_nothing_sets() {
+    let file = "disaggregated/disaggregated.cluster.doris.com_dorisdisaggregatedclusters.yaml";
+    assert_eq!(
+        faults_against(file, 25),
+        [
+            "spec.computeGroups has maxItems 100",
+            "status.computeGroupStatuses[].gracefulAction is pruned"
+        ]
+    );
 }

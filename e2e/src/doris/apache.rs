@@ -78,7 +78,7 @@ pub fn is_available(cluster: &Value) -> bool {
 pub fn nudge(api: &Api, cluster: &Value) {
     let annotations = json!({"nudge": fastrand::u32(..).to_string()});
     api.patch(
-        cluster["kind"].as_str().unwrap_or(KIND),
+        KIND,
         name_of(cluster),
         json!({"metadata": {"annotations": annotations}}),
     );

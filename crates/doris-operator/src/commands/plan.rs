@@ -9,6 +9,7 @@ use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt};
 
 use crate::api::DorisCluster;
+use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::kinds::{ClusterKind, Raw, Stored};
 use crate::observe::{Observation, live};
 use crate::plan::{self, Plan};
@@ -30,6 +31,7 @@ struct Totals {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let (client, mut totals) = (process::connect().await?, Totals::default());
     print::<DorisCluster>(&client, &args, &mut totals).await?;
+    print::<DorisDisaggregatedCluster>(&client, &args, &mut totals).await?;
     let Totals {
         installed_kinds,
         clusters,
@@ -138,6 +140,13 @@ fn describe(plan: &Plan) -> (Vec<String>, Vec<String>) {
                     .is_some_and(|r| (*r != pod.revision) != is_edited)
             })
             .count();
+        let half_drained = state.half_drained_pod();
+        if let Some(pod) = half_drained {
+            let pod = &pod.name;
+            lines.push(format!(
+                "StatefulSet {name}: restart {pod}, which Apache's operator was draining"
+            ));
+        }
         if outdated > 0 {
             lines.push(format!(
                 "StatefulSet {name}: restart {outdated} pods that have another template"
@@ -146,7 +155,7 @@ fn describe(plan: &Plan) -> (Vec<String>, Vec<String>) {
         if state.held {
             lines.push(format!("StatefulSet {name}: a new pod template waits for its turn in the upgrade, or is refused"));
         }
-        if state.restarts || state.held || outdated > 0 {
+        if state.restarts || state.held || outdated > 0 || half_drained.is_some() {
             restarting.push(state.group.title());
         }
     }

@@ -51,7 +51,7 @@ impl<'a> File<'a> {
                 problems.block("ConfInvalid", message);
                 continue;
             }
-            let entries = match role.is_backend() {
+            let entries = match is_read_by_cpp(role) {
                 true => Ok(syntax::backend(text)),
                 false => syntax::properties(text),
             };
@@ -81,7 +81,7 @@ impl<'a> File<'a> {
     pub fn raw(&self, key: &str) -> Option<&str> {
         let value = self.settings.get(key)?.value.as_str();
         // In Java's syntax an empty value means the default.
-        (self.role.is_backend() || !value.is_empty()).then_some(value)
+        (is_read_by_cpp(self.role) || !value.is_empty()).then_some(value)
     }
 
     /// The value of `key` with its variables expanded, if it is set.
@@ -150,6 +150,11 @@ impl<'a> File<'a> {
     }
 }
 
+/// The others are written in Java, and read the syntax of Java's properties.
+fn is_read_by_cpp(role: Role) -> bool {
+    role.is_backend() || role == Role::MetaService
+}
+
 fn is_exported(key: &str) -> bool {
     key.starts_with(|c: char| c.is_ascii_uppercase())
         && key
@@ -171,7 +176,7 @@ fn misreading(role: Role, text: &str, entries: &[Entry]) -> Option<String> {
                 .to_owned(),
         );
     }
-    if role.is_backend() && !text.contains('\n') && text.trim_end().contains('\r') {
+    if is_read_by_cpp(role) && !text.contains('\n') && text.trim_end().contains('\r') {
         return Some(
             "has CR line ends, so Doris reads it as one line; save it with LF line ends".to_owned(),
         );

@@ -1,6 +1,7 @@
 //! Doris's conf files, read as Doris reads them, and reduced to what shapes pods and Services.
 
 mod file;
+mod paths;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -9,12 +10,10 @@ use k8s_openapi::api::core::v1::EnvVar;
 use serde::{Deserialize, Serialize};
 
 use self::file::File;
+pub use self::paths::default_data_path;
 use crate::model::Problems;
 use crate::model::Role;
 use crate::observe::Files;
-
-/// A backend has a few disks, and each may become a claim template.
-const MOST_DATA_PATHS: usize = 128;
 
 /// The settings that a pod template depends on. They are stored in the StatefulSet's record, so
 /// every field is always written: one that is absent there is known to be newer than the record.
@@ -54,8 +53,9 @@ impl Settings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conf {
     pub settings: Settings,
-    /// Where Doris keeps its data, or why that cannot be told.
+    /// Where Doris keeps its data (in a compute group, its caches), or why that cannot be told.
     pub data_paths: Result<Vec<String>, String>,
+    pub log_path: String,
     /// A digest of every setting. Comments, order and spacing do not count.
     pub digest: String,
 }
@@ -90,15 +90,6 @@ pub fn main_port(role: Role) -> &'static str {
         Role::Be | Role::Cn | Role::CacheBe => "heartbeat-port",
         Role::Broker => "broker-ipc-port",
         Role::MetaService => "brpc-port",
-    }
-}
-
-/// Where `role` keeps its data unless its conf says otherwise.
-pub fn default_data_path(role: Role) -> Option<&'static str> {
-    match role {
-        Role::Fe => Some("/opt/apache-doris/fe/doris-meta"),
-        Role::Be | Role::Cn | Role::CacheBe => Some("/opt/apache-doris/be/storage"),
-        Role::Broker | Role::MetaService => None,
     }
 }
 
@@ -150,7 +141,8 @@ pub fn read(
     }
     Conf {
         settings,
-        data_paths: data_paths(role, &file),
+        data_paths: paths::data(role, &file),
+        log_path: paths::log(role, &file),
         digest: file.digest(),
     }
 }
@@ -215,51 +207,4 @@ fn java_krb5_path(file: &File) -> Option<String> {
             let path = options.split_whitespace().find_map(path)?;
             Some(file.expand(&path).unwrap_or(path))
         })
-}
-
-fn data_paths(role: Role, file: &File) -> Result<Vec<String>, String> {
-    let key = if role == Role::Fe {
-        "meta_dir"
-    } else {
-        "storage_root_path"
-    };
-    let Some(default) = default_data_path(role) else {
-        return Ok(Vec::new());
-    };
-    let Some(value) = file.get(key).transpose()? else {
-        return Ok(vec![default.to_owned()]);
-    };
-    let listed: Vec<&str> = match role {
-        Role::Fe => vec![&value],
-        // Options such as `medium:ssd` follow a comma. A `.SSD` ending is part of the path.
-        _ => value
-            .split(';')
-            .filter_map(|entry| entry.split(',').next())
-            .collect(),
-    };
-    if listed.len() > MOST_DATA_PATHS {
-        return Err(format!(
-            "{}: {key} may name at most {MOST_DATA_PATHS} paths",
-            file.place(key)
-        ));
-    }
-    let mut paths = Vec::new();
-    for path in listed
-        .into_iter()
-        .map(str::trim)
-        .filter(|path| !path.is_empty())
-    {
-        let path = path.trim_end_matches('/').to_owned();
-        if !path.starts_with('/') || paths.contains(&path) {
-            return Err(format!(
-                "{}: {key} must hold distinct absolute paths, with no quotes",
-                file.place(key)
-            ));
-        }
-        paths.push(path);
-    }
-    if paths.is_empty() {
-        return Err(format!("{}: {key} names no path", file.place(key)));
-    }
-    Ok(paths)
 }

@@ -1,6 +1,7 @@
 //! Each kind of custom resource: how it becomes a [`Cluster`], and how a pass becomes its status.
 
 pub mod cluster;
+pub mod disaggregated;
 pub mod pod;
 mod stored;
 

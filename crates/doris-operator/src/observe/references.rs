@@ -46,12 +46,12 @@ impl Needs {
             .retain(|name| names::is_object_name(name) && !self.secret_data.contains(name));
         self
     }
-}
 
-/// The object that `name` stands for in the spec of a cluster in `namespace`.
-pub(super) fn key(namespace: &str, name: &str) -> Key {
-    let (namespace, name) = name.split_once('/').unwrap_or((namespace, name));
-    Key::new(namespace, name)
+    /// The object that `name` stands for in the spec of a cluster in `namespace`.
+    pub fn key(namespace: &str, name: &str) -> Key {
+        let (namespace, name) = name.split_once('/').unwrap_or((namespace, name));
+        Key::new(namespace, name)
+    }
 }
 
 pub(super) async fn config_map(client: &Client, key: Key) -> Result<Option<Files>, Failure> {

@@ -6,12 +6,12 @@ use common::quantity;
 use super::inputs::Inputs;
 use super::overlay;
 use super::volumes::{Attachment, Source};
-use crate::api::{AutoScalingPolicy, BaseSpec};
+use crate::api::{AdminUser, AutoScalingPolicy, BaseSpec};
 use crate::model::{Group, Problems, Role, Workload, names};
 use crate::observe::Snapshot;
 
 /// A pod's `controller-revision-hash` label adds eleven characters, and a label holds 63.
-const MAX_SET_NAME: usize = 52;
+pub const MAX_SET_NAME: usize = 52;
 
 /// A scale-in lists its ordinals in an annotation, so a larger typo could not be taken back.
 const MOST_REPLICAS: i32 = 10_000;
@@ -19,9 +19,17 @@ const MOST_REPLICAS: i32 = 10_000;
 /// Volumes, ConfigMaps, Secrets and fixed node ports of one group. Each is compared with all others.
 const MOST_ENTRIES: usize = 256;
 
+/// What a kind calls the fields whose names differ between the kinds.
+pub struct FieldNames {
+    pub labels: &'static str,
+    pub config_maps: &'static str,
+    pub node_ports: &'static str,
+}
+
 /// A group that is in the spec.
 pub struct Subject<'a> {
     pub group: &'a Group,
+    pub field_names: &'a FieldNames,
     pub spec: &'a BaseSpec,
     pub workload: &'a Workload,
     pub inputs: &'a Inputs,
@@ -62,7 +70,10 @@ pub fn all(subject: &Subject, problems: &mut Problems) {
         if spec.pod_labels.get(key).is_some_and(|own| own != value) {
             problems.block(
                 "InvalidSpec",
-                format!("{field}.podLabels: {key} selects the pods, and cannot be changed"),
+                format!(
+                    "{field}.{}: {key} selects the pods, and cannot be changed",
+                    subject.field_names.labels
+                ),
             );
         }
     }
@@ -86,6 +97,17 @@ pub fn all(subject: &Subject, problems: &mut Problems) {
     }
     if spec.image.trim().is_empty() {
         problems.block("InvalidSpec", format!("{field}.image: name an image"));
+    }
+}
+
+pub fn admin_user(user: Option<&AdminUser>, problems: &mut Problems) {
+    if user.is_some_and(|user| user.name.eq_ignore_ascii_case("admin")) {
+        problems.warn(
+            "AdminUserUnfit",
+            "spec.adminUser.name: Doris's built-in admin may not add or drop nodes; use root, or a \
+             user with NODE_PRIV"
+                .into(),
+        );
     }
 }
 
@@ -132,7 +154,7 @@ fn origin(subject: &Subject, attachment: &Attachment) -> (String, String) {
     let (field, kind) = match attachment.source {
         Source::Scratch | Source::PodInfo => (own("persistentVolumes"), "the built-in volume"),
         Source::Data => (own("persistentVolumes"), "volume"),
-        Source::ConfigMap => (own("configMapInfo"), "ConfigMap"),
+        Source::ConfigMap => (own(subject.field_names.config_maps), "ConfigMap"),
         Source::Secret => (own("secrets"), "Secret"),
         Source::Auth => ("spec.authSecret".into(), "Secret"),
         Source::Krb5 => ("spec.kerberosInfo.krb5ConfigMap".into(), "ConfigMap"),
@@ -274,7 +296,10 @@ fn node_ports(subject: &Subject, problems: &mut Problems) {
         .enumerate()
         .filter(|(_, port)| port.node_port != 0)
     {
-        let field = format!("{}.service.servicePorts[{index}]", subject.group.field);
+        let field = format!(
+            "{}.service.{}[{index}]",
+            subject.group.field, subject.field_names.node_ports
+        );
         let (target, node) = (port.target_port, port.node_port);
         if matches!(&*service.type_, "" | "ClusterIP") {
             problems.warn(

@@ -7,16 +7,42 @@ use serde_json::{Value, json};
 
 use super::inputs::{CONF_PATH, Inputs};
 use super::volumes::Attachment;
-use crate::api::Resources;
+use crate::api::{BaseSpec, Resources};
 use crate::conf::main_port;
 use crate::model::Role;
 
-const ROOT: &str = "/opt/apache-doris";
+pub const ROOT: &str = "/opt/apache-doris";
 const INIT_IMAGE: &str = "selectdb/alpine:latest";
 
+/// Doris's container in a DorisCluster.
 pub fn main(role: Role, inputs: &Inputs, attached: &[Attachment]) -> Value {
-    let spec = &inputs.spec;
     let program = if role == Role::Cn { "be" } else { role.name() };
+    let scripts = ["entrypoint", "prestop"].map(|job| format!("{ROOT}/{program}_{job}.sh"));
+    let mut container = skeleton(role, inputs, attached, scripts);
+    container["env"] = env(role, inputs).into();
+    let port = inputs.conf.port(main_port(role));
+    let (alive, ready) = match role {
+        Role::Broker => {
+            let exec = json!({"exec": {"command": [format!("{ROOT}/broker_is_alive.sh"), port.to_string()]}});
+            (exec.clone(), exec)
+        }
+        _ => (
+            json!({"tcpSocket": {"port": port}}),
+            health_check(role, inputs),
+        ),
+    };
+    set_probes(&mut container, &inputs.spec, alive, ready);
+    container
+}
+
+/// What every kind's Doris container has: all but its environment and probes.
+pub fn skeleton(
+    role: Role,
+    inputs: &Inputs,
+    attached: &[Attachment],
+    [start, stop]: [String; 2],
+) -> Value {
+    let spec = &inputs.spec;
     let mut security = json!(spec.container_security_context);
     if inputs.workload_group {
         security["privileged"] = true.into();
@@ -25,29 +51,25 @@ pub fn main(role: Role, inputs: &Inputs, attached: &[Attachment]) -> Value {
         "name": role.name(),
         "image": spec.image,
         "imagePullPolicy": "IfNotPresent",
-        "command": [format!("{ROOT}/{program}_entrypoint.sh")],
+        "command": [start],
         "args": ["$(ENV_FE_ADDR)"],
-        "lifecycle": {"preStop": {"exec": {"command": [format!("{ROOT}/{program}_prestop.sh")]}}},
+        "lifecycle": {"preStop": {"exec": {"command": [stop]}}},
         "resources": spec.resources,
         "securityContext": security,
     });
-    container["env"] = env(role, inputs).into();
-    container["volumeMounts"] = attached
-        .iter()
-        .map(|a| json!({"name": a.volume, "mountPath": a.path}))
-        .collect();
+    let mount = |it: &Attachment| json!({"name": it.volume, "mountPath": it.path});
+    container["volumeMounts"] = attached.iter().map(mount).collect();
     if role != Role::Cn {
         let port = |(name, number): &(String, u16)| json!({"name": name, "containerPort": number});
         container["ports"] = inputs.conf.ports.iter().map(port).collect();
     }
-    add_probes(&mut container, role, inputs);
     container
 }
 
 pub fn init(role: Role, inputs: &Inputs) -> Vec<Value> {
     let custom = inputs.spec.system_initialization.as_ref();
     let image = match custom.map_or("", |custom| &custom.init_image) {
-        "" | INIT_IMAGE if role == Role::Be => &inputs.spec.image,
+        "" | INIT_IMAGE if matches!(role, Role::Be | Role::CacheBe) => &inputs.spec.image,
         "" => INIT_IMAGE,
         image => image,
     };
@@ -75,10 +97,14 @@ pub fn init(role: Role, inputs: &Inputs) -> Vec<Value> {
     default.into_iter().chain(custom).collect()
 }
 
-fn env(role: Role, inputs: &Inputs) -> Vec<Value> {
-    let var = |name: &str, value: &str| json!({"name": name, "value": value});
+pub fn var(name: &str, value: &str) -> Value {
+    json!({"name": name, "value": value})
+}
+
+/// The variables that every image's scripts read.
+pub fn pod_env() -> Vec<Value> {
     let field = |name: &str, path: &str| json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}});
-    let mut defaults = vec![
+    vec![
         field("POD_NAME", "metadata.name"),
         field("POD_IP", "status.podIP"),
         field("HOST_IP", "status.hostIP"),
@@ -86,43 +112,50 @@ fn env(role: Role, inputs: &Inputs) -> Vec<Value> {
         var("CONFIGMAP_MOUNT_PATH", CONF_PATH),
         var("DNS_READY_TIMEOUT", "120"),
         var("DNS_READY_INTERVAL", "2"),
-    ];
+    ]
+}
+
+pub fn kerberos_env(role: Role, inputs: &Inputs) -> Vec<Value> {
+    let Some(kerberos) = &inputs.kerberos else {
+        return Vec::new();
+    };
+    let krb5 = if role == Role::Broker {
+        ""
+    } else {
+        &inputs.conf.krb5_path
+    };
+    let keytab = Some(&*kerberos.keytab_path).filter(|path| !path.is_empty());
+    vec![
+        var("KRB5_MOUNT_PATH", "/etc/krb5"),
+        var("KRB5_CONFIG", krb5),
+        var("KEYTAB_MOUNT_PATH", "/etc/keytab"),
+        var("KEYTAB_FINAL_USED_PATH", keytab.unwrap_or("/etc/keytab")),
+    ]
+}
+
+/// What a backend is told of the limits that it runs under.
+pub fn limit_env(inputs: &Inputs) -> impl Iterator<Item = Value> {
+    let cpu = inputs.spec.resources.limits.get("cpu");
+    let cores = cpu.and_then(|cpu| quantity::ceiling(&cpu.0));
+    let cores = cores.filter(|&cores| inputs.pass_cpu_limit && cores > 0);
+    let skip = (inputs.skip_system_init).then(|| var("SKIP_CHECK_ULIMIT", "true"));
+    (skip.into_iter()).chain(cores.map(|cores| var("BE_CPU_LIMIT", &cores.to_string())))
+}
+
+fn env(role: Role, inputs: &Inputs) -> Vec<Value> {
+    let mut defaults = pod_env();
     match &inputs.admin_user {
         Some(admin) if admin.password.is_empty() => defaults.push(var("USER", &admin.name)),
         Some(admin) => defaults.extend([var("USER", &admin.name), var("PASSWD", &admin.password)]),
         None => defaults.extend([var("USER", "root"), var("DORIS_ROOT", ROOT)]),
     }
-    if let Some(kerberos) = &inputs.kerberos {
-        let krb5 = if role == Role::Broker {
-            ""
-        } else {
-            &inputs.conf.krb5_path
-        };
-        let keytab = Some(&*kerberos.keytab_path).filter(|path| !path.is_empty());
-        defaults.extend([
-            var("KRB5_MOUNT_PATH", "/etc/krb5"),
-            var("KRB5_CONFIG", krb5),
-            var("KEYTAB_MOUNT_PATH", "/etc/keytab"),
-            var("KEYTAB_FINAL_USED_PATH", keytab.unwrap_or("/etc/keytab")),
-        ]);
-    }
+    defaults.extend(kerberos_env(role, inputs));
     let own = &inputs.spec.env_vars;
     defaults.retain(|default| own.iter().all(|var| default["name"] != *var.name));
 
     // The last of two variables with one name wins, so users cannot override what follows.
     let mut env: Vec<Value> = own.iter().map(|var| json!(var)).chain(defaults).collect();
-    if inputs.skip_system_init {
-        env.push(var("SKIP_CHECK_ULIMIT", "true"));
-    }
-    let cores = inputs
-        .spec
-        .resources
-        .limits
-        .get("cpu")
-        .and_then(|cpu| quantity::ceiling(&cpu.0));
-    if let Some(cores) = cores.filter(|&cores| inputs.pass_cpu_limit && cores > 0) {
-        env.push(var("BE_CPU_LIMIT", &cores.to_string()));
-    }
+    env.extend(limit_env(inputs));
     env.push(var("ENV_FE_ADDR", &inputs.fe_address));
     env.push(var("FE_QUERY_PORT", &inputs.fe_port.to_string()));
     match role {
@@ -134,19 +167,8 @@ fn env(role: Role, inputs: &Inputs) -> Vec<Value> {
     env
 }
 
-fn add_probes(container: &mut Value, role: Role, inputs: &Inputs) {
-    let spec = &inputs.spec;
-    let port = inputs.conf.port(main_port(role));
-    let (alive, ready) = match role {
-        Role::Broker => {
-            let exec = json!({"exec": {"command": [format!("{ROOT}/broker_is_alive.sh"), port.to_string()]}});
-            (exec.clone(), exec)
-        }
-        _ => (
-            json!({"tcpSocket": {"port": port}}),
-            health_check(role, inputs),
-        ),
-    };
+/// Gives `container` its three probes, from the handlers `alive` and `ready`.
+pub fn set_probes(container: &mut Value, spec: &BaseSpec, alive: Value, ready: Value) {
     let or = |value: i32, default: i32| if value > 0 { value } else { default };
     let probe = |mut probe: Value, period: i32, failures: i32, timeout: i32| {
         probe["periodSeconds"] = period.into();

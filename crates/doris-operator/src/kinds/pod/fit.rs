@@ -26,10 +26,11 @@ pub fn fit(
     let at_its_path = |volume: &Volume| {
         let path = trimmed(&volume.mount.path);
         let exact = mounted.iter().find(|m| trimmed(&m.path) == path);
-        let from_conf = volume.follows_conf;
-        let old = exact.or(mounted
-            .iter()
-            .find(|m| from_conf && m.path == cut_at_dot(path)))?;
+        let is_its_cut = |m: &&Mount| {
+            let is_wanted = |other: &Volume| trimmed(&other.mount.path) == m.path;
+            volume.follows_conf && m.path == cut_at_dot(path) && !wanted.iter().any(is_wanted)
+        };
+        let old = exact.or_else(|| mounted.iter().find(is_its_cut))?;
         // A cut that left a parent folder still put the data on the claim, one level down.
         let path = if old.holds(path) {
             &old.path

@@ -3,16 +3,18 @@
 pub mod affinity;
 pub mod checks;
 pub mod claims;
+pub mod conf;
 pub mod container;
 mod first_start;
 mod fit;
 mod inputs;
 pub mod login;
+pub mod needs;
 pub mod overlay;
 pub mod services;
 mod template;
 pub mod volumes;
 
 pub use self::fit::fit;
-pub use self::inputs::{Identity, Inputs, conf_config_map, config_maps};
-pub use self::template::template;
+pub use self::inputs::{Identity, Inputs};
+pub use self::template::{skeleton, template};

@@ -7,7 +7,7 @@ use super::overlay;
 use crate::api::ExportService;
 use crate::conf::{Settings, main_port};
 use crate::model::names::{self, Labels};
-use crate::model::{Group, Problems, Service, ServiceShape};
+use crate::model::{Group, Problems, Role, Service, ServiceShape};
 
 /// The headless Service that gives pods their names, and, but for Broker, the one for clients.
 pub fn of(
@@ -69,7 +69,12 @@ pub fn of(
             .map(|(name, number)| port(name, node_port(*number)))
             .collect(),
         selector: group.selector.clone(),
-        session_affinity: if is_balanced { "None" } else { "ClientIP" }.into(),
+        session_affinity: if is_balanced || group.role == Role::MetaService {
+            "None"
+        } else {
+            "ClientIP"
+        }
+        .into(),
         load_balancer_ip: Some(export.load_balancer_ip).filter(|ip| is_balanced && !ip.is_empty()),
         publish_not_ready_addresses: None,
     };

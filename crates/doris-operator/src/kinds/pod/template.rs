@@ -6,23 +6,38 @@ use serde_json::{Value, json};
 use super::inputs::{Identity, Inputs};
 use super::volumes::{Attachment, Source, attachments, scratch_name};
 use super::{affinity, container, overlay};
-use crate::model::{Role, names};
+use crate::model::Role;
+use crate::model::names::{self, Labels};
 
 /// The template of a DorisCluster's group, normalized.
 pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
-    let (role, spec) = (identity.role, &inputs.spec);
+    let role = identity.role;
     let mut labels = names::labels(&identity.set_name, role.name());
     labels.insert(names::CLUSTER.into(), identity.cluster.clone());
-    labels.extend(spec.pod_labels.clone());
     let attached = attachments(role, inputs);
+    let mut template = skeleton(role, &identity.set_name, labels, inputs);
+    let pod = &mut template["spec"];
+    pod["affinity"] = affinity::of(identity, inputs);
+    pod["containers"] = vec![container::main(role, inputs, &attached)].into();
+    if inputs.sets_root_password {
+        super::first_start::set_root_password(&mut pod["containers"][0], &identity.cluster);
+    }
+    pod["volumes"] = volumes(role, attached).into();
+    overlay::pod(template, inputs.spec.pod_template.as_ref())
+}
+
+/// What every kind's templates share: all but affinity, Doris's container and volumes.
+pub fn skeleton(role: Role, name: &str, mut labels: Labels, inputs: &Inputs) -> Value {
+    let spec = &inputs.spec;
+    labels.extend(spec.pod_labels.clone());
     let grace_seconds = match role {
         Role::Fe => Some(inputs.conf.grace_seconds.unwrap_or(330)),
         Role::Be | Role::Cn | Role::CacheBe => Some(inputs.conf.grace_seconds.unwrap_or(200)),
         Role::Broker | Role::MetaService => None,
     };
-    let mut template = json!({
+    json!({
         "metadata": {
-            "name": identity.set_name,
+            "name": name,
             "labels": labels,
             "annotations": spec.annotations,
         },
@@ -36,17 +51,9 @@ pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
             "hostAliases": spec.host_aliases,
             "securityContext": spec.security_context,
             "terminationGracePeriodSeconds": grace_seconds,
+            "initContainers": container::init(role, inputs),
         },
-    });
-    let pod = &mut template["spec"];
-    pod["affinity"] = affinity::of(identity, inputs);
-    pod["initContainers"] = container::init(role, inputs).into();
-    pod["containers"] = vec![container::main(role, inputs, &attached)].into();
-    if inputs.sets_root_password {
-        super::first_start::set_root_password(&mut pod["containers"][0], &identity.cluster);
-    }
-    pod["volumes"] = volumes(role, attached).into();
-    overlay::pod(template, spec.pod_template.as_ref())
+    })
 }
 
 fn volumes(role: Role, mut attached: Vec<Attachment>) -> Vec<Value> {
@@ -65,24 +72,5 @@ fn volumes(role: Role, mut attached: Vec<Attachment>) -> Vec<Value> {
         });
     }
     attached.sort_by_key(|attachment| attachment.source);
-    let file = |name| json!({"path": name, "fieldRef": {"fieldPath": format!("metadata.{name}")}});
-    let volume = |Attachment {
-                      source,
-                      volume: name,
-                      object,
-                      ..
-                  }| match source {
-        Source::Scratch => json!({"name": name, "emptyDir": {}}),
-        Source::Data | Source::Shared => {
-            json!({"name": name, "persistentVolumeClaim": {"claimName": object}})
-        }
-        Source::PodInfo => {
-            json!({"name": name, "downwardAPI": {"items": [file("labels"), file("annotations")]}})
-        }
-        Source::ConfigMap | Source::Krb5 => json!({"name": name, "configMap": {"name": object}}),
-        Source::Auth | Source::Secret | Source::Keytab => {
-            json!({"name": name, "secret": {"secretName": object}})
-        }
-    };
-    attached.into_iter().map(volume).collect()
+    attached.iter().map(Attachment::volume).collect()
 }

@@ -1,5 +1,7 @@
 //! The volumes of the Doris container.
 
+use serde_json::{Value, json};
+
 use super::inputs::{Inputs, config_maps, or_conf_path};
 use crate::conf::default_data_path;
 use crate::model::Role;
@@ -25,6 +27,30 @@ pub struct Attachment<'a> {
     /// The ConfigMap, Secret or claim behind it.
     pub object: &'a str,
     pub path: &'a str,
+}
+
+impl Attachment<'_> {
+    /// Its entry in the pod's `volumes`.
+    pub fn volume(&self) -> Value {
+        let (name, object) = (self.volume, self.object);
+        let file =
+            |name| json!({"path": name, "fieldRef": {"fieldPath": format!("metadata.{name}")}});
+        match self.source {
+            Source::Scratch => json!({"name": name, "emptyDir": {}}),
+            Source::Data | Source::Shared => {
+                json!({"name": name, "persistentVolumeClaim": {"claimName": object}})
+            }
+            Source::PodInfo => {
+                json!({"name": name, "downwardAPI": {"items": [file("labels"), file("annotations")]}})
+            }
+            Source::ConfigMap | Source::Krb5 => {
+                json!({"name": name, "configMap": {"name": object}})
+            }
+            Source::Auth | Source::Secret | Source::Keytab => {
+                json!({"name": name, "secret": {"secretName": object}})
+            }
+        }
+    }
 }
 
 /// The Doris container's volumes, in the order of its mounts.

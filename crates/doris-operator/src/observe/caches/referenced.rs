@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use common::retry::Failure;
 use common::{Key, lock};
 
-use crate::observe::references;
+use crate::observe::Needs;
 
 pub struct Referenced<V>(Mutex<State<V>>);
 
@@ -46,7 +46,7 @@ impl<V> Referenced<V> {
         self.follow(cluster, &names);
         let mut found = BTreeMap::new();
         for name in names {
-            let key = references::key(&cluster.namespace, &name);
+            let key = Needs::key(&cluster.namespace, &name);
             let (known, asked_at) = {
                 let state = lock(&self.0);
                 (
@@ -66,6 +66,8 @@ impl<V> Referenced<V> {
                         .objects
                         .get_mut(&key)
                         .filter(|entry| entry.changed_at <= asked_at)
+                        // Another namespace may not be watched, and then no change is heard of.
+                        .filter(|_| key.namespace == cluster.namespace)
                     {
                         entry.known = Some(value.clone());
                     }
@@ -81,7 +83,7 @@ impl<V> Referenced<V> {
         let state = &mut *lock(&self.0);
         let before = state.names_by_cluster.remove(cluster).unwrap_or_default();
         for name in before.difference(names) {
-            let key = references::key(&cluster.namespace, name);
+            let key = Needs::key(&cluster.namespace, name);
             if let Some(entry) = state.objects.get_mut(&key) {
                 entry.clusters.remove(cluster);
                 if entry.clusters.is_empty() {
@@ -97,7 +99,7 @@ impl<V> Referenced<V> {
             };
             let entry = state
                 .objects
-                .entry(references::key(&cluster.namespace, name))
+                .entry(Needs::key(&cluster.namespace, name))
                 .or_insert_with(new);
             entry.clusters.insert(cluster.clone());
         }
@@ -152,6 +154,12 @@ mod tests {
                 .unwrap()["conf"]
         };
         assert_eq!([read(true), read(false), read(false)], [1, 2, 2]);
+        let elsewhere = || {
+            let fetch = |_| std::future::ready(Ok(Some(reads.replace(reads.get() + 1))));
+            let read = store.read(&cluster, ["other/conf".to_owned()].into(), fetch);
+            *read.now_or_never().unwrap().unwrap()["other/conf"]
+        };
+        assert_ne!(elsewhere(), elsewhere());
         store.follow(&cluster, &BTreeSet::new());
         assert!(lock(&store.0).objects.is_empty() && store.changed(None).is_empty());
     }

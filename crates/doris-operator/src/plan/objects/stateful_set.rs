@@ -127,6 +127,10 @@ pub fn update(
             event = event.or(Some("TemplateRestored"));
         }
     }
+    if set.graceful_action.is_some() && state.half_drained_pod().is_none() {
+        edit.patch["metadata"]["annotations"][names::disaggregated::GRACEFUL_ACTION] = Value::Null;
+        edit.note("remove the state of the rollout that Apache's operator left");
+    }
     if !set.on_delete {
         edit.patch["spec"]["updateStrategy"] = json!({"type": "OnDelete", "rollingUpdate": null});
         edit.note("set updateStrategy to OnDelete");

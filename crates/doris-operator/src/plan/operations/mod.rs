@@ -4,6 +4,7 @@
 mod backends;
 mod balancing;
 mod capacity;
+mod compute_groups;
 mod drain;
 mod frontends;
 pub mod gate;
@@ -59,10 +60,12 @@ pub fn plan(
         match planner.group(state.id) {
             Some(group) if group.is_frozen() || stop::plan(group, &mut plan) => {}
             Some(group) if group.role == Role::Fe => frontends::scale(group, &mut plan),
+            Some(group) if group.role == Role::CacheBe => compute_groups::scale(group, &mut plan),
             Some(group) => backends::scale(group, &mut plan),
             None => backends::sweep_removed(planner, state, &mut plan),
         }
     }
+    compute_groups::warn_of_missing_vault(planner, &mut plan);
     rollout::roll(planner, &mut plan);
     for group in planner.running().filter(|group| !group.is_frozen()) {
         location::tag(group, &mut plan);

@@ -1,0 +1,125 @@
+//! Specs that cannot be served as they are.
+
+use e2e::doris::{config_map, is_ready};
+use e2e::harness::{Cluster, Fate, wait_until};
+use serde_json::json;
+
+use crate::rig::*;
+
+#[test]
+fn foundationdb_is_followed_in_another_namespace_and_its_loss_changes_nothing() {
+    let ns = Cluster::shared().namespace("fdb");
+    ns.apply(config_map("fdb", "cluster-file", FDB));
+    let rig = Rig::watching(&[&ns]);
+    let fdb =
+        json!({"address": null, "configMapNamespaceName": {"namespace": ns.name, "name": "fdb"}});
+    rig.launch(json!({"metaService": {"fdb": fdb}}));
+    let template = rig.template("ms");
+    assert_eq!(env(&template, "FDB_ENDPOINT"), FDB);
+
+    ns.delete("ConfigMap", "fdb");
+    assert_eq!(
+        rig.reported("Degraded", "fdb does not exist"),
+        "FDBAddressNotConfiged"
+    );
+    ns.apply(config_map("fdb", "cluster", FDB));
+    rig.reported("Degraded", "has no key cluster-file");
+    assert_eq!(rig.template("ms"), template);
+    assert_eq!(rig.history("stop"), [""; 0]);
+
+    let moved = "doris:main@192.0.2.8:4500";
+    ns.apply(config_map("fdb", "cluster-file", moved));
+    rig.until("the restart", |cluster| {
+        is_ready(cluster) && rig.history("start") == ["start ms-0"]
+    });
+    assert_eq!(env(&rig.template("ms"), "FDB_ENDPOINT"), moved);
+}
+
+#[test]
+fn a_group_whose_names_are_unfit_is_refused_and_the_others_go_on() {
+    let rig = Rig::start(json!({"computeGroups": [group("a_b", 1, json!({}))]}));
+    let sets = names(&rig, "StatefulSet");
+    let fe = rig.set("fe")["spec"].take();
+    let long = "x".repeat(51);
+    for (id, reason, words) in [
+        ("Big", "CGUniqueIdentifierNotMatchRegex", "\"Big\""),
+        ("a b", "CGUniqueIdentifierNotMatchRegex", "\"a b\""),
+        ("", "CGUniqueIdentifierNotMatchRegex", "\"\""),
+        (&long, "NameTooLong", "at most 49"),
+        ("fe", "CGUniqueIdentifierDuplicate", "db-fe "),
+        (
+            "fe_internal",
+            "CGUniqueIdentifierDuplicate",
+            "db-fe-internal ",
+        ),
+        ("ms", "CGUniqueIdentifierDuplicate", "db-ms "),
+        ("a-b", "CGUniqueIdentifierDuplicate", "db-a-b "),
+        (
+            "a_b_external",
+            "CGUniqueIdentifierDuplicate",
+            "db-a-b-external ",
+        ),
+    ] {
+        // It comes first, and still must not take the running group's objects.
+        rig.edit(json!({"computeGroups": [group(id, 3, json!({})), group("a_b", 1, json!({}))]}));
+        assert_eq!(rig.reported("Degraded", words), reason, "{id}");
+        rig.reported("Degraded", "spec.computeGroups[0].uniqueId");
+        assert_eq!(names(&rig, "StatefulSet"), sets);
+        assert_eq!(rig.size("a-b"), 1);
+    }
+    assert_eq!(rig.set("fe")["spec"], fe);
+    rig.edit(json!({"computeGroups": [group("Big", 1, json!({})), group("a_b", 2, json!({}))]}));
+    wait_until("the sound group to grow", || rig.size("a-b") == 2);
+}
+
+#[test]
+fn a_mistyped_id_does_not_remove_the_running_group() {
+    let rig = Rig::start(json!({}));
+    rig.edit(json!({"computeGroups": [group("CG1", 1, json!({}))]}));
+    rig.reported("Degraded", "\"CG1\"");
+    rig.operator.assert_at_rest();
+    assert_eq!(rig.size("cg1"), 1);
+}
+
+#[test]
+fn the_spec_is_never_written_and_defaults_need_no_replicas() {
+    let rig = Rig::empty();
+    rig.nodes.set_policy(|_| Fate::Unready);
+    let init = json!({"command": ["true"]});
+    let mut spec = one_group(
+        1,
+        json!({"replicas": null, "enableWorkloadGroup": true, "systemInitialization": init}),
+    );
+    spec["metaService"] = json!({"replicas": null});
+    spec["feSpec"] = json!({"replicas": null, "electionNumber": 3});
+    let created = rig.apply(manifest(spec));
+    rig.wait("Pod", "db-ms-1", "the meta service", |_| true);
+    rig.until("a status", |_| true);
+    assert_eq!(names(&rig, "StatefulSet"), ["db-ms"]);
+
+    rig.nodes.set_policy(|_| Fate::Ready);
+    let cluster = rig.settle(&["cg1-0", "fe-0", "fe-1", "fe-2"]);
+    assert_eq!(["ms", "fe", "cg1"].map(|part| rig.size(part)), [2, 3, 1]);
+    assert_eq!(cluster["spec"], created["spec"]);
+    assert_eq!(cluster["metadata"]["generation"], 1);
+
+    rig.edit(json!({"feSpec": {"replicas": 2}}));
+    assert_eq!(
+        rig.reported("Warning", "so there are 3 pods"),
+        "FESpecSetError"
+    );
+    assert_eq!(rig.get(KIND, NAME)["spec"]["feSpec"]["replicas"], 2);
+    assert_eq!(rig.size("fe"), 3);
+}
+
+#[test]
+fn an_empty_spec_is_told_what_it_lacks() {
+    let rig = Rig::empty();
+    let mut cluster = manifest(json!({}));
+    cluster["spec"] = json!({});
+    rig.apply(cluster);
+    rig.reported("Degraded", "spec.metaService.fdb");
+    rig.reported("Degraded", "spec.feSpec.image");
+    assert_eq!(rig.reported("Warning", "spec.computeGroups"), "CGsEmpty");
+    assert_eq!(names(&rig, "StatefulSet"), [""; 0]);
+}
