@@ -1,6 +1,7 @@
 //! The custom resources. Where Apache's operator has a field, it has the same name here.
 
 pub(crate) mod backups;
+pub mod disaggregated;
 mod fields;
 pub(crate) mod monitoring;
 mod rules;

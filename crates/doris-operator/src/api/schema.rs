@@ -28,7 +28,8 @@ const QUANTITY: &str = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE
 
 /// Every CRD that the operator serves.
 pub fn definitions() -> Vec<Value> {
-    [vec![definition()], super::backups::definitions().into()].concat()
+    let clusters = vec![definition(), super::disaggregated::definition()];
+    [clusters, super::backups::definitions().into()].concat()
 }
 
 /// The CRD of `DorisCluster`.

@@ -8,9 +8,11 @@ use anyhow::{Context, anyhow, ensure};
 use common::{Key, manifest, printable, process};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::ObjectMeta;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::api::{DorisCluster, Findings};
 use crate::kinds::{ClusterKind, Raw, Stored};
 use crate::model::{Cluster, Problems, Role, names};
@@ -20,7 +22,7 @@ use crate::plan::{self, Action};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// YAML or JSON with DorisClusters and the ConfigMaps of their conf files; - is standard input
+    /// YAML or JSON with clusters and the ConfigMaps of their conf files; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
@@ -47,7 +49,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
     let mut rendered = Rendered::default();
     render::<DorisCluster>(&documents, &config_maps, &mut rendered)?;
-    ensure!(rendered.clusters > 0, "the files hold no DorisCluster");
+    render::<DorisDisaggregatedCluster>(&documents, &config_maps, &mut rendered)?;
+    ensure!(
+        rendered.clusters > 0,
+        "the files hold no DorisCluster or DorisDisaggregatedCluster"
+    );
     for problem in rendered.problems.warnings() {
         eprintln!("warning: {}", printable(&problem.message));
     }
@@ -90,6 +96,21 @@ fn render<K: ClusterKind>(
         snapshot.budgets = Some(BTreeMap::new());
         snapshot.references = references(K::needs(&spec), &Key::of(&meta).namespace, config_maps);
         let mut cluster = K::model(&meta, &spec, &snapshot);
+        if meta.namespace.is_none() && cluster.groups.iter().any(|it| it.role == Role::MetaService)
+        {
+            let message = "metadata.namespace: it is not set, so the addresses and CLUSTER_ID that are printed are for the namespace default";
+            problems.warn("NoNamespace", message.into());
+            let namespace = Some("default".to_owned());
+            cluster = K::model(
+                &ObjectMeta {
+                    namespace,
+                    ..meta.clone()
+                },
+                &spec,
+                &snapshot,
+            );
+            cluster.meta.namespace = None;
+        }
         (cluster.groups.iter_mut()).for_each(|group| group.starts_after = None);
         warn_of_missing_volumes(&cluster, &mut problems);
         let observation = Observation::new(cluster, snapshot);
@@ -113,7 +134,8 @@ fn render<K: ClusterKind>(
 
 fn warn_of_missing_volumes(cluster: &Cluster, problems: &mut Problems) {
     for group in (cluster.groups.iter()).filter(|group| matches!(group.role, Role::Fe | Role::Be)) {
-        if (group.workload.as_ref()).is_some_and(|workload| workload.mounts.is_empty()) {
+        let is_said = (group.problems.iter()).any(|it| it.reason == "DataNotPersistent");
+        if !is_said && (group.workload.as_ref()).is_some_and(|it| it.mounts.is_empty()) {
             let message = format!(
                 "{}.persistentVolumes: there are none, so a pod's data is lost with the pod",
                 group.field
@@ -128,9 +150,11 @@ fn references(needs: Needs, namespace: &str, given: &ConfigMaps) -> References {
     let needs = needs.checked();
     let config_map = |name: String| {
         // A manifest with no namespace goes wherever it is applied.
-        let fits =
-            |key: &Key| key.name == name && (key.namespace.is_empty() || namespace.is_empty());
-        let found = given.get(&Key::new(namespace, &name));
+        let wanted = Needs::key(namespace, &name);
+        let fits = |key: &Key| {
+            key.name == wanted.name && (key.namespace.is_empty() || wanted.namespace.is_empty())
+        };
+        let found = given.get(&wanted);
         let found = found.or_else(|| {
             given
                 .iter()

@@ -91,6 +91,8 @@ pub struct Group {
     pub stopped: bool,
     /// Whether a scale-in deletes the claims of the pods that it removes.
     pub delete_claims: bool,
+    /// Whether a scale-in of a compute group hands over the tablets before it stops the pods.
+    pub decommission_first: bool,
     /// The `tag.location` that its backends should have.
     pub location: Option<String>,
     /// `None` once it has left the spec.

@@ -91,12 +91,12 @@ pub async fn references(
 ) -> Result<References, Failure> {
     let (needs, mut found) = (needs.checked(), References::default());
     for name in needs.config_maps {
-        let files = references::config_map(client, references::key(namespace, &name)).await?;
+        let files = references::config_map(client, Needs::key(namespace, &name)).await?;
         (found.config_maps).extend(files.map(|files| (name, Arc::new(files))));
     }
     for name in needs.secrets.union(&needs.secret_data) {
         let (key, values) = (
-            references::key(namespace, name),
+            Needs::key(namespace, name),
             needs.secret_data.contains(name),
         );
         let data = references::secret(client, key, values).await?;

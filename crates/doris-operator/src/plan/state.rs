@@ -1,7 +1,7 @@
 //! A group in one pass: what it should be, what exists, and what the plan has found.
 
 use crate::model::{Cluster, Group, GroupId, Problems, Size};
-use crate::observe::{GroupObjects, LiveSet};
+use crate::observe::{GroupObjects, LivePod, LiveSet};
 
 pub struct GroupState<'a> {
     pub id: GroupId,
@@ -50,6 +50,14 @@ impl<'a> GroupState<'a> {
 
     pub fn ready_pods(&self) -> usize {
         self.live.pods.iter().filter(|pod| pod.is_ready()).count()
+    }
+
+    /// The pod that Apache's operator was draining when it stopped.
+    pub fn half_drained_pod(&self) -> Option<&LivePod> {
+        let action = self.set()?.graceful_action.as_ref()?;
+        let action: serde_json::Value = serde_json::from_str(action).ok()?;
+        let mut pods = self.live.pods.iter().map(|pod| &**pod);
+        pods.find(|pod| action["initialPodUID"] == *pod.uid)
     }
 
     /// Whether it is in the spec or still has a StatefulSet.

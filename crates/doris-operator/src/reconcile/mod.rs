@@ -20,6 +20,7 @@ use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, 
 use self::backups::Backups;
 use self::errands::Errands;
 use crate::api::DorisCluster;
+use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::apply::StatusWriter;
 use crate::doris::{Address, Client, Route};
 use crate::kinds::{ClusterKind, Raw, Stored};
@@ -41,6 +42,8 @@ struct Context {
     pod_monitors: Errands<pod_monitor::Request>,
     monitored: pod_monitor::Monitored,
     clusters: Served<DorisCluster>,
+    /// `None` if its CRD is not installed, or may not be listed.
+    disaggregated: Option<Served<DorisDisaggregatedCluster>>,
 }
 
 /// The resources of one kind of cluster.
@@ -76,9 +79,36 @@ impl<K: ClusterKind> Served<K> {
 
 impl Context {
     async fn reconcile(&self, key: &Key) -> Result<Outcome, Failure> {
-        match self.clusters.get(key) {
-            Some(stored) => self.pass(&self.clusters, &stored).await,
-            None => self.forget(key).await,
+        let other = (self.disaggregated.as_ref()).and_then(|kind| Some((kind, kind.get(key)?)));
+        match (self.clusters.get(key), other) {
+            (None, None) => self.forget(key).await,
+            (Some(stored), None) => self.pass(&self.clusters, &stored).await,
+            (None, Some((kind, other))) => self.pass(kind, &other).await,
+            // Both would make the StatefulSet `<name>-fe`, so only the older is served.
+            (Some(stored), Some((kind, other))) => {
+                if stored.meta.creation_timestamp <= other.meta.creation_timestamp {
+                    self.refuse_name(kind, &other, "DorisCluster").await?;
+                    self.pass(&self.clusters, &stored).await
+                } else {
+                    let holder = "DorisDisaggregatedCluster";
+                    self.refuse_name(&self.clusters, &stored, holder).await?;
+                    self.pass(kind, &other).await
+                }
+            }
+        }
+    }
+
+    async fn refuse_name<K: ClusterKind>(
+        &self,
+        served: &Served<K>,
+        stored: &Stored<K>,
+        holder: &str,
+    ) -> Result<(), Failure> {
+        let message = format!("metadata.name: an older {holder} has this name; choose another");
+        let refusal = Failure::wait_for_user("NameTaken", message);
+        match self.give_up(served, stored, refusal).await {
+            Err(failure) if failure.reason != "NameTaken" => Err(failure),
+            _ => Ok(()),
         }
     }
 }
@@ -108,14 +138,23 @@ async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
         ..Limits::default()
     };
     let queue = Queue::new("reconcile", limits);
+    let disaggregated = async {
+        let usable = process.require::<DorisDisaggregatedCluster>().await;
+        let warn =
+            |why| tracing::warn!("disaggregated clusters are not served: {why}, then restart");
+        usable.map_err(warn).ok()?;
+        Some(Served::start(process, &queue).await)
+    };
     let start = async {
         tokio::join!(
             Caches::start(process, &queue),
             Backups::start(process, fe_address.clone(), &queue),
-            Served::start(process, &queue)
+            Served::start(process, &queue),
+            disaggregated
         )
     };
-    let Some((caches, backups, clusters)) = process.shutdown.run_until_cancelled(start).await
+    let Some((caches, backups, clusters, disaggregated)) =
+        process.shutdown.run_until_cancelled(start).await
     else {
         return Ok(());
     };
@@ -131,6 +170,7 @@ async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
         gauges: Gauges::register(&process.metrics),
         announcer: Announcer::default(),
         clusters,
+        disaggregated,
     });
     let reconcile = |key| {
         let context = Arc::clone(&context);

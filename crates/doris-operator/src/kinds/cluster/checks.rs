@@ -2,6 +2,7 @@
 
 use super::section::Section;
 use crate::api::{DorisClusterSpec, MOST_POOLS};
+use crate::kinds::pod;
 use crate::model::{Problems, names};
 
 /// What concerns no single group.
@@ -15,18 +16,7 @@ pub fn cluster(spec: &DorisClusterSpec, problems: &mut Problems) {
             "spec: it names no component; add feSpec and beSpec".into(),
         );
     }
-    if spec
-        .admin_user
-        .as_ref()
-        .is_some_and(|user| user.name.eq_ignore_ascii_case("admin"))
-    {
-        problems.warn(
-            "AdminUserUnfit",
-            "spec.adminUser.name: Doris's built-in admin may not add or drop nodes; use root, or a \
-             user with NODE_PRIV"
-                .into(),
-        );
-    }
+    pod::checks::admin_user(spec.admin_user.as_ref(), problems);
     for (index, pool) in spec.be_pools.iter().enumerate().take(MOST_POOLS) {
         if spec.be_pools[..index]
             .iter()

@@ -4,12 +4,19 @@
 use super::checks;
 use super::section::Section;
 use crate::api::{BaseSpec, DorisClusterSpec};
-use crate::conf::{self, Conf, Settings};
+use crate::conf::Settings;
+use crate::kinds::pod::checks::FieldNames;
 use crate::kinds::pod::{self, Identity, Inputs};
 use crate::model::{
     Cluster, Group, Mount, Problem, Problems, Restarts, Role, Size, Template, Workload, names,
 };
-use crate::observe::{Files, LiveSet, References, Snapshot};
+use crate::observe::{LiveSet, Snapshot};
+
+const FIELD_NAMES: FieldNames = FieldNames {
+    labels: "podLabels",
+    config_maps: "configMapInfo",
+    node_ports: "servicePorts",
+};
 
 /// What is known of the cluster's own FE.
 pub enum Frontends {
@@ -64,7 +71,14 @@ pub fn build(
         return group;
     }
 
-    let conf = read_conf(&group, base, &snapshot.references, set, &mut problems);
+    let conf = pod::conf::read(
+        &group,
+        &FIELD_NAMES,
+        base,
+        &snapshot.references,
+        set,
+        &mut problems,
+    );
     if role == Role::Fe {
         *fe = match problems.blocking().next() {
             Some(fault) => Frontends::Broken(fault.clone()),
@@ -127,6 +141,7 @@ pub fn build(
     };
     let subject = pod::checks::Subject {
         group: &group,
+        field_names: &FIELD_NAMES,
         spec: base,
         workload: &workload,
         inputs: &inputs,
@@ -214,50 +229,6 @@ fn shared_mounts(spec: &DorisClusterSpec, role: Role) -> Vec<Mount> {
             }
         })
         .collect()
-}
-
-/// Reads the conf of a group. Whatever would give defaults by accident blocks.
-fn read_conf(
-    group: &Group,
-    spec: &BaseSpec,
-    references: &References,
-    set: Option<&LiveSet>,
-    problems: &mut Problems,
-) -> Conf {
-    let (none, role, field) = (Files::new(), group.role, &group.field);
-    let Some(name) = pod::conf_config_map(spec) else {
-        return conf::read(role, &none, &[], field, problems);
-    };
-    let origin = format!("{field}.configMapInfo: ConfigMap {name}");
-    let main_file = role.conf_files()[0];
-    let files = references.config_maps.get(name);
-    match files {
-        None => problems.block("ConfigMapGetFailed", format!("{origin} does not exist")),
-        Some(files) if files.contains_key(main_file) => {}
-        Some(_) if set.is_some_and(had_conf) => problems.block(
-            "ConfigMapGetFailed",
-            format!("{origin} has no key {main_file}, which the pods have been using; add it, or stop mounting the ConfigMap there"),
-        ),
-        Some(_) => problems.warn(
-            "ConfSuspect",
-            format!("{origin} has no key {main_file}, so Doris uses the image's own file"),
-        ),
-    }
-    conf::read(
-        role,
-        files.map_or(&none, |files| files),
-        &spec.env_vars,
-        &origin,
-        problems,
-    )
-}
-
-fn had_conf(set: &LiveSet) -> bool {
-    let recorded = set
-        .record
-        .as_ref()
-        .and_then(|record| record.inputs::<Inputs>(&Settings::default()));
-    recorded.is_some_and(|inputs| inputs.conf.custom)
 }
 
 /// Ours has a second expression, which keeps it within the cluster. Apache's has one.

@@ -14,7 +14,7 @@ use super::ClusterKind;
 use super::pod::{self, login};
 use crate::api::{self, CommonStatus, DorisCluster, DorisClusterSpec, DorisClusterStatus};
 use crate::doris::Address;
-use crate::model::{Cluster, Role, names};
+use crate::model::{Cluster, names};
 use crate::observe::{Needs, Snapshot};
 use crate::report::Report;
 
@@ -27,34 +27,12 @@ impl ClusterKind for DorisCluster {
     }
 
     fn needs(spec: &Self::Spec) -> Needs {
-        let mut needs = Needs::default();
+        let mut needs = pod::needs::of_cluster(&spec.auth_secret, spec.kerberos_info.as_ref());
         for section in Section::all(spec) {
-            let Some(base) = section.base else {
-                continue;
-            };
-            let config_maps = pod::config_maps(base).map(|(name, _)| name.to_owned());
-            // With a slash, a name would reach into another namespace.
-            needs
-                .config_maps
-                .extend(config_maps.filter(|name| !name.contains('/')));
-            needs
-                .conf
-                .extend(pod::conf_config_map(base).map(str::to_owned));
-            // FE's conf may turn TLS on, and name files in these Secrets.
-            let secrets = match section.role {
-                Role::Fe if pod::conf_config_map(base).is_some() => &mut needs.secret_data,
-                _ => &mut needs.secrets,
-            };
-            secrets.extend(base.secrets.iter().map(|secret| secret.secret_name.clone()));
+            if let Some(base) = section.base {
+                pod::needs::add_group(&mut needs, section.role, base);
+            }
         }
-        if let Some(kerberos) = &spec.kerberos_info {
-            let krb5 = Some(kerberos.krb5_config_map.clone());
-            needs
-                .config_maps
-                .extend(krb5.filter(|name| !name.contains('/')));
-            needs.secrets.insert(kerberos.keytab_secret_name.clone());
-        }
-        needs.secret_data.insert(spec.auth_secret.clone());
         needs.secret_data.insert(spec.root_password_secret.clone());
         let shared = spec.shared_persistent_volume_claims.iter();
         (needs.claims).extend(shared.map(|claim| claim.persistent_volume_claim_name.clone()));

@@ -99,7 +99,9 @@ fn converge(
 fn remove(cluster: &Cluster, state: &GroupState) -> Vec<Write> {
     let mut writes = Vec::from_iter(autoscaler::write(cluster, state));
     let is_in_use = state.set().is_some_and(|set| {
-        let has_members = !set.operation.leaving.is_empty() || set.operation.stopped.is_some();
+        let record = &set.operation;
+        let is_shrinking = !record.leaving.is_empty() || !record.departures.is_empty();
+        let has_members = is_shrinking || record.stopped.is_some();
         set.replicas > 0 || !state.live.pods.is_empty() || has_members
     });
     if is_in_use {
