@@ -51,6 +51,21 @@ fn stop(group: RunningGroup, before: Option<u32>, plan: &mut OperationsPlan) -> 
             Cause::new("NoPersistentVolume", message),
         ));
     }
+    let loses_members = |other: &RunningGroup| {
+        (other.pods()).any(|pod| storage::is_known_by_address(*other, pod.ordinal))
+    };
+    if planner.open != Some(Gate::Storage)
+        && let Some(other) = stopping().find(loses_members)
+    {
+        let name = &other.spec().set_name;
+        let message = format!(
+            "Doris knows the pods of {name} by their IP addresses, so they would not rejoin"
+        );
+        return Some(Progress::gated(
+            Gate::Storage,
+            Cause::new("KnownByAddress", message),
+        ));
+    }
     let goes_first =
         |other: &RunningGroup| rank(other.role) > rank(group.role) && other.pods().next().is_some();
     if let Some(other) = stopping().find(goes_first) {
