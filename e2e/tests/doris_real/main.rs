@@ -2,7 +2,9 @@
 //!
 //! A cluster takes minutes to start, so each test takes its cluster through several steps.
 
+mod decommission;
 mod operations;
+mod quorum;
 
 use e2e::doris::secret;
 use e2e::fe::rig::{RealRig, Rig, manifest};

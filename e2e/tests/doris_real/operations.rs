@@ -34,6 +34,7 @@ fn operate(weather: Weather) {
         rig.begin(weather);
         operation(&rig, weather);
         rig.end();
+        eprintln!("{:?}", rig.doris.history());
         rig.wait("every tablet to be healthy", |_| rig.doris.is_healthy());
     }
 }
@@ -93,15 +94,23 @@ fn upgrade(rig: &RealRig, weather: Weather) {
     }
 }
 
-fn scale_in_frontends(rig: &RealRig, _: Weather) {
-    rig.edit(json!({"feSpec": {"replicas": 2}}));
-    rig.settle("fe 2/2, be 3/3");
-    assert_eq!(rig.history(&["drop"]), ["drop fe-3", "drop fe-2"]);
+/// The upgrade's last election went to the greatest host name, so the master is on a pod that leaves.
+fn scale_in_frontends(rig: &RealRig, weather: Weather) {
+    assert!(weather == Weather::Failovers || rig.doris.master().unwrap() != "fe-0");
+    rig.edit(json!({"feSpec": {"replicas": 1}}));
+    let db = rig.settle("fe 1/1, be 3/3");
+
+    assert_eq!(db["status"]["doris"]["master"], "db-fe-0");
+    let mut drops = rig.history(&["drop"]);
+    drops[1..].sort();
+    assert_eq!(drops, ["drop fe-3", "drop fe-1", "drop fe-2"]);
     rig.wait("their claims to go", |_| {
         let mut claims = names(&rig.ns, "PersistentVolumeClaim");
         claims.retain(|claim| claim.starts_with("meta"));
-        claims == ["meta-db-fe-0", "meta-db-fe-1"]
+        claims == ["meta-db-fe-0"]
     });
+    // A change is saved only if a majority of the journal's voters has it.
+    rig.doris.sql("CREATE DATABASE later");
 }
 
 /// Each of `pods` stopped in turn, and FE saw it alive again before the next one stopped.

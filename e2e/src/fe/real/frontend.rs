@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::net::TcpStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::container::Container;
 use super::java;
@@ -47,6 +47,7 @@ pub struct Launch<'a> {
 
 pub struct Frontend {
     server: Server,
+    home: PathBuf,
 }
 
 pub fn has_metadata(meta: &Path) -> bool {
@@ -75,7 +76,7 @@ impl Frontend {
         launch.network.write_hosts(&hosts, launch.pod);
 
         let mut java = java::command("org.apache.doris.DorisFE", &hosts, "768m");
-        java.current_dir(&home).envs(&launch.container.environment);
+        java.envs(&launch.container.environment);
         java.env("DORIS_HOME", &home).env("PID_DIR", &home);
         java.env("LOG_DIR", launch.logs);
         if let Some(helper) = &launch.helper {
@@ -84,7 +85,11 @@ impl Frontend {
             java.arg("--metadata_failure_recovery");
         }
         let server = Server::start(launch.pod, java);
-        Self { server }
+        Self { server, home }
+    }
+
+    pub fn archive_classes(&self) {
+        java::archive_classes(&self.home);
     }
 
     pub fn has_exited(&self) -> bool {

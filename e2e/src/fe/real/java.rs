@@ -1,13 +1,16 @@
 //! Runs Java programs with the jars of the Doris in `$DORIS_HOME`.
 
 use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 use std::{env, fs};
 
 use crate::harness::scratch;
 use crate::tools;
+
+const CLASS_LIST: &str = "classes";
 
 /// A test starts many short-lived JVMs, so these favour the start over later speed.
 const CHEAP: [&str; 5] = [
@@ -39,6 +42,17 @@ const OPENED: [&str; 9] = [
     "java.util.concurrent.atomic",
 ];
 
+/// Where the classes that FE loads are kept, parsed. The JVM ignores an archive of other jars.
+static ARCHIVE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let mut hasher = DefaultHasher::new();
+    for file in jars().into_iter().chain([program("java")]) {
+        (fs::metadata(&file).unwrap().modified().unwrap(), file).hash(&mut hasher);
+    }
+    let folder = crate::root().join("target/real-fe");
+    fs::create_dir_all(&folder).unwrap();
+    folder.join(format!("{:x}.jsa", hasher.finish()))
+});
+
 /// Doris's jars, and then our classes, which are compiled against them.
 static CLASS_PATH: LazyLock<OsString> = LazyLock::new(|| {
     let mut path = jars();
@@ -53,16 +67,43 @@ static CLASS_PATH: LazyLock<OsString> = LazyLock::new(|| {
 });
 
 /// A command that runs `class`, which resolves names from `hosts` alone and dials only loopback.
+/// It runs in the folder of `hosts`.
 pub fn command(class: &str, hosts: &Path, heap: &str) -> Command {
     let mut java = Command::new(program("java"));
     java.env_clear().env("CLASSPATH", &*CLASS_PATH);
     java.env("AWS_EC2_METADATA_DISABLED", "true");
     java.args(CHEAP).args(CONFINED);
+    java.current_dir(hosts.parent().unwrap());
+    java.arg(match ARCHIVE.exists() {
+        true => format!("-XX:SharedArchiveFile={}", ARCHIVE.display()),
+        false => format!("-XX:DumpLoadedClassList={CLASS_LIST}"),
+    });
     java.args(OPENED.map(|name| format!("--add-opens=java.base/{name}=ALL-UNNAMED")));
     java.arg(format!("-Djdk.net.hosts.file={}", hosts.display()));
     java.args([format!("-Xms{heap}"), format!("-Xmx{heap}")]);
     java.args(["-Dfile.encoding=UTF-8", "rig.Confined", class]);
     java
+}
+
+/// Keeps the classes that a started FE has loaded, unless that is done. Later FEs start faster.
+/// `folder` is the one in which it runs.
+pub fn archive_classes(folder: &Path) {
+    static ONCE: Once = Once::new();
+    if ARCHIVE.exists() {
+        return;
+    }
+    ONCE.call_once(|| {
+        let list = fs::read_to_string(folder.join(CLASS_LIST)).unwrap();
+        let whole_lines = list.rsplit_once('\n').unwrap().0;
+        fs::write(folder.join("loaded"), whole_lines).unwrap();
+        let unfinished = ARCHIVE.with_extension(std::process::id().to_string());
+        let mut java = Command::new(program("java"));
+        java.current_dir(folder).env("CLASSPATH", joined(&jars()));
+        java.args(CHEAP)
+            .args(["-Xshare:dump", "-XX:SharedClassListFile=loaded"]);
+        tools::output(java.arg(format!("-XX:SharedArchiveFile={}", unfinished.display())));
+        fs::rename(unfinished, &*ARCHIVE).unwrap();
+    });
 }
 
 /// In the order of FE's start script: its own jar, and then the others backwards.

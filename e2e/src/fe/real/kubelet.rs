@@ -67,15 +67,16 @@ impl Kubelet {
     }
 
     fn catch_up(&mut self) {
-        // Taken first, so that the sizes below are at least as new as these.
+        // Taken first, so that the StatefulSets below are at least as new as these.
         let pods = self.pods.drain();
         for change in self.sets.drain() {
             let set = &change.object;
             if let Some(first) = self.world.network.pod(&format!("{}-0", name_of(set))) {
                 let size = set["spec"]["replicas"].as_u64().filter(|_| !change.deleted);
                 let component = first.trim_end_matches("-0").to_owned();
-                let sizes = &mut lock(&self.world.score).sizes;
-                sizes.insert(component, size.unwrap_or(0));
+                let start = set["spec"]["ordinals"]["start"].as_u64().unwrap_or(0);
+                let ordinals = &mut lock(&self.world.score).ordinals;
+                ordinals.insert(component, start..start + size.unwrap_or(0));
             }
         }
         for change in self.claims.drain().iter().filter(|change| is_gone(change)) {

@@ -30,7 +30,8 @@ use self::network::{EDIT_LOG_PORT, HTTP_PORT, QUERY_PORT};
 use self::service::Statements;
 pub use self::sql::{Login, Row};
 use self::world::World;
-use crate::harness::{Listener, Namespace, Nodes, lock, wait_within};
+use crate::harness::{Listener, Namespace, Nodes, lock, scratch, wait_within};
+use crate::tools;
 
 /// How long a wait for real FEs lasts before it fails.
 pub const PATIENCE: Duration = Duration::from_secs(900);
@@ -196,6 +197,22 @@ impl Doris {
         let score = lock(&self.world.score);
         let mut followers = score.members.iter().filter(|(_, fe)| fe.is_follower);
         followers.clone().count() >= 3 && followers.all(|(pod, _)| score.up.contains(pod))
+    }
+
+    /// Moves the master to `pod` with BDB JE's own tool. The old master exits, and starts again.
+    pub fn hand_over_to(&self, pod: &str) {
+        let (rows, host) = (self.sql("SHOW FRONTENDS"), self.host(pod));
+        let name = &rows.iter().find(|row| row["Host"] == host).unwrap()["Name"];
+        let hosts = scratch("admin").join("hosts");
+        self.world.network.write_hosts(&hosts, pod);
+        let mut admin = java::command("com.sleepycat.je.rep.util.DbGroupAdmin", &hosts, "64m");
+        admin.args(["-groupName", "PALO_JOURNAL_GROUP", "-helperHosts"]);
+        admin.arg(format!("{host}:{EDIT_LOG_PORT}"));
+        tools::output(admin.args(["-transferMaster", name, "60", "s"]));
+        wait_within(PATIENCE, "the new master", || match self.master() {
+            Some(master) if master == pod && self.can_lose_a_follower() => Ok(()),
+            other => Err(format!("{other:?}")),
+        });
     }
 
     /// Kills an FE's process. Its container starts again, in the same pod.

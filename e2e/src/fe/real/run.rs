@@ -99,6 +99,7 @@ impl Run {
                 frontend.assert_confined();
                 if is_new {
                     self.quieten()?;
+                    frontend.archive_classes();
                 }
                 is_up = true;
                 self.set_up(true);

@@ -1,6 +1,7 @@
 //! What has happened to a cluster, and what it has lost. Only membership is taken from FE's word.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Member {
@@ -22,8 +23,8 @@ pub struct Score {
     pub struck: BTreeSet<String>,
     /// The disk that each pod last ran on.
     pub disks: BTreeMap<String, String>,
-    /// Each StatefulSet's replicas, by component.
-    pub sizes: BTreeMap<String, u64>,
+    /// The ordinals that each StatefulSet keeps, by component.
+    pub ordinals: BTreeMap<String, Range<u64>>,
     /// The tablets that must not be lost, and how many replicas each is to have.
     pub tablets: BTreeMap<u64, usize>,
     pub history: Vec<String>,
@@ -95,8 +96,8 @@ impl Score {
     /// With `may_restart`, it is enough that its StatefulSet will bring it back.
     fn runs(&self, pod: &str, may_restart: bool) -> bool {
         let (component, ordinal) = pod.split_once('-').unwrap();
-        let size = self.sizes.get(component).copied().unwrap_or(0);
-        self.up.contains(pod) || (may_restart && ordinal.parse::<u64>().unwrap() < size)
+        let kept = self.ordinals.get(component).cloned().unwrap_or_default();
+        self.up.contains(pod) || (may_restart && kept.contains(&ordinal.parse().unwrap()))
     }
 }
 
@@ -106,7 +107,7 @@ mod tests {
 
     fn three(component: &str) -> Score {
         let mut score = Score::default();
-        score.sizes.insert(component.to_owned(), 3);
+        score.ordinals.insert(component.to_owned(), 0..3);
         for pod in (0..3).map(|ordinal| format!("{component}-{ordinal}")) {
             let member = Member {
                 is_follower: component == "fe",

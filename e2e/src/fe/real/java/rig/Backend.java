@@ -1,6 +1,7 @@
 package rig;
 
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -99,10 +100,15 @@ final class Backend implements HeartbeatService.Iface {
         Proxy.newProxyInstance(
             getClass().getClassLoader(),
             new Class<?>[] {BackendService.Iface.class},
-            (proxy, method, arguments) -> answer(method.getName(), arguments));
+            (proxy, method, arguments) -> answer(method, arguments));
   }
 
-  private Object answer(String method, Object[] arguments) throws TException {
+  private Object answer(Method called, Object[] arguments) throws Exception {
+    String method = called.getName();
+    if (method.equals("getDictionaryStatus")) {
+      // An empty list. Its class is not named here, as older releases do not have it.
+      return called.getReturnType().getConstructor().newInstance();
+    }
     if (method.equals("submitTasks")) {
       worker.execute(() -> submit((List<?>) arguments[0]));
       return new TAgentResult(new TStatus(TStatusCode.OK));
