@@ -98,10 +98,11 @@ networkPolicy:
     - ports:
         - {port: 443, protocol: TCP}
         - {port: 6443, protocol: TCP}
-    # FE's query_port and http_port.
+    # FE's query_port, http_port and edit_log_port.
     - ports:
         - {port: 9030, protocol: TCP}
         - {port: 8030, protocol: TCP}
+        - {port: 9010, protocol: TCP}
 
 serviceAccount:
   # -- When false, `name` must be an existing account.

@@ -11,7 +11,7 @@ use object_store::{ObjectStore, ObjectStoreExt};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::harness::{Server, free_address, http_get};
+use crate::harness::{PATIENCE, Server, free_address, http_get, wait_within};
 use crate::{doris, tools};
 
 const BUCKET: &str = "backups";
@@ -52,8 +52,13 @@ impl S3 {
         let mut command = Command::new(tools::program("s3", "moto_server"));
         command.args(["-H", "127.0.0.1", "-p", &address.port().to_string()]);
         command.env("AWS_EC2_METADATA_DISABLED", "true");
+        // Without its compiled files, every start takes several times as long.
+        command.env_remove("PYTHONDONTWRITEBYTECODE");
         let server = Server::start("moto", command);
-        server.wait_until_ready(|| http_get(address, "/moto-api/").is_some());
+        wait_within(5 * PATIENCE, "moto", || {
+            assert_eq!(server.exit_status(), None);
+            http_get(address, "/moto-api/").ok_or_else(String::new)
+        });
         send(address, &format!("PUT /{BUCKET}"), "s3", "");
         let keys = user(address, "full", &["s3:*"]);
         let keys_without_delete = user(address, "careful", &["s3:Get*", "s3:Put*", "s3:List*"]);
