@@ -137,6 +137,32 @@ fn a_large_upload_to_a_new_address_pages_and_a_small_one_does_not() {
 }
 
 #[test]
+fn a_job_that_was_running_when_the_history_began_never_pages() {
+    for period in [HOUR, DAY] {
+        let mut values = vec![0.0; 3 * DAY];
+        for at in (0..values.len()).step_by(period) {
+            add(&mut values, at as f64 + 0.3, 7.0, 2100.0 * MBIT);
+        }
+        assert_eq!(alarms(&judge(&values)), [], "every {period} minutes");
+    }
+}
+
+#[test]
+fn a_new_regular_job_pages_twice_at_most() {
+    for (period, base) in [(30, 0.0), (HOUR, 0.0), (HOUR, MBIT), (4 * HOUR, 0.0)] {
+        let mut values = vec![base; 3 * DAY];
+        for at in (5 * HOUR..values.len()).step_by(period) {
+            add(&mut values, at as f64 + 0.3, 14.0, 280.0 * MBIT);
+        }
+        let alarms = alarms(&judge(&values));
+        assert!(
+            (1..=2).contains(&alarms.len()),
+            "every {period} minutes: {alarms:?}"
+        );
+    }
+}
+
+#[test]
 fn one_absurd_point_does_not_hide_a_spike() {
     for absurd in [3.7e18, 1e12, f64::NAN, f64::INFINITY, 0.0] {
         let mut values = steady_but(120, 90..93, 80.0 * MBIT);

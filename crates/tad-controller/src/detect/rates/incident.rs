@@ -3,6 +3,7 @@
 use super::history::{DAY, History};
 use super::pattern::typical;
 use super::side::{Change, Side};
+use super::sudden::Sudden;
 use crate::detect::episode::Episode;
 use crate::detect::{Anomaly, Reason};
 
@@ -103,7 +104,8 @@ impl Open {
             || history.now() - self.onset >= history.clock.buckets(LONGEST)
     }
 
-    pub(super) fn close(mut self, history: &mut History) -> Episode {
+    pub(super) fn close(mut self, history: &mut History, sudden: &mut Sudden) -> Episode {
+        sudden.learn(history, &self.change, self.onset..self.last_unusual + 1);
         history.calm_since = self.last_unusual + 1;
         self.episode.ongoing = false;
         self.episode

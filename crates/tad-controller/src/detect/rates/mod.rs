@@ -94,7 +94,7 @@ pub(super) fn judge(rates: &Rates, sensitivity: f64) -> (Vec<f64>, Vec<Episode>)
             None => history.usual(),
         });
         if let Some(incident) = open.take_if(|incident| incident.is_over(&history)) {
-            episodes.push(incident.close(&mut history));
+            episodes.push(incident.close(&mut history, &mut sudden));
         }
     }
     episodes.extend(open.map(Open::into_episode));

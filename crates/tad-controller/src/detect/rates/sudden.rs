@@ -1,6 +1,7 @@
 //! Finds a sudden change from the last hour that the series does not usually make.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::WARM_UP;
 use super::history::{Clock, DAY, History, LEVEL};
@@ -56,7 +57,7 @@ struct Watch {
     buckets: usize,
     precedent: usize,
     factor: f64,
-    /// The last bucket and the size of each change: the added rate for a rise, and the share
+    /// The bucket and the size of each change: the added rate for a rise, and the share
     /// that was left for a fall.
     seen: VecDeque<(usize, f64)>,
 }
@@ -77,6 +78,25 @@ impl Sudden {
         Self { watches }
     }
 
+    /// Shows every rule an incident that has ended. They do not see its buckets otherwise, and
+    /// each would have to page before it learned a habit.
+    pub(super) fn learn(&mut self, history: &History, change: &Change, buckets: Range<usize>) {
+        let Change { side, usual, .. } = *change;
+        for watch in self
+            .watches
+            .iter_mut()
+            .filter(|watch| watch.rule.side == side)
+        {
+            let held = side.record(&history.rates[buckets.clone()], watch.precedent);
+            watch.seen.retain(|(then, _)| *then < buckets.start);
+            if side.is_beyond(held, change.limit) {
+                watch
+                    .seen
+                    .push_back((buckets.start, size(side, held, usual)));
+            }
+        }
+    }
+
     /// Judges the latest bucket.
     pub(super) fn find(&mut self, history: &History) -> Option<Change> {
         self.watches
@@ -89,7 +109,11 @@ impl Watch {
     fn find(&mut self, history: &History) -> Option<Change> {
         let (clock, side) = (history.clock, self.rule.side);
         let start = history.normal.len().checked_sub(self.buckets)?;
-        if start < clock.window(WARM_UP) {
+        if start
+            < clock
+                .window(WARM_UP)
+                .max(self.buckets + clock.buckets(RUN_UP))
+        {
             return None;
         }
         let end = start - clock.buckets(RUN_UP);
@@ -144,6 +168,8 @@ impl Watch {
             let replayed = history.same_time(days).map(|then| {
                 let (rate, level) = (history.rates[then], history.levels[then]);
                 match side {
+                    // The first buckets of a history have no level to differ from.
+                    Side::Rise if then < history.clock.window(LEVEL) => rate,
                     // A job adds its own traffic. Opening hours multiply what there is.
                     Side::Rise if level > usual => usual + (rate - level),
                     Side::Rise => rate.max(usual + (rate - level)),
@@ -182,8 +208,23 @@ impl Watch {
         };
         let is_habit =
             self.seen.len() >= HABIT && self.seen.iter().filter(is_like).count() >= HABIT - 1;
+        // Two like changes are enough if this one comes after the same pause again.
+        let mut latest = self
+            .seen
+            .iter()
+            .rev()
+            .filter(is_like)
+            .map(|(then, _)| *then);
+        let is_regular = latest
+            .next()
+            .zip(latest.next())
+            .is_some_and(|(second, first)| {
+                let (pause, usual_pause) = (now - second, second - first);
+                usual_pause <= clock.buckets(LONGEST_JOB)
+                    && pause.abs_diff(usual_pause) <= self.buckets + clock.buckets(RUN_UP)
+            });
         self.seen.push_back((now, size));
-        is_habit
+        is_habit || is_regular
     }
 }
 
