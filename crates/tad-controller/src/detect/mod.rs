@@ -14,6 +14,7 @@ mod rates;
 mod stats;
 mod verdict;
 
+pub use auto::Limits;
 use episode::Episode;
 pub use episode::Minimums;
 use parameters::Settings;
@@ -35,6 +36,17 @@ impl Detector {
             settings: parameters.resolve(algorithm)?,
             minimums: Minimums::default(),
         })
+    }
+
+    /// AUTO with other `limits` than a sensitivity gives, to compare them on labelled series.
+    pub fn auto_with(limits: Limits) -> Self {
+        Self {
+            settings: Settings::Auto {
+                sensitivity: 0.5,
+                limits,
+            },
+            minimums: Minimums::default(),
+        }
     }
 
     /// Makes the detector leave out incidents that are too small or too short.
@@ -79,7 +91,7 @@ impl Detector {
                 vec![0.0; values.len()],
                 runs(dbscan::noise(values, eps, min_samples)),
             ),
-            Settings::Auto { sensitivity } => auto::judge(times, values, sensitivity),
+            Settings::Auto { limits, .. } => auto::judge(times, values, limits),
         };
         // A point stands for the time since the point before it.
         let seconds =
@@ -103,7 +115,7 @@ impl Detector {
     /// AUTO uses the rules that are made for paging, and gives one anomaly for each incident.
     /// The other algorithms judge the known buckets as [`run`](Self::run) does.
     pub fn run_rates(&self, rates: &Rates) -> Detection {
-        let Settings::Auto { sensitivity } = self.settings else {
+        let Settings::Auto { sensitivity, .. } = self.settings else {
             return self.run_on_known_buckets(rates);
         };
         let known: Vec<f64> = rates.known().map(|(_, rate)| rate).collect();

@@ -2,6 +2,8 @@
 
 use std::{error::Error, fmt, str::FromStr};
 
+use super::auto::Limits;
+
 /// A detector, by the name that `spec.jobType` gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Algorithm {
@@ -97,7 +99,7 @@ pub(super) enum Settings {
     Ewma { alpha: f64, threshold: f64 },
     Arima { threshold: f64 },
     Dbscan { eps: f64, min_samples: usize },
-    Auto { sensitivity: f64 },
+    Auto { sensitivity: f64, limits: Limits },
 }
 
 impl Parameters {
@@ -124,7 +126,10 @@ impl Parameters {
                 let sensitivity = self.sensitivity.unwrap_or(0.5);
                 let in_range = (0.0..=1.0).contains(&sensitivity);
                 require("sensitivity", sensitivity, in_range, "from 0 to 1")?;
-                Settings::Auto { sensitivity }
+                Settings::Auto {
+                    sensitivity,
+                    limits: Limits::for_sensitivity(sensitivity),
+                }
             }
         })
     }

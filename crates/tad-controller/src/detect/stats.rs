@@ -16,15 +16,10 @@ pub(super) fn sample_std_dev(values: &[f64]) -> Option<f64> {
     Some((squares / (count - 1.0)).sqrt().min(f64::MAX))
 }
 
-/// The two middle values, which are the same one if the count is odd.
-pub(super) fn middle(values: &mut [f64]) -> Option<(f64, f64)> {
+pub(super) fn median(values: &mut [f64]) -> Option<f64> {
     values.sort_unstable_by(f64::total_cmp);
     let last = values.len().checked_sub(1)?;
-    Some((values[last / 2], values[values.len() / 2]))
-}
-
-pub(super) fn median(values: &mut [f64]) -> Option<f64> {
-    middle(values).map(|(low, high)| low.midpoint(high))
+    Some(values[last / 2].midpoint(values[values.len() / 2]))
 }
 
 /// An exponential moving average that starts as a plain mean, and so has no bias
@@ -70,39 +65,44 @@ impl Average {
     }
 }
 
-/// The median of the latest values.
-pub(super) struct MovingMedian {
+/// The latest values, in ascending order.
+pub(super) struct SortedWindow {
     span: usize,
     latest: VecDeque<f64>,
     sorted: Vec<f64>,
 }
 
-impl MovingMedian {
-    /// `span` is odd.
+impl SortedWindow {
     pub(super) fn new(span: usize) -> Self {
         Self {
             span,
-            latest: VecDeque::with_capacity(span),
-            sorted: Vec::with_capacity(span),
+            latest: VecDeque::new(),
+            sorted: Vec::new(),
         }
     }
 
-    /// Returns the new median, once there are `span` values.
-    pub(super) fn add(&mut self, value: f64) -> Option<f64> {
-        let rank =
-            |sorted: &[f64], value: f64| sorted.iter().filter(|&&other| other < value).count();
-        if self.latest.len() == self.span
+    /// Adds a value that is not NaN, and forgets the oldest if there are too many.
+    pub(super) fn add(&mut self, value: f64) {
+        let rank = |sorted: &[f64], value: f64| sorted.partition_point(|&other| other < value);
+        if self.is_full()
             && let Some(oldest) = self.latest.pop_front()
         {
             self.sorted.remove(rank(&self.sorted, oldest));
         }
         self.latest.push_back(value);
         self.sorted.insert(rank(&self.sorted, value), value);
-        (self.sorted.len() == self.span).then(|| self.sorted[self.span / 2])
     }
 
-    /// The median of the values so far, even if there are fewer than `span`.
-    pub(super) fn value(&self) -> Option<f64> {
+    pub(super) fn is_full(&self) -> bool {
+        self.latest.len() == self.span
+    }
+
+    pub(super) fn sorted(&self) -> &[f64] {
+        &self.sorted
+    }
+
+    /// The middle value, or the higher of the two.
+    pub(super) fn median(&self) -> Option<f64> {
         self.sorted.get(self.sorted.len() / 2).copied()
     }
 }

@@ -64,7 +64,7 @@ pub enum Reason {
     Drop,
     /// The recent average has moved to a new level.
     LevelShift,
-    /// Usual for the series, but not at this time of day.
+    /// The values are usual for the series, but not at this time or in this order.
     PatternBreak,
     /// The series swings much more, or much less, than it did.
     Volatility,
@@ -98,7 +98,7 @@ impl fmt::Display for Reason {
             Self::Spike => "far above the expected value",
             Self::Drop => "far below the expected value",
             Self::LevelShift => "the recent average has moved to a new level",
-            Self::PatternBreak => "unlike this time on earlier days",
+            Self::PatternBreak => "unlike the earlier pattern",
             Self::Volatility => "swings much more, or much less, than before",
             Self::Isolated => "too few points have a similar value",
             Self::Silence => "the traffic has stopped",

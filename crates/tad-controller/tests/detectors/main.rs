@@ -6,6 +6,8 @@ mod bad_input;
 mod classic;
 mod cluster;
 mod rates;
+mod reference_cloud;
+mod reference_cross_validation;
 mod reference_nab;
 mod reference_series;
 mod traffic;

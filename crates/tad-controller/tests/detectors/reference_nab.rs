@@ -11,10 +11,10 @@ use crate::{detect_with, flagged, reference_path};
 const FALSE_ALARM_WEIGHT: f64 = 0.11;
 
 /// The first and last point of a labelled incident.
-type Window = (usize, usize);
+pub type Window = (usize, usize);
 
-#[derive(Debug, Default)]
-struct Tally {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
     total: f64,
     windows: usize,
     found: usize,
@@ -22,7 +22,7 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, points: usize, windows: &[Window], alarms: &[usize]) {
+    pub fn add(&mut self, points: usize, windows: &[Window], alarms: &[usize]) {
         let sigmoid = |p: f64| {
             if p > 3.0 {
                 -1.0
@@ -50,18 +50,18 @@ impl Tally {
         }
     }
 
-    fn score(&self) -> f64 {
+    pub fn score(&self) -> f64 {
         100.0 * (self.total + self.windows as f64) / (2 * self.windows) as f64
     }
 }
 
-struct File {
-    times: Vec<i64>,
-    values: Vec<f64>,
-    windows: Vec<Window>,
+pub struct File {
+    pub times: Vec<i64>,
+    pub values: Vec<f64>,
+    pub windows: Vec<Window>,
 }
 
-fn files() -> Vec<File> {
+pub fn files() -> Vec<File> {
     let read = |name: &str| std::fs::read_to_string(reference_path("tad/nab").join(name)).unwrap();
     let seconds = |text: &str| {
         Offset::UTC

@@ -1,9 +1,9 @@
 //! Finds the points at the same time on earlier days, by the clock and not by
 //! position, so that gaps and uneven spacing do not shift the pattern.
 
-use crate::detect::stats::{Average, middle};
+use crate::detect::stats::Average;
 
-const DAY: i64 = 86_400;
+pub(super) const DAY: i64 = 86_400;
 const WEEK: i64 = 7;
 
 /// How many days back to look: each of the last seven, and then two and three weeks.
@@ -54,7 +54,6 @@ impl<'a> Calendar<'a> {
             run_start: self.run_start,
             ..Earlier::default()
         };
-        let (mut days, mut weeks) = (Gathered::default(), Gathered::default());
         for (lag, cursor) in LAGS.into_iter().zip(&mut self.cursors) {
             let then = self.times[index].saturating_sub(lag * DAY);
             if index == 0 || then < self.times[0] {
@@ -79,14 +78,18 @@ impl<'a> Calendar<'a> {
                 _ => {}
             }
             if lag <= WEEK {
-                days.push(self.values[nearest]);
+                earlier.days.push(self.values[nearest]);
             }
             if lag >= WEEK {
-                weeks.push(self.values[nearest]);
+                earlier.weeks.push(self.values[nearest]);
             }
         }
-        (earlier.days, earlier.weeks) = (days.summarise(), weeks.summarise());
         earlier
+    }
+
+    /// The usual seconds between points.
+    pub(super) fn interval(&self) -> f64 {
+        self.interval.value()
     }
 
     fn note_interval(&mut self, index: usize) {
@@ -104,45 +107,43 @@ impl<'a> Calendar<'a> {
     }
 }
 
+/// The values at this time on earlier days, or in earlier weeks.
 #[derive(Default)]
-struct Gathered {
+pub(super) struct Samples {
+    /// In ascending order.
     values: [f64; WEEK as usize],
     len: usize,
 }
 
-impl Gathered {
-    fn push(&mut self, value: f64) {
+impl Samples {
+    /// Sorts by exchanges without branches, which is fastest for so few values.
+    fn push(&mut self, mut value: f64) {
+        for slot in &mut self.values[..self.len] {
+            let lower = if *slot < value { *slot } else { value };
+            value = if *slot > value { *slot } else { value };
+            *slot = lower;
+        }
         self.values[self.len] = value;
         self.len += 1;
     }
 
-    fn summarise(mut self) -> Samples {
-        Samples {
-            middle: middle(&mut self.values[..self.len]),
-            len: self.len,
-        }
-    }
-}
-
-/// The values at this time on earlier days, or in earlier weeks.
-#[derive(Default)]
-pub(super) struct Samples {
-    middle: Option<(f64, f64)>,
-    len: usize,
-}
-
-impl Samples {
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
+    /// The two middle values, which are the same one if the count is odd.
+    fn middle(&self) -> Option<(f64, f64)> {
+        let last = self.len.checked_sub(1)?;
+        Some((self.values[last / 2], self.values[self.len / 2]))
+    }
+
     pub(super) fn median(&self) -> Option<f64> {
-        self.middle.map(|(low, high)| low.midpoint(high))
+        self.middle().map(|(low, high)| low.midpoint(high))
     }
 
     /// Any number between the two middle values is a median. The one nearest to
-    /// `value` gives it the benefit of the doubt when two days disagree.
+    /// `value` counts, so a value between two days that disagree is normal.
     pub(super) fn median_towards(&self, value: f64) -> Option<f64> {
-        self.middle.map(|(low, high)| value.max(low).min(high))
+        self.middle().map(|(low, high)| value.max(low).min(high))
     }
 }

@@ -3,7 +3,10 @@
 use super::views::Alarm;
 use crate::detect::Reason;
 
-/// An incident speaks again when it gets this many times worse.
+/// An incident ends after this many seconds without an unusual point.
+const CALM: f64 = 4.0 * 3600.0;
+
+/// An incident gets another alarm when it becomes this many times worse.
 const ESCALATION: f64 = 2.0;
 
 #[derive(Default)]
@@ -11,7 +14,7 @@ pub(super) struct Incident {
     /// The first point that would belong to a new incident.
     end: usize,
     worst: f64,
-    /// A drop that follows a spike is news, and so is the reverse. Once.
+    /// The reason of the first alarm. A spike that turns into a drop, or back, gets one more alarm.
     direction: Option<Reason>,
 }
 
@@ -20,8 +23,8 @@ impl Incident {
         index < self.end
     }
 
-    /// Whether `alarm` at point `index` says something that has not been said.
-    pub(super) fn admits(&mut self, index: usize, alarm: &Alarm) -> bool {
+    /// Whether `alarm` at point `index` says something new. Points are `interval` seconds apart.
+    pub(super) fn admits(&mut self, index: usize, alarm: &Alarm, interval: f64) -> bool {
         let opens = !self.covers(index);
         if opens {
             self.worst = 0.0;
@@ -37,8 +40,8 @@ impl Incident {
         }
         let escalates = alarm.severity > ESCALATION * self.worst;
         self.worst = self.worst.max(alarm.severity);
-        // A short series cannot afford a long silence.
-        self.end = index + (index / 8).clamp(5, 30);
+        // A young series gets a shorter pause, or one incident would cover most of it.
+        self.end = index + (index / 8).min((CALM / interval) as usize).clamp(5, 100);
         opens || reverses || escalates
     }
 }

@@ -1,23 +1,26 @@
-//! AUTO: flags what a series has not done before.
+//! AUTO on a series in any unit: flags what the series has not done before.
 //!
-//! Each point is looked at through nine views, such as the value itself, its
-//! recent average, or its distance from the same time on earlier days. All obey one
-//! rule: a reading is an anomaly when it is both far outside that view's noise and
-//! clearly beyond the peaks that the view remembers. The first test keeps steady
-//! noise quiet, and the second keeps recurring bursts quiet.
+//! Each point is looked at through several [views], such as the value itself, its recent
+//! average, or its distance from the same time on earlier days. All obey one rule: a reading is
+//! an anomaly when it is both far outside that view's noise and clearly beyond the peaks that
+//! the view remembers. The first test keeps steady noise quiet, and the second keeps recurring
+//! bursts quiet.
 //!
-//! One pass, in constant time per point. Every limit is a ratio, so units cancel.
+//! It takes one pass, and constant time for each point. Every limit is a ratio, so the unit
+//! does not matter.
 
 mod calendar;
 mod incident;
 mod peaks;
+mod shape;
 mod view;
 mod views;
 
 use super::{Anomaly, episode::Episode, stats::Average};
-use calendar::Calendar;
+use calendar::{Calendar, DAY};
 use incident::Incident;
 use view::Bar;
+pub use view::Limits;
 use views::{LOCAL, Point, Views, local_level};
 
 /// No point is judged until this many have been seen.
@@ -27,11 +30,15 @@ pub(super) const WARM_UP: usize = 20;
 /// in a series that was perfectly constant.
 const SMALLEST_CHANGE: f64 = 0.005;
 
-/// Far beyond any throughput, and leaves room to add and subtract.
-const LARGEST_VALUE: f64 = 1e300;
+/// Far beyond any throughput, and small enough to square.
+const LARGEST_VALUE: f64 = 1e150;
+
+/// The limits start twice as wide, and narrow over this many seconds: the first days of a daily
+/// cycle set many records.
+const YOUTH: f64 = 2.0 * DAY as f64;
 
 /// The expected value of each point, and the points that open an incident.
-pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64>, Vec<Episode>) {
+pub(super) fn judge(times: &[i64], values: &[f64], limits: Limits) -> (Vec<f64>, Vec<Episode>) {
     let bounded = |value: &f64| value.clamp(-LARGEST_VALUE, LARGEST_VALUE);
     let values: Vec<f64> = values.iter().map(bounded).collect();
     let mut calendar = Calendar::new(times, &values);
@@ -39,7 +46,7 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
     let mut forecaster = Forecaster::new();
     let mut incident = Incident::default();
     let mut magnitude = Average::new(1000);
-    let mut bar = Bar::new(sensitivity);
+
     let mut expected = Vec::with_capacity(values.len());
     let mut episodes: Vec<Episode> = Vec::new();
     for (index, &value) in values.iter().enumerate().take(times.len()) {
@@ -50,7 +57,12 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
         let forecasts = [usual, local_level(recent), day, week];
         let mut forecast = forecaster.best(forecasts).unwrap_or(value);
 
-        bar.floor = SMALLEST_CHANGE * magnitude.add(value.abs());
+        let age = times[index].abs_diff(times[0]) as f64;
+        let bar = Bar {
+            limits,
+            floor: SMALLEST_CHANGE * magnitude.add(value.abs()),
+            caution: 2.0 - (age / YOUTH).min(1.0),
+        };
         let point = Point {
             index,
             value,
@@ -63,7 +75,7 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
             if !incident.covers(index) {
                 episodes.push(Episode::starting_at(index));
             }
-            let is_news = incident.admits(index, &alarm);
+            let is_news = incident.admits(index, &alarm, calendar.interval());
             if is_news {
                 forecast = alarm.expected;
             }
@@ -79,7 +91,8 @@ pub(super) fn judge(times: &[i64], values: &[f64], sensitivity: f64) -> (Vec<f64
         if let Some(episode) = episodes.last_mut() {
             episode.ongoing = incident.covers(index);
         }
-        // Or the forecast that merely follows an incident would become the expectation.
+        // During an incident the best forecast is the one that follows it, which is not what
+        // was expected.
         if !incident.covers(index) {
             forecaster.mark(forecasts, value);
         }

@@ -1,59 +1,84 @@
-//! The highest peaks of a stream, counting each episode once.
+//! The peaks that a view remembers: the highest reading of each stretch of points.
 
-/// A height that this many episodes have reached is a habit.
+use crate::detect::stats::SortedWindow;
+
+/// How many peaks are remembered.
+const MEMORY: usize = 500;
+
+/// The common peak is higher than this share of all peaks.
+const COMMON: f64 = 0.8;
+
+/// A height is a habit once this many peaks were within [`SIMILAR`] times of it.
 const HABIT: usize = 3;
+const SIMILAR: f64 = 1.3;
 
 pub(super) struct Peaks {
-    /// Of the finished episodes, in descending order.
-    highest: [f64; HABIT],
-    episodes: usize,
-    /// The episode under way, which is no precedent for its own readings.
+    finished: SortedWindow,
+    /// The stretch under way. It does not count yet, or an incident would excuse itself.
     peak: f64,
     length: usize,
-}
-
-impl Default for Peaks {
-    fn default() -> Self {
-        Self {
-            highest: [f64::NEG_INFINITY; HABIT],
-            episodes: 0,
-            peak: f64::NEG_INFINITY,
-            length: 0,
-        }
-    }
+    /// The highest of `finished` and `peak`, kept because every reading is compared with it.
+    extreme: f64,
 }
 
 impl Peaks {
+    pub(super) fn new() -> Self {
+        Self {
+            finished: SortedWindow::new(MEMORY),
+            peak: f64::NEG_INFINITY,
+            length: 0,
+            extreme: f64::NEG_INFINITY,
+        }
+    }
+
     /// The highest peak.
     pub(super) fn record(&self) -> f64 {
-        self.highest[0]
+        (self.finished.sorted().last().copied()).unwrap_or(f64::NEG_INFINITY)
     }
 
-    /// The highest reading, that of the episode under way included.
+    /// The highest reading, including the stretch under way.
     pub(super) fn extreme(&self) -> f64 {
-        self.record().max(self.peak)
+        self.extreme
     }
 
-    /// The height that is reached again and again. One or two incidents do not
-    /// move it, so they do not hide the next.
-    pub(super) fn habit(&self) -> f64 {
-        self.highest[(self.episodes / 2).min(HABIT - 1)]
+    /// A height that is reached often. A few incidents do not move it, so they do not hide
+    /// the next one.
+    pub(super) fn common(&self) -> f64 {
+        let peaks = self.finished.sorted();
+        let rank = (peaks.len() as f64 * COMMON) as usize;
+        peaks.get(rank).copied().unwrap_or(f64::NEG_INFINITY)
     }
 
-    /// Adds a reading, and ends the episode once it is longer than `episode`.
-    pub(super) fn observe(&mut self, reading: f64, episode: usize) {
+    /// The highest height that several peaks have reached.
+    pub(super) fn repeated(&self) -> f64 {
+        let peak = self.finished.sorted().iter().nth_back(HABIT - 1);
+        peak.copied().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    /// Whether several peaks were about `height` above `centre`. With `or_higher`, higher peaks
+    /// count too: an average passes through every height on the way to its peak.
+    pub(super) fn is_habit(&self, centre: f64, height: f64, or_higher: bool) -> bool {
+        let peaks = self.finished.sorted();
+        let below = |height: f64| peaks.partition_point(|&peak| peak < centre + height);
+        let end = if or_higher {
+            peaks.len()
+        } else {
+            below(height * SIMILAR)
+        };
+        end >= below(height / SIMILAR) + HABIT
+    }
+
+    /// Adds a reading, and ends the stretch once it is longer than `stretch`.
+    pub(super) fn observe(&mut self, reading: f64, stretch: usize) {
         if reading > self.peak {
             self.peak = reading;
+            self.extreme = self.extreme.max(reading);
         }
         self.length += 1;
-        if self.length <= episode {
-            return;
+        if self.length > stretch {
+            self.finished.add(self.peak);
+            self.extreme = self.record();
+            (self.peak, self.length) = (f64::NEG_INFINITY, 0);
         }
-        let mut peak = self.peak;
-        for rank in &mut self.highest {
-            (*rank, peak) = (rank.max(peak), rank.min(peak));
-        }
-        self.episodes += 1;
-        (self.peak, self.length) = (f64::NEG_INFINITY, 0);
     }
 }

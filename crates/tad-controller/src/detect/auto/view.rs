@@ -8,40 +8,50 @@ use crate::detect::stats::{Average, median};
 /// Roughly how many readings define a view's centre and noise.
 const MEMORY: usize = 2000;
 
-/// The standard deviation of Gaussian noise, in mean absolute deviations.
-const SIGMA_PER_DEVIATION: f64 = 1.25;
-
-/// The limit is doubled while a view has only this many readings, or more if it is smoothed.
-const CAUTION: f64 = 10.0;
-
-/// An anomaly teaches the noise estimate no more than this many times the limit.
+/// An anomaly counts towards the noise as if it were at most this many times the limit.
 const CLIP: f64 = 2.0;
+
+/// A view's limit is twice as wide after this many readings, and more if it is smoothed.
+const FEW_READINGS: f64 = 10.0;
+
+/// The limit of a smoothed view is this many times wider, as its noise is less well known.
+const SMOOTHED_CAUTION: f64 = 1.2;
 
 /// How many points a daily event may come early or late.
 const JITTER: usize = 2;
 
-/// How far out a reading must be.
-pub(super) struct Bar {
-    /// In standard deviations of the view's noise.
-    sigmas: f64,
-    /// As a multiple of the highest peak so far.
-    over_record: f64,
-    /// As a multiple of the peak that is reached again and again. The lower of the two counts.
-    over_habit: f64,
-    /// In the series' own unit.
-    pub(super) floor: f64,
+/// How far from a view's centre a reading must be, for AUTO on a series in any unit.
+/// `sensitivity` moves all three together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    /// It must be beyond this many standard deviations of the view's noise,
+    pub sigmas: f64,
+    /// and either beyond this multiple of the highest peak so far,
+    pub over_record: f64,
+    /// or beyond this multiple of a common peak, at a height that is no habit.
+    pub over_common: f64,
 }
 
-impl Bar {
-    pub(super) fn new(sensitivity: f64) -> Self {
+impl Limits {
+    /// The limits for a sensitivity from 0 to 1. The default is 0.5.
+    pub fn for_sensitivity(sensitivity: f64) -> Self {
         let strictness = 4.0_f64.powf(1.0 - 2.0 * sensitivity);
         Self {
             sigmas: 5.0 * strictness.powf(0.25),
             over_record: 1.0 + 0.2 * strictness,
-            over_habit: 1.0 + 0.75 * strictness,
-            floor: 0.0,
+            over_common: 1.0 + 1.75 * strictness.sqrt(),
         }
     }
+}
+
+/// The limits at one point.
+#[derive(Clone, Copy)]
+pub(super) struct Bar {
+    pub(super) limits: Limits,
+    /// The smallest distance that can be an anomaly, in the series' own unit.
+    pub(super) floor: f64,
+    /// Every limit is multiplied by at least this.
+    pub(super) caution: f64,
 }
 
 /// A reading beyond its limit.
@@ -52,16 +62,17 @@ pub(super) struct Finding {
     pub(super) severity: f64,
 }
 
-/// A moving average of some input, and what is normal for it.
+/// A moving average of some input, and what is normal for it: its centre, noise and peaks.
 pub(super) struct View {
     span: usize,
     smoothed: Average,
     /// The reading at each point of the series, or NaN where there was none.
     readings: Vec<f64>,
-    /// Readings wait here for a span, so that a slow change cannot excuse itself.
+    /// Readings wait here for a span before they are learned, or a slow change would move the
+    /// centre along with it.
     pending: VecDeque<f64>,
     centre: Average,
-    noise: Average,
+    variance: Average,
     highs: Peaks,
     /// Negated, so that the lowest is the greatest.
     lows: Peaks,
@@ -75,9 +86,9 @@ impl View {
             readings: Vec::new(),
             pending: VecDeque::with_capacity(span),
             centre: Average::new(MEMORY),
-            noise: Average::new(MEMORY),
-            highs: Peaks::default(),
-            lows: Peaks::default(),
+            variance: Average::new(MEMORY),
+            highs: Peaks::new(),
+            lows: Peaks::new(),
         }
     }
 
@@ -91,6 +102,16 @@ impl View {
 
     pub(super) fn centre(&self) -> f64 {
         self.centre.value()
+    }
+
+    /// The latest reading is higher or lower than all but a few peaks.
+    pub(super) fn is_at_extreme(&self) -> bool {
+        self.reading() > self.highs.repeated() || -self.reading() > self.lows.repeated()
+    }
+
+    /// From the lowest to the highest reading that several stretches have reached.
+    pub(super) fn range(&self) -> f64 {
+        (self.highs.repeated() + self.lows.repeated()).max(0.0)
     }
 
     pub(super) fn is_smoothed(&self) -> bool {
@@ -116,7 +137,8 @@ impl View {
         }
         let deviation = reading - self.centre();
         let (mut finding, mut lesson) = (None, reading);
-        if let Some(limit) = self.limit(deviation, precedents, bar)
+        if self.stands_out(reading, bar)
+            && let Some(limit) = self.limit(deviation, precedents, bar)
             && deviation.abs() > limit
         {
             finding = Some(Finding {
@@ -130,30 +152,47 @@ impl View {
         finding
     }
 
+    /// A quick test that nearly every normal reading fails, and that every anomaly passes.
+    fn stands_out(&self, reading: f64, bar: &Bar) -> bool {
+        let in_sigmas = (reading - self.centre()) / bar.limits.sigmas;
+        in_sigmas * in_sigmas >= self.variance.value()
+            || reading > self.highs.extreme()
+            || -reading > self.lows.extreme()
+    }
+
     /// The greatest normal distance from the centre, on the side of `deviation`.
     /// `None` while the view has seen too little, or if it has been this far out before.
+    #[cold]
     fn limit(&self, deviation: f64, precedents: &[Option<usize>], bar: &Bar) -> Option<f64> {
-        let learned = self.centre.count();
-        if learned < (3 * self.span).max(15) {
+        if self.centre.count() < (3 * self.span).max(15) {
             return None;
         }
         let side = deviation.signum();
         let peaks = if side > 0.0 { &self.highs } else { &self.lows };
         let reach = |peak: f64| (peak - side * self.centre()).max(0.0);
-        let seen = (reach(peaks.record()) * bar.over_record)
-            .min(reach(peaks.habit()) * bar.over_habit)
-            .max(bar.floor);
+        let Limits {
+            sigmas,
+            over_record,
+            over_common,
+        } = bar.limits;
+        let (record, common) = (
+            reach(peaks.record()) * over_record,
+            reach(peaks.common()) * over_common,
+        );
+        let is_habit = || peaks.is_habit(side * self.centre(), deviation.abs(), self.is_smoothed());
+        let is_rare = deviation.abs() > common && !is_habit();
+        let seen = if is_rare { record.min(common) } else { record }.max(bar.floor);
         if deviation.abs() <= seen {
             return None;
         }
-        let mut noise = SIGMA_PER_DEVIATION * bar.sigmas * self.noise.value();
+        let mut noise = sigmas * self.variance.value().sqrt();
         // Bursts and cycles swell the noise estimate, which would hide an outage between them.
         let extreme = reach(peaks.extreme());
         if !self.is_smoothed()
             && deviation.abs() > extreme
             && let Some(step) = self.usual_step()
         {
-            noise = noise.min(extreme + bar.sigmas * step);
+            noise = noise.min(extreme + sigmas * step);
         }
         let around = |&at: &usize| {
             self.readings
@@ -163,8 +202,15 @@ impl View {
         };
         let on_schedule = precedents.iter().flatten().flat_map(around);
         let scheduled = on_schedule.fold(0.0, |most, x| reach(side * x).max(most));
-        let limit = noise.max(seen).max(scheduled * bar.over_record);
-        Some(limit * (1.0 + CAUTION * (self.span as f64).sqrt() / learned as f64))
+        let limit = noise.max(seen).max(scheduled * over_record);
+        let inexperience =
+            1.0 + FEW_READINGS * (self.span as f64).sqrt() / self.centre.count() as f64;
+        let smoothing = if self.is_smoothed() {
+            SMOOTHED_CAUTION
+        } else {
+            1.0
+        };
+        Some(limit * smoothing * bar.caution.max(inexperience))
     }
 
     /// The median change between the latest readings.
@@ -189,12 +235,12 @@ impl View {
         };
         if let Some(lesson) = due {
             if self.centre.count() > 0 {
-                self.noise.add((lesson - self.centre()).abs());
+                self.variance.add((lesson - self.centre()).powi(2));
             }
             self.centre.add(lesson);
         }
-        let episode = (self.smoothed.count() / 8).clamp(3, 60).max(self.span);
-        self.highs.observe(reading, episode);
-        self.lows.observe(-reading, episode);
+        let stretch = (self.smoothed.count() / 8).clamp(3, 60).max(self.span);
+        self.highs.observe(reading, stretch);
+        self.lows.observe(-reading, stretch);
     }
 }

@@ -1,28 +1,40 @@
-//! The nine views of a series, and the reason that each gives for an alarm.
+//! The views of a series, and the reason that each gives for an alarm.
 
 use super::calendar::Earlier;
+use super::shape::Shape;
 use super::view::{Bar, Finding, View};
 use crate::detect::Reason;
-use crate::detect::stats::{Average, MovingMedian, median};
+use crate::detect::stats::{Average, SortedWindow};
 
 /// How many points each smoothed view averages.
-const SHORT_LEVEL: usize = 6;
-const LONG_LEVEL: usize = 36;
+const LEVEL: usize = 36;
 const BASELINE: usize = 15;
 const ROUGHNESS: usize = 24;
 const PATTERN: usize = 12;
 
-/// As a share of the height of a daily burst or peak.
+/// The points in a block, for each view of the shape.
+const BLOCKS: [usize; 2] = [4, 16];
+
+/// A new shape must differ from its best match by this share of the series' range.
+const SMALLEST_SHAPE: f64 = 0.1;
+
+/// One point is compared with few earlier days, so that view gets limits this many times wider.
+const DAILY_CAUTION: f64 = 1.5;
+
+/// A daily burst or peak may differ by this share of its height.
 const BURST_LEEWAY: f64 = 0.2;
 
 /// How many points make "just before".
 pub(super) const LOCAL: usize = 3;
 
+/// The median of the points just before.
 pub(super) fn local_level(recent: &[f64]) -> Option<f64> {
-    let mut copy = [0.0; LOCAL];
-    let copy = &mut copy[..recent.len()];
-    copy.copy_from_slice(recent);
-    median(copy)
+    match *recent {
+        [] => None,
+        [only] => Some(only),
+        [a, b] => Some(a.midpoint(b)),
+        [.., a, b, c] => Some(a.min(b).max(a.max(b).min(c))),
+    }
 }
 
 pub(super) struct Point<'a> {
@@ -66,11 +78,13 @@ impl Alarm {
 
 pub(super) struct Views {
     value: View,
-    /// Moving averages, which show a shift too small to see in one point.
-    levels: [View; 2],
+    /// The moving average, which shows a shift too small to see in one point.
+    level: View,
+    /// The distance from the most similar earlier stretch, at two scales.
+    shapes: [(Shape, View); 2],
     /// The moving median, which shows a shift underneath bursts.
     baseline: View,
-    median: MovingMedian,
+    median: SortedWindow,
     /// The step from the points just before, which shows a spike on a slope.
     step: View,
     /// The average size of a step.
@@ -87,9 +101,10 @@ impl Views {
     pub(super) fn new() -> Self {
         Self {
             value: View::new(1),
-            levels: [View::new(SHORT_LEVEL), View::new(LONG_LEVEL)],
+            level: View::new(LEVEL),
+            shapes: BLOCKS.map(|width| (Shape::new(width), View::of_smoothed(2 * width))),
             baseline: View::of_smoothed(BASELINE),
-            median: MovingMedian::new(BASELINE),
+            median: SortedWindow::new(BASELINE),
             step: View::new(1),
             roughness: View::new(ROUGHNESS),
             daily: [View::new(1), View::new(PATTERN)],
@@ -113,15 +128,12 @@ impl Views {
                 worst = Some(alarm);
             }
         };
-        let [_, long_level] = &self.levels;
-        let off_level = value - long_level.reading();
-        for view in &mut self.levels {
-            let usual = view.centre();
-            if let Some(finding) = view.observe(index, value, &precedents, bar) {
-                raise(Alarm::new(finding, Reason::LevelShift, usual));
-            }
+        let (off_level, usual) = (value - self.level.reading(), self.level.centre());
+        if let Some(finding) = self.level.observe(index, value, &precedents, bar) {
+            raise(Alarm::new(finding, Reason::LevelShift, usual));
         }
-        if let Some(baseline) = self.median.add(value) {
+        self.median.add(value);
+        if let Some(baseline) = self.median.median().filter(|_| self.median.is_full()) {
             let usual = self.baseline.centre();
             if let Some(finding) = self.baseline.observe(index, baseline, &precedents, bar) {
                 raise(Alarm::new(finding, Reason::LevelShift, usual));
@@ -136,7 +148,7 @@ impl Views {
                 raise(Alarm::new(finding, Reason::Volatility, point.forecast));
             }
         }
-        // The level between bursts, but never zero, which would damp everything away.
+        // The level between bursts. It must not be zero, as distances are scaled by it below.
         let ordinary = self.baseline.centre().abs().max(point.magnitude / 10.0);
         let [sharp, smooth] = &mut self.daily;
         // A weekend differs from the days before it, but no more than the last one did.
@@ -149,7 +161,7 @@ impl Views {
             let Some(usual) = samples.median_towards(value) else {
                 continue;
             };
-            // Against a single earlier day, that day's incident would echo in this one.
+            // With only one earlier day, an incident on that day would raise an alarm today.
             let trusted = samples.len() > 1 && fit.holds();
             // A burst that comes on time may differ a little in size.
             let matters =
@@ -161,16 +173,42 @@ impl Views {
             } else {
                 1.0
             };
-            if let Some(finding) = view.observe(index, damping * (value - usual), &[precedent], bar)
+            let extra = if view.is_smoothed() {
+                1.0
+            } else {
+                DAILY_CAUTION
+            };
+            let bar = Bar {
+                caution: bar.caution * extra,
+                ..*bar
+            };
+            if let Some(finding) =
+                view.observe(index, damping * (value - usual), &[precedent], &bar)
                 && trusted
                 && matters
             {
+                let finding = Finding {
+                    severity: finding.severity * extra,
+                    ..finding
+                };
                 raise(match (fit.is_cyclic(), view.is_smoothed()) {
                     (true, _) => Alarm::new(finding, Reason::PatternBreak, usual),
                     (false, true) => Alarm::new(finding, Reason::LevelShift, usual),
                     (false, false) => Alarm::jump(finding, usual),
                 });
             }
+        }
+        // The shape is the vaguest view. It speaks only if no other does, and never escalates.
+        if self.is_new_shape(point, earlier, bar) && worst.is_none() {
+            let finding = Finding {
+                above: true,
+                severity: 1.0,
+            };
+            worst = Some(if self.level.is_at_extreme() {
+                Alarm::new(finding, Reason::LevelShift, self.level.centre())
+            } else {
+                Alarm::new(finding, Reason::PatternBreak, point.forecast)
+            });
         }
         // A value out of range is the plainest explanation, whatever else it upset.
         let Some(finding) = self.value.observe(index, value, &precedents, bar) else {
@@ -181,6 +219,26 @@ impl Views {
             out_of_range: true,
             ..Alarm::jump(finding, point.forecast)
         })
+    }
+
+    /// Shows the point to the views of the shape, and says whether one of them finds it new.
+    fn is_new_shape(&mut self, point: &Point, earlier: &Earlier, bar: &Bar) -> bool {
+        let bar = Bar {
+            floor: bar.floor.max(SMALLEST_SHAPE * self.value.range()),
+            ..*bar
+        };
+        let precedents = [earlier.yesterday, earlier.last_week];
+        let mut is_new = false;
+        for (shape, view) in &mut self.shapes {
+            let Some(distance) = shape.add(point.value) else {
+                continue;
+            };
+            let finding = view.observe(point.index, distance, &precedents, &bar);
+            // Points from both sides of a gap make a shape that the series never had.
+            let is_whole = point.index - earlier.run_start >= shape.points();
+            is_new |= is_whole && finding.is_some_and(|finding| finding.above);
+        }
+        is_new
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::detect::stats::{Average, MovingMedian, median};
+use crate::detect::stats::{Average, SortedWindow, median};
 
 pub(super) const DAY: u32 = 24 * 60;
 
@@ -57,7 +57,7 @@ pub(super) struct History {
     first_traffic: Option<usize>,
     /// The first bucket after the latest incident.
     pub(super) calm_since: usize,
-    level: MovingMedian,
+    level: SortedWindow,
     mean: Average,
     usual: f64,
 }
@@ -66,7 +66,7 @@ impl History {
     /// For a series that has had `idle` empty buckets before its first.
     pub(super) fn new(clock: Clock, idle: usize) -> Self {
         let span = clock.window(LEVEL) | 1;
-        let mut level = MovingMedian::new(span);
+        let mut level = SortedWindow::new(span);
         for _ in 0..idle.min(span) {
             level.add(0.0);
         }
@@ -115,7 +115,7 @@ impl History {
 
     pub(super) fn add(&mut self, rate: f64, in_incident: bool) {
         let (index, span) = (self.rates.len(), self.clock.window(LEVEL));
-        let level = self.level.value().unwrap_or(rate);
+        let level = self.level.median().unwrap_or(rate);
         self.rates.push(rate);
         self.levels.push(level);
         self.level.add(rate);
