@@ -215,3 +215,50 @@ fn a_reader_that_leaves_early_is_no_error() {
         .unwrap();
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_counter_is_judged_by_its_rate_and_its_reset_is_no_incident() {
+    let mut reading = 5_000_000_000_u64;
+    let row = |minute: u64| {
+        reading += if (91..94).contains(&minute) {
+            600_000_000
+        } else {
+            60_000_000
+        };
+        if minute == 50 {
+            reading = 1000;
+        }
+        format!("{},{reading}\n", 60 * minute)
+    };
+    let input: String = (0..120).map(row).collect();
+    let outcome = detect(&["-a", "AUTO", "-o", "csv", "--counter"], &input);
+    let rows: Vec<&str> = outcome.stdout.lines().skip(1).collect();
+    assert_eq!(rows, [",1970-01-01T01:31:00Z,10000000,1000000,true"]);
+    assert!(
+        detect(&["-a", "AUTO"], &input)
+            .stderr
+            .contains("pass --counter")
+    );
+}
+
+#[test]
+fn minimums_silence_a_small_or_short_anomaly() {
+    for (flag, value, anomalies) in [
+        ("--min-throughput", "900", 1),
+        ("--min-throughput", "901", 0),
+        ("--min-duration", "1m", 1),
+        ("--min-duration", "30m", 0),
+    ] {
+        let outcome = detect(
+            &["-a", "AUTO", "-o", "csv", flag, value],
+            &traffic("web", 900),
+        );
+        assert_eq!(
+            outcome.stdout.lines().count(),
+            1 + anomalies,
+            "{flag} {value}"
+        );
+    }
+    let outcome = detect(&["-a", "AUTO", "--min-duration", "5"], &traffic("web", 900));
+    assert!(!outcome.passed && outcome.stderr.contains("--min-duration must be in s, m"));
+}

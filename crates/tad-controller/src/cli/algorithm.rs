@@ -2,9 +2,10 @@
 
 use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use common::timetable::duration;
 
 use crate::api::JobParameters;
-use crate::detect::{Algorithm, Detector};
+use crate::detect::{Algorithm, Detector, Minimums};
 
 #[derive(clap::Args, Clone, Debug)]
 pub(super) struct AlgorithmArgs {
@@ -31,13 +32,15 @@ pub(super) struct AlgorithmArgs {
     /// DBSCAN: how many neighbours, the point included, make a cluster [default: 4]
     #[arg(long, help_heading = "Tuning")]
     min_samples: Option<i64>,
+    /// Leave out anomalies whose seen and expected values are both under this. For flows, in bits a second
+    #[arg(long, value_name = "VALUE", help_heading = "Tuning")]
+    min_throughput: Option<f64>,
+    /// Report an incident only once it has lasted this long, such as 5m
+    #[arg(long, value_name = "DURATION", help_heading = "Tuning")]
+    min_duration: Option<String>,
 }
 
 impl AlgorithmArgs {
-    #[allow(
-        clippy::needless_update,
-        reason = "the spec has more parameters than flags"
-    )]
     pub(super) fn parameters(&self) -> JobParameters {
         JobParameters {
             alpha: self.alpha,
@@ -45,14 +48,29 @@ impl AlgorithmArgs {
             eps: self.eps,
             min_samples: self.min_samples,
             sensitivity: self.sensitivity,
-            ..JobParameters::default()
+            min_throughput: self.min_throughput,
+            min_duration: self.min_duration.clone(),
         }
     }
 
     pub(super) fn detector(&self) -> Result<Detector> {
-        Detector::new(self.algo, &self.parameters().into()).map_err(|error| {
-            let flag = error.name.replace("minSamples", "min-samples");
-            anyhow!("--{flag} {}", error.problem)
-        })
+        let duration = self.min_duration.as_deref().map(|text| {
+            let parsed = duration::parse(text).and_then(|given| given.try_into().ok());
+            parsed.ok_or_else(|| anyhow!("--min-duration must be {}, not {text:?}", duration::FORM))
+        });
+        let minimums = Minimums {
+            throughput: self.min_throughput,
+            duration: duration.transpose()?,
+        };
+        let detector = Detector::new(self.algo, &self.parameters().into());
+        detector
+            .and_then(|detector| detector.with_minimums(minimums))
+            .map_err(|error| {
+                let flag = error
+                    .name
+                    .replace("minSamples", "min-samples")
+                    .replace("minThroughput", "min-throughput");
+                anyhow!("--{flag} {}", error.problem)
+            })
     }
 }

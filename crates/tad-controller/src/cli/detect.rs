@@ -1,4 +1,4 @@
-//! `detect`: runs a detector on a CSV file, with no cluster.
+//! `detect`: runs a detector on a file, with no cluster.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -26,7 +26,8 @@ const COLUMNS: [&str; 6] = [
 pub struct DetectArgs {
     #[command(flatten)]
     algorithm: AlgorithmArgs,
-    /// A CSV file with a time column and a value column, or - for standard input
+    /// A CSV file with a time column and a value column, a reply of Prometheus's query_range,
+    /// or - for standard input
     #[arg(short, long, value_name = "FILE")]
     input: PathBuf,
     /// Print every point, not only the anomalies
@@ -38,6 +39,9 @@ pub struct DetectArgs {
     /// Also write a web page that plots the worst series
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// The unit to show in the report, such as B/s [default: the one that the file names]
+    #[arg(long, requires = "report")]
+    unit: Option<String>,
     #[command(flatten)]
     reading: InputArgs,
 }
@@ -64,6 +68,7 @@ pub(super) fn execute(args: &DetectArgs) -> Result<()> {
     let columns = &COLUMNS[..COLUMNS.len() - usize::from(args.output != Format::Table)];
     let mut printer = Printer::new(args.output, columns, None)?;
     let mut report = Report::new(source, detector.algorithm());
+    report.set_unit(args.unit.as_ref().unwrap_or(&input.unit));
     let mut totals = Totals::default();
     for (name, points) in input.series {
         let (times, values): (Vec<i64>, Vec<f64>) = points

@@ -74,7 +74,7 @@ pub(super) fn time_label(seconds: i64, format: &str) -> String {
 }
 
 /// Four significant digits with an SI prefix, such as `4.005 G`.
-pub(super) fn quantity(value: f64) -> String {
+fn quantity(value: f64) -> String {
     let round = |x: f64| format!("{x:.3e}").parse().unwrap_or(x);
     let value = round(value);
     if value != 0.0 && !(1e-4..1e21).contains(&value.abs()) {
@@ -95,20 +95,19 @@ pub(super) fn quantity(value: f64) -> String {
 }
 
 /// Bits a second for people, such as `12.5 Mbit/s`.
-#[allow(dead_code, reason = "for alerts")]
 pub(crate) fn rate(bits_per_second: f64) -> String {
     with_unit(bits_per_second, "bit/s")
 }
 
-/// A quantity with its unit, such as `12.5 MB/s` or `80 B/s`.
+/// A quantity with its unit, such as `12.5 MB/s`, `80 B/s` or `1.5k requests`.
 pub(super) fn with_unit(value: f64, unit: &str) -> String {
-    let number = quantity(value);
-    let space = if number.contains(' ') || unit.is_empty() {
-        ""
-    } else {
-        " "
-    };
-    format!("{number}{space}{unit}")
+    let quantity = quantity(value);
+    let (number, prefix) = quantity.split_once(' ').unwrap_or((&quantity, ""));
+    match unit.split('/').next() {
+        _ if unit.is_empty() => quantity,
+        Some("" | "bit" | "b" | "B" | "bps" | "Bps") => format!("{number} {prefix}{unit}"),
+        _ => format!("{number}{prefix} {unit}"),
+    }
 }
 
 #[cfg(test)]
@@ -140,6 +139,13 @@ mod tests {
                 "{ticks:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_prefix_joins_only_a_unit_that_has_none() {
+        let shown = ["bit/s", "/s", "MB", ""].map(|unit| with_unit(1500.0, unit));
+        assert_eq!(shown, ["1.5 kbit/s", "1.5 k/s", "1.5k MB", "1.5 k"]);
+        assert_eq!(rate(80.0), "80 bit/s");
     }
 
     #[test]

@@ -2,18 +2,27 @@
 
 use std::fmt::{self, Write};
 
-use super::axis::{quantity, time_label, time_ticks, value_ticks};
+use super::axis::{time_label, time_ticks, value_ticks, with_unit};
 use super::{Mark, Plot};
 
 const WIDTH: f64 = 960.0;
 const HEIGHT: f64 = 230.0;
-const LEFT: f64 = 64.0;
+const LEFT: f64 = 92.0;
 const RIGHT: f64 = WIDTH - 40.0;
 const TOP: f64 = 12.0;
 const BOTTOM: f64 = HEIGHT - 26.0;
 
 /// A line breaks at a pause of this many usual intervals.
 const GAP: i64 = 10;
+
+/// What all plots of a page have in common.
+pub(super) struct Axes<'a> {
+    pub(super) start: i64,
+    pub(super) end: i64,
+    /// Escaped for HTML.
+    pub(super) unit: &'a str,
+    pub(super) with_expected: bool,
+}
 
 struct Frame {
     start: i64,
@@ -35,21 +44,16 @@ impl Frame {
     }
 }
 
-pub(super) fn draw(
-    page: &mut String,
-    plot: &Plot,
-    marks: &[&Mark],
-    with_expected: bool,
-) -> fmt::Result {
-    let times = || {
-        plot.times
-            .iter()
-            .copied()
-            .chain(marks.iter().map(|mark| mark.time))
-    };
-    let (Some(start), Some(end)) = (times().min(), times().max()) else {
+pub(super) fn draw(page: &mut String, plot: &Plot, marks: &[&Mark], axes: &Axes) -> fmt::Result {
+    let &Axes {
+        start,
+        end,
+        unit,
+        with_expected,
+    } = axes;
+    if plot.times.is_empty() && marks.is_empty() {
         return Ok(());
-    };
+    }
     let expected = plot
         .expected
         .iter()
@@ -76,7 +80,7 @@ pub(super) fn draw(
         r#"<div class="chart"><svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="Throughput over time">"#
     )?;
     for tick in ticks {
-        let (x, y, label) = (LEFT - 8.0, frame.y(tick), quantity(tick));
+        let (x, y, label) = (LEFT - 8.0, frame.y(tick), with_unit(tick, unit));
         writeln!(
             page,
             r#"<line x1="{LEFT}" x2="{RIGHT}" y1="{y:.1}" y2="{y:.1}"/><text x="{x}" y="{y:.1}" dy="4" text-anchor="end">{label}</text>"#
@@ -97,7 +101,7 @@ pub(super) fn draw(
         let (x, y) = (frame.x(mark.time), frame.y(mark.value));
         let (time, value, why) = (
             time_label(mark.time, "%F %T"),
-            quantity(mark.value),
+            with_unit(mark.value, unit),
             mark.why(),
         );
         writeln!(
@@ -123,7 +127,8 @@ fn line(
         * intervals
             .get(intervals.len() / 2)
             .map_or(1, |&usual| usual.max(1));
-    let points: Vec<(i64, f64)> = times.iter().copied().zip(values.iter().copied()).collect();
+    let points = times.iter().copied().zip(values.iter().copied());
+    let points: Vec<(i64, f64)> = points.filter(|(_, value)| !value.is_nan()).collect();
     write!(page, r#"<path class="{class}" d=""#)?;
     let mut previous = None;
     for column in points.chunk_by(|a, b| frame.x(a.0) as u32 == frame.x(b.0) as u32) {

@@ -5,15 +5,16 @@ mod axis;
 mod chart;
 mod totals;
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::path::Path;
 
 use anyhow::Context;
 
 use crate::detect::{Algorithm, Reason};
-#[allow(unused_imports, reason = "for alerts")]
 pub(crate) use axis::rate;
-use axis::{quantity, time_label};
+use axis::{time_label, with_unit};
+use chart::Axes;
 pub(crate) use totals::{Totals, anomalies};
 
 /// How many series are plotted.
@@ -28,6 +29,7 @@ const LISTED_AT_MOST: usize = 500;
 pub(crate) struct Plot {
     pub(crate) name: String,
     pub(crate) times: Vec<i64>,
+    /// NaN where the value is unknown.
     pub(crate) values: Vec<f64>,
     pub(crate) expected: Vec<f64>,
     /// In order of time.
@@ -58,6 +60,10 @@ pub(crate) struct Report {
     algorithm: Algorithm,
     /// Worst first, each with its severity.
     plots: Vec<(f64, Plot)>,
+    /// Escaped for HTML.
+    unit: String,
+    /// Who caused an anomaly, by its series and time.
+    contributors: BTreeMap<(String, i64), Vec<String>>,
 }
 
 impl Report {
@@ -66,7 +72,26 @@ impl Report {
             source,
             algorithm,
             plots: Vec::new(),
+            unit: "bit/s".to_owned(),
+            contributors: BTreeMap::new(),
         }
+    }
+
+    /// For values that are not in bits a second. Empty if the unit is not known.
+    pub(crate) fn set_unit(&mut self, unit: &str) {
+        self.unit = escape(unit);
+    }
+
+    /// Names the peers that caused the anomaly of `series` at `time`, one line for each.
+    #[allow(dead_code, reason = "only a job has contributors")]
+    pub(crate) fn add_contributors(
+        &mut self,
+        series: &str,
+        time: i64,
+        lines: impl IntoIterator<Item = impl ToString>,
+    ) {
+        let lines = lines.into_iter().map(|line| line.to_string()).collect();
+        self.contributors.insert((series.to_owned(), time), lines);
     }
 
     /// Whether a series with no anomaly would be plotted.
@@ -120,11 +145,21 @@ impl Report {
         };
         writeln!(
             page,
-            r#"<p class="muted">{extent}. Times are UTC. <span class="key value"></span>throughput {expected}<span class="key mark"></span>anomaly</p>"#
+            r#"<p class="muted">{extent}. All plots share one time axis, in UTC. <span class="key value"></span>throughput {expected}<span class="key mark"></span>anomaly</p>"#
         )?;
-        self.plots
-            .iter()
-            .try_for_each(|(_, plot)| self.section(page, plot))
+        let times = || {
+            self.plots.iter().flat_map(|(_, plot)| {
+                let marks = plot.marks.iter().map(|mark| mark.time);
+                plot.times.iter().copied().chain(marks)
+            })
+        };
+        let axes = Axes {
+            start: times().min().unwrap_or(0),
+            end: times().max().unwrap_or(0),
+            unit: &self.unit,
+            with_expected: self.has_expected(),
+        };
+        (self.plots.iter()).try_for_each(|(_, plot)| self.section(page, plot, &axes))
     }
 
     /// DBSCAN forecasts nothing: its `algoCalc` is always zero.
@@ -132,7 +167,7 @@ impl Report {
         self.algorithm != Algorithm::Dbscan
     }
 
-    fn section(&self, page: &mut String, plot: &Plot) -> fmt::Result {
+    fn section(&self, page: &mut String, plot: &Plot, axes: &Axes) -> fmt::Result {
         let name = escape(if plot.name.is_empty() {
             &self.source
         } else {
@@ -151,10 +186,10 @@ impl Report {
         let mut worst: Vec<&Mark> = plot.marks.iter().collect();
         worst.sort_by(|a, b| b.severity.total_cmp(&a.severity));
         worst.truncate(LISTED_AT_MOST);
-        chart::draw(page, plot, &worst, self.has_expected())?;
+        chart::draw(page, plot, &worst, axes)?;
 
         let (open, folded) = worst.split_at_mut(LISTED.min(plot.marks.len()));
-        self.table(page, open)?;
+        self.table(page, &plot.name, open)?;
         if !folded.is_empty() {
             let cut = if plot.marks.len() > LISTED_AT_MOST {
                 " (the rest are neither listed nor marked)"
@@ -166,33 +201,51 @@ impl Report {
                 "<details><summary>{} milder{cut}</summary>",
                 folded.len()
             )?;
-            self.table(page, folded)?;
+            self.table(page, &plot.name, folded)?;
             writeln!(page, "</details>")?;
         }
         writeln!(page, "</section>")
     }
 
-    fn table(&self, page: &mut String, marks: &mut [&Mark]) -> fmt::Result {
+    fn table(&self, page: &mut String, series: &str, marks: &mut [&Mark]) -> fmt::Result {
         if marks.is_empty() {
             return Ok(());
         }
         marks.sort_by_key(|mark| mark.time);
+        let peers = |mark: &Mark| {
+            let lines = self.contributors.get(&(series.to_owned(), mark.time));
+            lines.filter(|lines| !lines.is_empty())
+        };
+        let has_peers = marks.iter().any(|mark| peers(mark).is_some());
+        let who = if has_peers {
+            "<th>Who, and their share of the change"
+        } else {
+            ""
+        };
         writeln!(
             page,
-            "<table>\n<tr><th>Time<th>Throughput<th>Expected<th>Why"
+            "<table>\n<tr><th>Time<th>Throughput<th>Expected<th>Why{who}"
         )?;
         for mark in marks {
             let expected = if self.has_expected() {
-                quantity(mark.expected)
+                with_unit(mark.expected, &self.unit)
             } else {
                 "–".to_owned()
             };
-            let (time, value) = (time_label(mark.time, "%F %T"), quantity(mark.value));
-            writeln!(
+            let (time, value) = (
+                time_label(mark.time, "%F %T"),
+                with_unit(mark.value, &self.unit),
+            );
+            write!(
                 page,
                 "<tr><td>{time}<td>{value}<td>{expected}<td>{}",
                 mark.why()
             )?;
+            if let Some(lines) = peers(mark) {
+                let lines: Vec<String> = lines.iter().map(|line| escape(line)).collect();
+                write!(page, "<td>{}", lines.join("<br>"))?;
+            }
+            writeln!(page)?;
         }
         writeln!(page, "</table>")
     }
@@ -212,4 +265,74 @@ fn escape(text: &str) -> String {
         .replace('<', "&lt;")
         .replace('>', "&gt;")
         .replace('"', "&quot;")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plot(name: &str, start: i64, values: &[f64]) -> Plot {
+        let times: Vec<i64> = (start..).step_by(60).take(values.len()).collect();
+        let mark = Mark {
+            time: start,
+            value: values[0],
+            expected: 8e6,
+            reason: Some(Reason::Spike),
+            severity: 1.0,
+        };
+        Plot {
+            name: name.to_owned(),
+            times,
+            values: values.to_vec(),
+            expected: vec![8e6; values.len()],
+            marks: vec![mark],
+        }
+    }
+
+    fn page(report: &Report) -> String {
+        let mut page = String::new();
+        report.render(&mut page, "").unwrap();
+        page
+    }
+
+    #[test]
+    fn all_plots_share_one_time_axis_and_values_have_their_unit() {
+        let mut report = Report::new("job".to_owned(), Algorithm::Auto);
+        report.offer(plot("early", 0, &[8e7, 8e6]));
+        report.offer(plot("late", 7200, &[8e7, 8e6]));
+        let page = page(&report);
+        for label in [
+            ">Jan 1 00:00<",
+            ">Jan 1 02:00<",
+            ">40 Mbit/s<",
+            "<td>80 Mbit/s<td>8 Mbit/s<",
+        ] {
+            assert_eq!(page.matches(label).count(), 2, "{label}");
+        }
+    }
+
+    #[test]
+    fn contributors_stand_beside_their_anomaly_as_text() {
+        let mut report = Report::new("job".to_owned(), Algorithm::Auto);
+        report.offer(plot("web", 0, &[8e7]));
+        report.offer(plot("db", 0, &[8e7]));
+        report.add_contributors(
+            "web",
+            0,
+            ["shop/<b> port 443: 87%", "192.0.2.1 port 80: 9%"],
+        );
+        let page = page(&report);
+        let cell = "expected value<td>shop/&lt;b&gt; port 443: 87%<br>192.0.2.1 port 80: 9%";
+        assert_eq!(
+            (page.matches(cell).count(), page.matches("<th>Who").count()),
+            (1, 1)
+        );
+    }
+
+    #[test]
+    fn an_unknown_value_is_not_drawn() {
+        let mut report = Report::new("job".to_owned(), Algorithm::Auto);
+        report.offer(plot("web", 0, &[8e7, f64::NAN, 8e6]));
+        assert!(!page(&report).contains("NaN"));
+    }
 }

@@ -135,6 +135,20 @@ impl Layout {
         })
     }
 
+    /// The unit that the value column's name gives, as in `Value (B/s)`. Antrea's `throughput`
+    /// is in bits a second.
+    pub(super) fn unit(&self) -> &str {
+        let name = match &self.values[..] {
+            [(at, None)] => self.header.get(*at).map_or("", String::as_str),
+            _ => "",
+        };
+        match name.split(['(', '[', ')', ']']).nth(1) {
+            Some(unit) => unit.trim(),
+            None if simplify(name) == "throughput" => "bit/s",
+            None => "",
+        }
+    }
+
     pub(super) fn time<'a>(&self, row: &'a Row) -> Cow<'a, str> {
         join(self.time.iter().map(|&at| row.cell(at)))
     }

@@ -1,27 +1,26 @@
-//! Reads time series from CSV, as spreadsheets, Grafana and ClickHouse export it.
-//!
-//! What a file leaves open (`01/02/2024`, `1,234`) is settled by its other rows or
-//! by a flag, and is otherwise an error. Nothing is guessed row by row.
+//! Reads time series from a file: CSV, or a reply of Prometheus.
 
+mod counter;
 #[cfg(test)]
 mod fuzz;
 mod layout;
 mod number;
+mod prometheus;
 mod sheet;
+mod table;
 #[cfg(test)]
 mod tests;
 mod time;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use common::Legacy;
 use jiff::{Timestamp, tz::TimeZone};
 
-use layout::Layout;
 use number::Decimal;
-use sheet::{Row, Sheet};
+use time::DateOrder;
 pub(super) use time::parse_flag as parse_time;
-use time::{DateOrder, TimeFormat};
 
 /// How to read the file, where it does not speak for itself.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -48,121 +47,116 @@ pub(super) struct InputArgs {
     /// The decimal mark, if no number in the file settles it
     #[arg(long, value_enum)]
     decimal: Option<Decimal>,
+    /// The values are readings of a counter that only grows: judge its growth a second
+    #[arg(long)]
+    counter: bool,
 }
 
 /// What a file holds.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Input {
     /// The points of each series in order of time. Without a series column, the name is empty.
     pub(super) series: BTreeMap<String, Vec<(Timestamp, f64)>>,
     /// What the user should know about how it was read.
     pub(super) warnings: Vec<String>,
+    /// The unit of the values, or empty if the file does not say.
+    pub(super) unit: String,
 }
 
 pub(super) fn read(bytes: Vec<u8>, args: &InputArgs) -> Result<Input> {
-    let text = sheet::decode(bytes)?;
-    let (sheet, layout) = layout::find(&text, args)?;
-    let mut reader = Reader {
-        time: time_format(&sheet, &layout, args)?,
-        decimal: decimal_mark(&sheet, &layout, args)?,
-        layout: &layout,
-        series: BTreeMap::new(),
-        blanks: None,
-    };
-    sheet.scan(|row| reader.add(row).map(|()| None::<()>))?;
-
-    let Reader {
-        mut series, blanks, ..
-    } = reader;
-    let mut warnings = Vec::new();
-    if let Some((offset, count)) = blanks {
-        let line = sheet.line_at(offset);
+    let text = text(&bytes)?;
+    drop(bytes);
+    let mut input = if prometheus::is_json(&text) {
+        let columns = [&args.time_column, &args.value_column, &args.series_column];
         ensure!(
-            !series.is_empty(),
-            "no row has a value, from line {line} on"
+            columns.iter().all(|given| given.is_empty()),
+            "a reply of Prometheus has no columns to choose"
         );
-        warnings.push(format!(
-            "skipped missing values: {count}, the first on line {line}"
-        ));
-    }
-    ensure!(!series.is_empty(), "there are no rows below the header");
-    let mut repeats = 0;
-    for points in series.values_mut() {
-        points.sort_by_key(|&(time, _)| time);
-        repeats += points
-            .windows(2)
-            .filter(|pair| pair[0].0 == pair[1].0)
-            .count();
-    }
-    if repeats > 0 {
-        warnings.push(format!(
-            "rows that repeat a time in their series: {repeats}. Each counts as a point; if they belong to different series, pass --series-column"
-        ));
-    }
-    Ok(Input { series, warnings })
-}
-
-fn time_format(sheet: &Sheet, layout: &Layout, args: &InputArgs) -> Result<TimeFormat> {
-    let mut survey = time::Survey::default();
-    sheet.scan(|row| Ok(survey.settled_by(&layout.time(row)).then_some(())))?;
-    Ok(survey.format(
-        args.date_order,
-        args.time_zone.clone().unwrap_or(TimeZone::UTC),
-    ))
-}
-
-fn decimal_mark(sheet: &Sheet, layout: &Layout, args: &InputArgs) -> Result<Option<Decimal>> {
-    if args.decimal.is_some() {
-        return Ok(args.decimal);
-    }
-    let evidence = |row: &Row| {
-        layout
-            .values
-            .iter()
-            .find_map(|(at, _)| number::evidence(row.cell(*at)))
+        prometheus::read(&text)?
+    } else {
+        table::read(&text, args)?
     };
-    sheet.scan(|row| Ok(evidence(row)))
+    input.sort();
+    if args.counter {
+        input.turn_into_rates()?;
+    } else {
+        input.warn_of(
+            counter::looks_like_one,
+            "only grows, as a counter does. To judge its rate, pass --counter",
+        );
+    }
+    Ok(input)
 }
 
-struct Reader<'a> {
-    layout: &'a Layout,
-    time: TimeFormat,
-    decimal: Option<Decimal>,
-    series: BTreeMap<String, Vec<(Timestamp, f64)>>,
-    /// Where the first missing value is, and how many there are.
-    blanks: Option<(usize, usize)>,
+/// The text of a file, with `\n` for line ends.
+fn text(bytes: &[u8]) -> Result<String> {
+    match bytes {
+        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
+            bail!("this is a workbook or an archive: save it as CSV")
+        }
+        [0x1F, 0x8B, ..] => bail!("this is compressed: pipe it through `gunzip` to `--input -`"),
+        _ => {}
+    }
+    let mut text = common::decode(bytes, Legacy::Guess)?.into_owned();
+    // Joined files have byte order marks inside, exports pad with NUL, and DOS ends with Ctrl-Z.
+    const FILLERS: [char; 3] = ['\u{feff}', '\0', '\u{1a}'];
+    if text.contains(FILLERS) {
+        text = text.replace(FILLERS, "");
+    }
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    ensure!(!text.trim().is_empty(), "the file is empty");
+    Ok(text)
 }
 
-impl Reader<'_> {
-    fn add(&mut self, row: &Row) -> Result<()> {
-        let layout = self.layout;
-        if layout.is_heading(row) {
-            return Ok(());
+impl Input {
+    fn sort(&mut self) {
+        let mut repeats = 0;
+        for points in self.series.values_mut() {
+            points.sort_by_key(|&(time, _)| time);
+            repeats += (points.windows(2))
+                .filter(|pair| pair[0].0 == pair[1].0)
+                .count();
         }
-        let (cells, columns) = (row.len(), layout.width);
-        if row.filled_len() > columns || cells < layout.needed_width {
-            bail!("expected {columns} cells, found {cells}");
+        if repeats > 0 {
+            self.warnings.push(format!(
+                "rows that repeat a time in their series: {repeats}. Each counts as a point; if they belong to different series, pass --series-column"
+            ));
         }
-        let time = layout.time(row);
-        let time = self
-            .time
-            .parse(&time)
-            .with_context(|| format!("cannot read the time {}", quote(&time)))?;
-        for (at, label) in &layout.values {
-            let cell = row.cell(*at);
-            let value = number::parse(cell, self.decimal)
-                .map_err(|problem| anyhow!("cannot read the value {}: {problem}", quote(cell)))?;
-            let Some(value) = value else {
-                self.blanks.get_or_insert((row.offset, 0)).1 += 1;
-                continue;
-            };
-            let name = layout.series_name(row, label.as_deref());
-            match self.series.get_mut(&*name) {
-                Some(points) => points.push((time, value)),
-                None => drop(self.series.insert(name.into_owned(), vec![(time, value)])),
-            }
+    }
+
+    fn turn_into_rates(&mut self) -> Result<()> {
+        self.warn_of(
+            counter::falls_too_often,
+            "often falls, so it may be no counter. Each fall is taken for a reset",
+        );
+        for points in self.series.values_mut() {
+            *points = counter::rates(points);
         }
+        let has_rates = self.series.values().any(|points| !points.is_empty());
+        ensure!(
+            has_rates,
+            "--counter needs two readings of a series, with no reset between them"
+        );
+        self.unit = if self.unit.ends_with("/s") {
+            "/s".to_owned()
+        } else {
+            format!("{}/s", self.unit)
+        };
         Ok(())
+    }
+
+    /// One warning for all the series that `applies` to.
+    fn warn_of(&mut self, applies: fn(&[(Timestamp, f64)]) -> bool, problem: &str) {
+        let mut found = self.series.iter().filter(|(_, points)| applies(points));
+        let subject = match (found.next(), found.count()) {
+            (None, _) => return,
+            (Some((name, _)), 0) if name.is_empty() => "the series".to_owned(),
+            (Some((name, _)), 0) => quote(name),
+            (Some((name, _)), others) => format!("{}, like {others} more,", quote(name)),
+        };
+        self.warnings.push(format!("{subject} {problem}"));
     }
 }
 

@@ -8,6 +8,11 @@ pub(super) enum Decimal {
     Comma,
 }
 
+/// The units that may follow a number, with or without a prefix.
+const BASES: [&str; 13] = [
+    "", "%", "B", "b", "B/s", "b/s", "Bs", "Bps", "bps", "bit", "bit/s", "p/s", "pps",
+];
+
 const MISSING: [&str; 10] = [
     "",
     "\\N",
@@ -40,6 +45,12 @@ pub(super) fn parse(cell: &str, decimal: Option<Decimal>) -> Result<Option<f64>,
         Some(Decimal::Comma) => "it has a decimal comma, and the file is read with decimal points",
         None => "it is not a finite number",
     })
+}
+
+/// The unit of a readable `cell`, without its prefix: `B/s` for `1.2 MB/s`.
+pub(super) fn unit(cell: &str) -> &'static str {
+    let bases = BASES.into_iter().filter(|base| cell.ends_with(base));
+    bases.max_by_key(|base| base.len()).unwrap_or("")
 }
 
 /// The decimal mark, if `cell` makes sense with only one of them.
@@ -101,9 +112,6 @@ fn read(cell: &str, decimal: Decimal) -> Option<f64> {
 
 /// What a unit's prefix multiplies by, as a factor and a power of ten. Bits stay bits.
 fn scale(unit: &str) -> Option<(f64, usize)> {
-    const BASES: [&str; 13] = [
-        "", "%", "B", "b", "B/s", "b/s", "Bs", "Bps", "bps", "bit", "bit/s", "p/s", "pps",
-    ];
     if BASES.contains(&unit) {
         return Some((1.0, 0));
     }

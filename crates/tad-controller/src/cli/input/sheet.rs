@@ -1,47 +1,6 @@
-//! From bytes to rows of cells, each of which knows its line.
+//! From text to rows of cells, each of which knows its line.
 
-use anyhow::{Context, Result, bail, ensure};
-
-/// The text of a file in UTF-8, UTF-16 or Windows' Western code page, with `\n` for line ends.
-pub(super) fn decode(bytes: Vec<u8>) -> Result<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let mut text = match bytes[..] {
-        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-            bail!("this is a workbook or an archive: save it as CSV")
-        }
-        [0x1F, 0x8B, ..] => bail!("this is compressed: pipe it through `gunzip` to `--input -`"),
-        [0xFF, 0xFE, ..] | [1..=255, 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=255, ..] => utf16(&bytes, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| {
-            error
-                .as_bytes()
-                .iter()
-                .map(|&byte| windows_1252(byte))
-                .collect()
-        }),
-    };
-    if text.contains(['\r', '\u{feff}']) {
-        text = text
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-            .replace('\u{feff}', "");
-    }
-    // DOS ends a file with Ctrl-Z.
-    text.truncate(text.trim_end_matches('\u{1a}').len());
-    ensure!(!text.trim().is_empty(), "the file is empty");
-    Ok(text)
-}
-
-fn windows_1252(byte: u8) -> char {
-    const FROM_128: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    let special = byte
-        .checked_sub(128)
-        .and_then(|at| FROM_128.chars().nth(at.into()));
-    special.unwrap_or(byte.into())
-}
+use anyhow::{Context, Result, ensure};
 
 /// The rows of a text from some offset on.
 #[derive(Clone, Copy)]

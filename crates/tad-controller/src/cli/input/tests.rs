@@ -220,3 +220,133 @@ fn a_file_without_points_says_why() {
     assert_refused("timestamp,value\n0,NaN\n", "", "no row has a value");
     assert_refused("PK\u{3}\u{4}", "", "save it as CSV");
 }
+
+#[test]
+fn a_file_with_one_bad_byte_is_not_taken_for_another_encoding() {
+    let bytes = b"series,time,value\ncaf\xc3\xa9,0,1\nZ\xc3\xbcrich,0,1\nx\xff,0,1";
+    let error = try_read(bytes, "").unwrap_err().to_string();
+    assert_eq!(error, "line 4 is not valid UTF-8: save the file as UTF-8");
+}
+
+#[test]
+fn what_the_windows_prompt_writes_is_read() {
+    let unmarked: Vec<u8> = "time,value\r\n0,1\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for bytes in [&unmarked[..], b"time,value\r\n0,1\r\n\x1a"] {
+        assert_eq!(points(bytes, ""), ["|1970-01-01T00:00:00Z|1"]);
+    }
+}
+
+#[test]
+fn more_spellings_of_months_clocks_and_zones() {
+    for time in [
+        "Thurs 5 Sept 2024 09:05",
+        "2024-Sep-05 9:05:00,000",
+        "5.9.24 9:05AM",
+        "05.09.2024 11:05 +02",
+        "05.09.2024 11:05:00 GMT+0200",
+        "05.09.2024 14:35:00+05:30",
+    ] {
+        assert_eq!(
+            points(format!("time;value\n{time};1"), ""),
+            ["|2024-09-05T09:05:00Z|1"],
+            "{time}"
+        );
+    }
+    for (time, problem) in [
+        ("13:05 PM", "from 1 to 12"),
+        ("9:05:61", "no such time"),
+        ("9:05 +2x", "--time-zone"),
+    ] {
+        assert_refused(&format!("time;value\n5.9.24 {time};1"), "", problem);
+    }
+}
+
+#[test]
+fn a_counter_gives_its_growth_a_second_and_no_point_for_a_reset() {
+    let text = "time,value\n0,100\n10,150\n30,150\n40,7\n50,27\n";
+    let expected = [
+        "|1970-01-01T00:00:10Z|5",
+        "|1970-01-01T00:00:30Z|0",
+        "|1970-01-01T00:00:50Z|2",
+    ];
+    assert_eq!(points(text, "--counter"), expected);
+    assert_refused("time,value\n0,100\n", "--counter", "needs two readings");
+}
+
+#[test]
+fn a_counter_gets_a_hint_and_so_does_a_series_that_is_none() {
+    let warnings = |value: fn(u32) -> u32, flags| {
+        let rows: String = (0..40).map(|n| format!("{n},{}\n", value(n))).collect();
+        try_read(rows, flags).unwrap().warnings.concat()
+    };
+    assert!(warnings(|n| n % 25 * 60, "").ends_with("pass --counter"));
+    assert_eq!(warnings(|n| n % 25 * 60, "--counter"), "");
+    assert_eq!(
+        warnings(|n| 100 + n % 25, ""),
+        "",
+        "a small fall is no reset"
+    );
+    assert_eq!(warnings(|_| 100, ""), "");
+    assert!(warnings(|n| 100 + n % 2, "--counter").contains("may be no counter"));
+}
+
+#[test]
+fn the_unit_comes_from_the_cells_or_the_header() {
+    for (text, flags, unit) in [
+        ("time,value\n0,1.2 MB/s", "", "B/s"),
+        ("time,Value (requests)\n0,1", "", "requests"),
+        ("time,throughput\n0,1", "", "bit/s"),
+        ("time,value\n0,1", "", ""),
+        ("time,value\n0,1 KiB\n1,2 KiB", "--counter", "B/s"),
+    ] {
+        assert_eq!(try_read(text, flags).unwrap().unit, unit, "{text}");
+    }
+}
+
+const QUERY_RANGE: &str = r#"{"status": "success", "data": {"resultType": "matrix", "result": [
+    {"metric": {"__name__": "rx", "pod": "a", "job": "web"}, "values": [[60, "1.5"], [120.25, "2e3"]]},
+    {"metric": {"pod": "b"}, "values": [[60, "NaN"], [120, "7"], [180, "+Inf"]]}]}}"#;
+
+#[test]
+fn each_series_of_a_prometheus_reply_is_named_by_its_labels() {
+    let expected = [
+        r#"rx{job="web", pod="a"}|1970-01-01T00:01:00Z|1.5"#,
+        r#"rx{job="web", pod="a"}|1970-01-01T00:02:00.25Z|2000"#,
+        r#"{pod="b"}|1970-01-01T00:02:00Z|7"#,
+    ];
+    assert_eq!(points(QUERY_RANGE, ""), expected);
+    assert_eq!(
+        try_read(QUERY_RANGE, "").unwrap().warnings,
+        ["skipped missing values: 2"]
+    );
+}
+
+#[test]
+fn other_json_says_what_is_wrong_with_it() {
+    for (text, problem) in [
+        (
+            r#"{"status": "error", "error": "bad step"}"#,
+            "refused the query: \"bad step\"",
+        ),
+        (
+            r#"{"data": {"resultType": "scalar", "result": [1, "2"]}}"#,
+            "Ask /api/v1/query_range",
+        ),
+        (
+            r#"{"data": {"resultType": "matrix", "result": []}}"#,
+            "found no values",
+        ),
+        (r#"{"rows": []}"#, "not a reply of Prometheus"),
+        (&QUERY_RANGE[..100], "line 2"),
+        (
+            &QUERY_RANGE.replace("1.5", "lots"),
+            "cannot read the value \"lots\"",
+        ),
+    ] {
+        assert_refused(text, "", problem);
+    }
+    assert_refused(QUERY_RANGE, "--value-column 2", "has no columns");
+}

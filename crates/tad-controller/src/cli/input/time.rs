@@ -1,34 +1,15 @@
-//! Times as people and programs write them.
+//! Times as people and programs write them. jiff parses them; this decides which form a
+//! column has.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use jiff::civil::{Date, DateTime, Time};
+use anyhow::{Context, Result, bail, ensure};
+use jiff::civil::{Date, DateTime};
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = [
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-];
+/// Times of day, for jiff's `strptime`. Each may be followed by a zone.
+const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// Spreadsheets count days from here.
 const SERIAL_EPOCH: DateTime = jiff::civil::datetime(1899, 12, 30, 0, 0, 0, 0);
@@ -188,110 +169,70 @@ fn civil(cell: &str, order: Option<DateOrder>) -> Result<(DateTime, Option<Offse
         return Ok((date(&cell, order)?.into(), None));
     };
     let day = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    let rest = &cell[day.len()..];
-    let (clock, suffix) = rest.split_at(
-        rest.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
-            .unwrap_or(rest.len()),
-    );
-    let suffix = suffix.trim();
-    let (afternoon, zone) = match (suffix.strip_prefix("am"), suffix.strip_prefix("pm")) {
-        (Some(zone), _) => (Some(false), zone),
-        (_, Some(zone)) => (Some(true), zone),
-        _ => (None, suffix),
-    };
+    let rest = cell[day.len()..].replacen(',', ".", 1);
+    let rest = rest.split_whitespace().collect::<Vec<_>>().join(" ");
     let day = date(day.strip_suffix('t').unwrap_or(day), order)?;
-    Ok((
-        day.to_datetime(time_of_day(clock, afternoon)?),
-        offset(zone.trim())?,
-    ))
-}
-
-fn time_of_day(clock: &str, afternoon: Option<bool>) -> Result<Time> {
-    let padding = if clock.find(':') == Some(1) { "0" } else { "" };
-    let time: Time = format!("{padding}{clock}")
-        .parse()
-        .ok()
-        .context("there is no such time of day")?;
-    let Some(afternoon) = afternoon else {
-        return Ok(time);
+    let read = |format: &&str| {
+        let (parts, length) = BrokenDownTime::parse_prefix(format, &rest).ok()?;
+        Some((parts.to_time().ok()?, rest.get(length..)?.trim()))
     };
+    let (time, zone) = (CLOCKS.iter().find_map(read))
+        .filter(|(_, zone)| !zone.starts_with(|c: char| c.is_ascii_digit() || ":.".contains(c)))
+        .context("there is no such time of day")?;
     ensure!(
-        (1..=12).contains(&time.hour()),
+        !zone.starts_with("am") && !zone.starts_with("pm"),
         "with AM or PM, the hour is from 1 to 12"
     );
-    Ok(time
-        .with()
-        .hour(time.hour() % 12 + 12 * i8::from(afternoon))
-        .build()?)
+    Ok((day.to_datetime(time), offset(zone)?))
 }
 
 fn offset(zone: &str) -> Result<Option<Offset>> {
-    if zone.is_empty() {
-        return Ok(None);
-    }
     // Go prints `+0000 UTC`.
-    let zone = if zone.starts_with(['+', '-']) {
-        zone.split(' ').next().unwrap_or(zone)
-    } else {
-        zone
+    let numeric = match zone.split_once(' ') {
+        Some((numeric, _)) if zone.starts_with(['+', '-']) => numeric,
+        _ => ["utc", "gmt", "z"]
+            .iter()
+            .find_map(|name| zone.strip_prefix(name))
+            .unwrap_or(zone),
     };
-    let numeric = ["utc", "gmt", "z"]
-        .iter()
-        .find_map(|name| zone.strip_prefix(name))
-        .unwrap_or(zone);
     if numeric.is_empty() {
-        return Ok(Some(Offset::UTC));
+        return Ok((!zone.is_empty()).then_some(Offset::UTC));
     }
-    let text = format!("2000-01-01T00:00:00{numeric}");
-    let offset = Pieces::parse(&text)
-        .ok()
-        .and_then(|iso| iso.to_numeric_offset());
-    offset
-        .map(Some)
+    let read = |format: &&str| BrokenDownTime::parse(format, numeric).ok()?.offset();
+    (["%z", "%:z", "%:::z"].iter().find_map(read).map(Some))
         .context("the zone is not UTC or an offset such as +01:00. Remove it and pass --time-zone")
 }
 
+/// Finds out which word is the day, the month and the year. jiff reads them.
 fn date(text: &str, order: Option<DateOrder>) -> Result<Date> {
-    let unknown = || anyhow!("expected a form such as 2024-01-31 23:59:59, or a Unix time");
-    let position = |names: &[&str], word: &str| {
-        names
-            .iter()
-            .position(|name| word.len() >= 3 && name.starts_with(word))
-    };
+    const UNKNOWN: &str = "expected a form such as 2024-01-31 23:59:59, or a Unix time";
+    // The first three letters name a month or a weekday, as in `Sept` and `Thurs`.
+    let is_name = |word: &str| word.starts_with(char::is_alphabetic);
     let words = text.split(|c: char| c.is_whitespace() || "/-.,".contains(c));
     let words: Vec<&str> = words
-        .filter(|word| !word.is_empty() && *word != "at" && position(&WEEKDAYS, word).is_none())
+        .map(|word| word.get(..3).filter(|_| is_name(word)).unwrap_or(word))
+        .filter(|word| !["", "at"].contains(word))
+        .filter(|word| !is_name(word) || BrokenDownTime::parse("%a", word).is_err())
         .collect();
-    let [a, b, c] = words[..] else {
-        return Err(unknown());
-    };
-    let small = |word: &str| word.parse::<i8>().map_err(|_| unknown());
-    let named = |word| position(&MONTHS, word).map(|at| at as i8 + 1);
-    let (year, month, day) = match (named(a), named(b)) {
-        (Some(month), _) => (c, month, small(b)?),
-        (_, Some(month)) if a.len() == 4 => (a, month, small(c)?),
-        (_, Some(month)) => (c, month, small(a)?),
-        _ if a.len() == 4 => (a, small(b)?, small(c)?),
-        _ => {
-            let (a, b) = (small(a)?, small(b)?);
-            // Nobody who writes dots puts the month first.
-            match order.or(text.contains('.').then_some(DateOrder::Dmy)) {
-                Some(DateOrder::Dmy) => (c, b, a),
-                Some(DateOrder::Mdy) => (c, a, b),
-                None if a == b || a.min(b) > 12 => (c, a, b),
-                None => bail!(
-                    "the day or the month may come first. Pass --date-order dmy or --date-order mdy"
-                ),
-            }
+    let [a, b, c] = words[..] else { bail!(UNKNOWN) };
+    // Nobody who writes dots puts the month first.
+    let (year, month, day) = match order.or(text.contains('.').then_some(DateOrder::Dmy)) {
+        _ if a.len() == 4 => (a, b, c),
+        _ if is_name(a) => (c, a, b),
+        _ if is_name(b) => (c, b, a),
+        Some(DateOrder::Dmy) => (c, b, a),
+        Some(DateOrder::Mdy) => (c, a, b),
+        None if a.trim_start_matches('0') == b.trim_start_matches('0') => (c, a, b),
+        None => {
+            bail!("the day or the month may come first. Pass --date-order dmy or --date-order mdy")
         }
     };
-    let year = match (year.len(), year.parse::<i16>()) {
-        (4, Ok(year)) => year,
-        (2, Ok(year @ 0..69)) => 2000 + year,
-        (2, Ok(year)) => 1900 + year,
-        _ => return Err(unknown()),
+    let format = match (year.len(), is_name(month)) {
+        (4, false) => "%Y/%m/%d",
+        (4, true) => "%Y/%b/%d",
+        (2, false) => "%y/%m/%d",
+        (2, true) => "%y/%b/%d",
+        _ => bail!(UNKNOWN),
     };
-    Date::new(year, month, day)
-        .ok()
-        .context("there is no such date")
+    (Date::strptime(format, format!("{year}/{month}/{day}")).ok()).context("there is no such date")
 }
