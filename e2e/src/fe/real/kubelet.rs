@@ -92,8 +92,9 @@ impl Kubelet {
 
     fn follow(&mut self, pod: String, change: &Change) {
         let state = &change.object["status"]["containerStatuses"][0]["state"];
-        let runs = !is_gone(change) && !state["running"].is_null();
         let uid = text(&change.object["metadata"]["uid"]);
+        let restarts_itself = lock(&self.world.backed_off).contains(uid);
+        let runs = !is_gone(change) && (restarts_itself || !state["running"].is_null());
         let is_known = self.running.get(&pod).is_some_and(|run| run.uid == uid);
         if runs != is_known {
             if let Some(running) = self.running.remove(&pod) {

@@ -12,7 +12,7 @@ use super::join::Joiner;
 use super::network::{EDIT_LOG_PORT, QUERY_PORT};
 use super::sql::Login;
 use super::world::World;
-use crate::harness::lock;
+use crate::harness::{Fate, lock};
 
 const LOOK: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(1);
@@ -34,16 +34,26 @@ pub struct Run {
 impl Run {
     /// Returns when the container has been told to stop, and has stopped.
     pub fn until_stopped(self) {
-        self.world.report(&self.uid, Some(false));
+        self.world.report(&self.uid, Some(Fate::Unready));
         if self.pod.starts_with("fe") {
             let mut wait = Duration::ZERO;
-            while self.frontend().and_then(|()| self.pause(wait)).is_some() {
+            while self.frontend().and_then(|()| self.back_off(wait)).is_some() {
                 wait = BACK_OFF.max(wait * 2);
             }
         } else {
             self.backend();
         }
         self.world.report(&self.uid, None);
+    }
+
+    fn back_off(&self, wait: Duration) -> Option<()> {
+        if !wait.is_zero() {
+            lock(&self.world.backed_off).insert(self.uid.clone());
+            self.world.report(&self.uid, Some(Fate::CrashLoop));
+            self.pause(wait)?;
+            self.world.report(&self.uid, Some(Fate::Unready));
+        }
+        Some(())
     }
 
     fn backend(&self) -> Option<()> {
@@ -146,7 +156,8 @@ impl Run {
         } else {
             score.up.remove(&self.pod);
         }
-        self.world.report(&self.uid, Some(is_up));
+        let fate = if is_up { Fate::Ready } else { Fate::Unready };
+        self.world.report(&self.uid, Some(fate));
     }
 
     fn retry<T>(&self, attempt: impl Fn() -> Option<T>) -> Option<T> {

@@ -23,13 +23,15 @@ pub struct World {
     pub conf: Mutex<String>,
     /// The FEs whose process is to be killed, and started again in the same pod.
     pub crashes: Mutex<BTreeSet<String>>,
+    /// The uids of pods that were reported as crashing, because their process did.
+    pub backed_off: Mutex<BTreeSet<String>>,
     /// Holds a folder for each FE's disk.
     pub disks: PathBuf,
     /// Holds a folder for each FE. It outlives a test that fails.
     pub logs: PathBuf,
     nodes: Arc<Nodes>,
-    /// Whether each running container is ready, by its pod's uid.
-    probes: Mutex<BTreeMap<String, bool>>,
+    /// The state of each container that has not been stopped, by its pod's uid.
+    fates: Mutex<BTreeMap<String, Fate>>,
     /// Held while FE is asked, so that an older list never replaces a newer one.
     listing: Mutex<()>,
 }
@@ -45,28 +47,29 @@ impl World {
             score: Mutex::default(),
             conf: Mutex::default(),
             crashes: Mutex::default(),
+            backed_off: Mutex::default(),
             disks: scratch("disks"),
             logs: tempfile::TempDir::with_prefix("fe-logs-").unwrap().keep(),
             nodes,
-            probes: Mutex::default(),
+            fates: Mutex::default(),
             listing: Mutex::default(),
         }
     }
 
-    /// Tells Kubernetes whether a container is ready. With `None` it has ended, and its pod may go.
-    pub fn report(&self, uid: &str, ready: Option<bool>) {
-        let mut probes = lock(&self.probes);
-        match ready {
-            Some(ready) => probes.insert(uid.to_owned(), ready),
-            None => probes.remove(uid),
+    /// Tells Kubernetes how a container fares. With `None` it has ended, and its pod may go.
+    pub fn report(&self, uid: &str, fate: Option<Fate>) {
+        let mut fates = lock(&self.fates);
+        match fate {
+            Some(fate) => fates.insert(uid.to_owned(), fate),
+            None => fates.remove(uid),
         };
-        let now = probes.clone();
+        let now = fates.clone();
         self.nodes.set_policy(move |pod| {
             let is_deleted = !pod["metadata"]["deletionTimestamp"].is_null();
             match now.get(text(&pod["metadata"]["uid"])) {
                 Some(_) if is_deleted => Fate::Untouched,
-                Some(true) => Fate::Ready,
-                _ => Fate::Unready,
+                Some(fate) => *fate,
+                None => Fate::Unready,
             }
         });
     }
