@@ -215,6 +215,13 @@ async fn report(
 ) -> Result<()> {
     let plan = Plan::of(job).context("cannot plot the job, as its spec is no longer valid")?;
     let mut report = Report::new(format!("job {}", job.name_any()), plan.detector.algorithm());
+    for finding in job.summary().iter().flat_map(|summary| &summary.worst) {
+        report.add_contributors(
+            &finding.series,
+            finding.time.0.as_second(),
+            &finding.contributors,
+        );
+    }
     let mut all_series = store.series(&plan.selection).await?;
     while let Some(series) = all_series.next().await? {
         match marks.remove(&series.key) {

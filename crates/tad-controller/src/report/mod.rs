@@ -83,7 +83,6 @@ impl Report {
     }
 
     /// Names the peers that caused the anomaly of `series` at `time`, one line for each.
-    #[allow(dead_code, reason = "only a job has contributors")]
     pub(crate) fn add_contributors(
         &mut self,
         series: &str,
