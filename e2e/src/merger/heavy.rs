@@ -50,10 +50,13 @@ pub fn fill(ns: &Api, groups: usize) {
     ns.create_all((0..40).map(|n| source("to", n).annotated(TO, &namespaces).with("k", "1").0));
     primary("to").of_type("text").apply(ns);
 
-    ns.create_all((0..CROWD).map(|n| source("crowd", n).with("k", &megabyte).0));
+    // One at a time, because etcd on a slow machine times out on many megabytes at once.
+    for n in 0..CROWD {
+        source("crowd", n).with("k", &megabyte).apply(ns);
+    }
     primary("crowd").of_type("replace").apply(ns);
-    ns.create_all((0..groups).flat_map(|n| {
-        let group = format!("large{n}");
-        [source(&group, 0).with("k", &megabyte).0, primary(&group).0]
-    }));
+    for group in (0..groups).map(|n| format!("large{n}")) {
+        source(&group, 0).with("k", &megabyte).apply(ns);
+        primary(&group).apply(ns);
+    }
 }

@@ -26,11 +26,10 @@ pub fn run() {
     heavy::fill(&ns, LARGE_GROUPS);
     // The largest trees that are accepted, over as many sources as are accepted.
     let numbers = format!("k: [{}0]", "0,".repeat(499_000));
-    ns.create_all((0..32).map(|n| {
-        Secret::source(&format!("trees-{n}"), "trees")
-            .with("k", &numbers)
-            .0
-    }));
+    for n in 0..32 {
+        let source = Secret::source(&format!("trees-{n}"), "trees");
+        source.with("k", &numbers).apply(&ns);
+    }
     Secret::primary("trees", "trees")
         .of_type("yaml")
         .with("k", "")
