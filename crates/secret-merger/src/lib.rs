@@ -3,6 +3,7 @@
 //! ```text
 //! merge        bytes in, bytes out, by format; knows no Kubernetes
 //! rules        annotations, consent and ownership of keys; pure
+//! threads      where work on users' input runs
 //! api          reads and patches Secrets and ConfigMaps
 //! controller   watches metadata, and keeps every primary as the rules want it
 //! commands     `explain` and `preview`, on the same rules
@@ -16,6 +17,7 @@ mod controller;
 mod fuzz;
 pub mod merge;
 mod rules;
+mod threads;
 
 #[doc(hidden)]
 pub use cli::main;

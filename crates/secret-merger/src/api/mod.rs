@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 pub use self::wire::{Listed, Mergeable};
 use crate::rules::{Edit, Head, Id, Kind, Object};
+use crate::threads::LONG_REPLIES;
 
 const FIELD_MANAGER: &str = "secret-merger";
 /// A longer reply is decoded on another thread, so that it does not delay the lease.
@@ -82,7 +83,7 @@ async fn decode(kind: Kind, reply: String) -> kube::Result<Object> {
     let object = if reply.len() <= SHORT_REPLY_BYTES {
         wire::object(kind, &reply)
     } else {
-        let decoding = tokio::task::spawn_blocking(move || wire::object(kind, &reply));
+        let decoding = LONG_REPLIES.run(move || wire::object(kind, &reply));
         decoding
             .await
             .map_err(|error| kube::Error::Service(error.into()))?

@@ -13,7 +13,6 @@ use super::index::Index;
 use super::memory::Memory;
 use super::meters::Meters;
 use super::room::Room;
-use super::threads::LargeThread;
 use super::turns::Turns;
 use crate::rules::{Consent, Head, Id, Kind};
 
@@ -28,7 +27,6 @@ pub struct Context {
     /// Limits the reads of sources that are under way, since each may bring a megabyte.
     pub reads: Semaphore,
     pub turns: Mutex<Turns>,
-    pub large_thread: LargeThread,
     pub meters: Meters,
 }
 

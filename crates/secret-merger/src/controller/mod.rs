@@ -14,7 +14,6 @@ mod pace;
 mod pass;
 mod rejection;
 mod room;
-mod threads;
 mod turns;
 
 use std::sync::{Arc, Mutex};
@@ -31,7 +30,6 @@ use self::context::Context;
 use self::index::Member;
 use self::meters::Meters;
 use self::room::Room;
-use self::threads::LargeThread;
 use crate::api::{Listed, Mergeable};
 use crate::rules::{Consent, Kind};
 
@@ -59,7 +57,6 @@ pub async fn run(args: &ProcessArgs, consent: Consent, kinds: &[Kind]) -> anyhow
         room: Room::default(),
         reads: Semaphore::new(PARALLEL_READS),
         turns: Mutex::default(),
-        large_thread: LargeThread::new()?,
         meters: Meters::register(&process.metrics),
         process: process.clone(),
     });

@@ -16,6 +16,8 @@ pub fn run() {
         .cluster
         .controller(CONTROLLER)
         .arg("--leader-elect")
+        // As the chart sets it.
+        .env("MALLOC_MMAP_THRESHOLD_", 131_072)
         .start();
     world.wait_until_merged();
     let idle: Vec<f64> = (0..60).map(|n| world.change(&group_name(n % 20))).collect();

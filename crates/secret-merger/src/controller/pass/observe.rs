@@ -12,8 +12,8 @@ use crate::api;
 use crate::controller::context::Context;
 use crate::controller::index::Member;
 use crate::controller::memory::Memory;
-use crate::controller::threads::run_small;
 use crate::rules::{self, Exclusion, Fault, Head, Object, Settings};
+use crate::threads::run_small;
 
 /// The watch normally ends this wait much sooner.
 const AWAIT_WATCH: Observation = Observation::NotNow(Outcome::LookAgain(Duration::from_secs(1)));

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 
 use super::observe::{Input, Observed};
 use crate::controller::context::Context;
-use crate::controller::threads::run_small;
 use crate::merge::Work;
 use crate::rules::{self, Plan};
+use crate::threads::{LARGE_MERGES, panicked, run_small};
 
 /// The plan, or `None` if the merge is large and must wait for its turn.
 ///
@@ -30,10 +30,8 @@ pub async fn plan(context: &Context, observed: &Arc<Observed>) -> Result<Option<
         }
     }
     let large = Arc::clone(observed);
-    context
-        .large_thread
-        .run(move || Some(decide(&large, &mut Work::large())))
-        .await
+    let planned = LARGE_MERGES.run(move || Some(decide(&large, &mut Work::large())));
+    planned.await.map_err(panicked)
 }
 
 fn decide(observed: &Observed, work: &mut Work) -> Plan {
