@@ -26,7 +26,7 @@ pub struct Writer<'a> {
 
 impl Writer<'_> {
     /// Does as much of `plan` as it can, notes each refusal in it, and gives the first failure.
-    pub async fn apply(&self, plan: &mut Plan<'_>, fe: Option<&mut Fe>) -> Result<(), Failure> {
+    pub async fn apply(&self, plan: &mut Plan<'_>, mut fe: Option<Fe>) -> Result<(), Failure> {
         if plan.cluster().paused {
             return Ok(());
         }
@@ -35,7 +35,10 @@ impl Writer<'_> {
         if written.as_ref().is_err_and(Failure::is_conflict) {
             return written;
         }
-        let operated = self.operate(plan, fe).await;
+        let operated = self.operate(plan, fe.as_mut()).await;
+        if let Some(fe) = fe {
+            fe.close().await;
+        }
         written.and(operated)
     }
 }

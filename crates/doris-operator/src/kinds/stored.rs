@@ -14,6 +14,8 @@ pub struct Stored<K: ClusterKind> {
     pub meta: ObjectMeta,
     /// The error names the field that cannot be read.
     pub spec: Result<K::Spec, String>,
+    /// The size of the spec as JSON.
+    pub spec_bytes: usize,
     pub status: Option<K::Status>,
 }
 
@@ -22,6 +24,7 @@ impl<K: ClusterKind> Stored<K> {
         let spec = raw.spec.filter(|spec| !spec.is_null());
         Self {
             meta: raw.metadata,
+            spec_bytes: spec.as_ref().map_or(0, |spec| spec.to_string().len()),
             spec: spec.map_or_else(|| Ok(K::Spec::default()), |spec| decode(&spec)),
             status: (raw.status).and_then(|status| serde_json::from_value(status).ok()),
         }

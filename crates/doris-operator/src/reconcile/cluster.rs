@@ -1,16 +1,19 @@
 //! One pass over one cluster, of either kind.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use common::Key;
 use common::retry::{Failure, Outcome};
 use jiff::Timestamp;
+use kube::api::ObjectMeta;
 
 use super::{Context, Served};
 use crate::apply::Writer;
 use crate::doris::Fe;
 use crate::kinds::{ClusterKind, Stored};
-use crate::observe::{Observation, live};
+use crate::model::Problems;
+use crate::observe::{Observation, Snapshot, live};
 use crate::plan::{self, Plan};
 use crate::report::{self, Report};
 
@@ -20,67 +23,50 @@ const WHILE_BLOCKED: Duration = Duration::from_secs(5);
 const WHILE_WAITING: Duration = Duration::from_secs(1);
 const AFTER_A_STEP: Duration = Duration::from_millis(200);
 
+/// A spec and conf files of more bytes than this are read on another thread. Most have a few KiB.
+const LARGE: usize = 32 << 10;
+
 impl Context {
     pub(super) async fn pass<K: ClusterKind>(
         &self,
         served: &Served<K>,
-        stored: &Stored<K>,
+        stored: &Arc<Stored<K>>,
     ) -> Result<Outcome, Failure> {
-        let spec = stored.spec.as_ref();
-        let spec = spec.map_err(|why| Failure::wait_for_user("InvalidSpec", why));
-        let give_up = |failure| self.give_up(served, stored, failure);
-        let cached = match async { self.observe::<K>(stored, spec.clone()?).await }.await {
+        let cached = match self.observe(stored).await {
             Ok(cached) => cached,
-            Err(failure) => return give_up(failure).await,
+            Err(failure) => return self.give_up(served, stored, failure).await,
         };
-        let spec = spec?;
 
         let (mut plan, mut fe) = (plan::plan(&cached, Timestamp::now()), None);
         let current;
         if plan.operations.has_work() {
             // A cache may lag, even behind our own last step. No operation rests on one.
-            (current, fe) = match self.observe_live::<K>(spec, &cached).await {
+            (current, fe) = match self.observe_live(stored, &cached).await {
                 Ok(observed) => observed,
-                Err(failure) => return give_up(failure).await,
+                Err(failure) => return self.give_up(served, stored, failure).await,
             };
             plan = plan::plan(&current, Timestamp::now());
         }
 
-        let applied = self
-            .writer(stored.password())
-            .apply(&mut plan, fe.as_mut())
-            .await;
-        if let Some(fe) = fe {
-            fe.close().await;
-        }
+        let writer = self.writer(stored.password());
+        let applied = writer.apply(&mut plan, fe).await;
 
-        // If Doris has not answered yet, its answer brings another pass.
-        let Some(mut report) =
-            Report::of(&plan).filter(|_| !applied.as_ref().is_err_and(Failure::is_conflict))
-        else {
-            return applied.map(|()| Outcome::LookAgain(AT_REST));
+        // After a lost race the plan is void. The retry reports.
+        let pause = match applied.as_ref().is_err_and(Failure::is_conflict) {
+            true => AT_REST,
+            false => self.report(served, stored, &plan).await?,
         };
-        self.run_errands(&mut report);
-        let next = |old: &K::Status| K::status(spec, &report, old);
-        let is_ready = served
-            .status
-            .write(&self.process, stored, &report.problems, next)
-            .await?;
-        self.offer_turn(&report, is_ready);
-        self.gauges.set(&report, is_ready);
-        self.announcer.announce::<K>(&self.process.events, &report);
-        applied.map(|()| Outcome::LookAgain(pause(&plan, &report)))
+        applied.map(|()| Outcome::LookAgain(pause))
     }
 
     /// Kubernetes from the caches, and Doris if it answers at once.
     async fn observe<K: ClusterKind>(
         &self,
-        stored: &Stored<K>,
-        spec: &K::Spec,
+        stored: &Arc<Stored<K>>,
     ) -> Result<Observation, Failure> {
         let key = Key::of(&stored.meta);
-        let snapshot = self.caches.snapshot(&key, K::needs(spec)).await?;
-        let mut observation = Observation::new(K::model(&stored.meta, spec, &snapshot), snapshot);
+        let snapshot = self.caches.snapshot(&key, K::needs(spec(stored)?)).await?;
+        let mut observation = model(stored, stored.meta.clone(), snapshot).await?;
         observation.cluster.held_by = self.backups.held_by(&key);
         let questions = plan::operations::questions(&observation);
         self.surveyor.ask(&mut observation, questions).await;
@@ -90,21 +76,39 @@ impl Context {
     /// The same from the API server and from Doris, with the connection to its master.
     async fn observe_live<K: ClusterKind>(
         &self,
-        spec: &K::Spec,
+        stored: &Arc<Stored<K>>,
         cached: &Observation,
     ) -> Result<(Observation, Option<Fe>), Failure> {
         let (client, mut snapshot) = (&self.process.client, cached.snapshot.clone());
         live::refresh(client, &cached.cluster, &mut snapshot).await?;
         let meta = live::confirm(client, &cached.cluster).await?;
-        let mut cluster = K::model(&meta, spec, &snapshot);
-        cluster.held_by.clone_from(&cached.cluster.held_by);
-        let mut observation = Observation::new(cluster, snapshot);
+        let mut observation = model(stored, meta, snapshot).await?;
+        observation.cluster.held_by = cached.cluster.held_by.clone();
         let questions = plan::operations::questions(&observation);
-        let fe = self
-            .surveyor
-            .ask_now(&mut observation, questions, cached)
-            .await;
+        let fe = self.surveyor.ask_now(&mut observation, questions, cached);
+        let fe = fe.await;
         Ok((observation, fe))
+    }
+
+    /// Writes the status, events and metrics. Returns how long until the next pass.
+    async fn report<K: ClusterKind>(
+        &self,
+        served: &Served<K>,
+        stored: &Stored<K>,
+        plan: &Plan<'_>,
+    ) -> Result<Duration, Failure> {
+        // If Doris has not answered yet, its answer brings another pass.
+        let (Some(mut report), spec) = (Report::of(plan), spec(stored)?) else {
+            return Ok(AT_REST);
+        };
+        self.run_errands(&mut report);
+        let next = |old: &K::Status| K::status(spec, &report, old);
+        let written = (served.status).write(&self.process, stored, &report.problems, next);
+        let is_ready = written.await?;
+        self.offer_turn(&report, is_ready);
+        self.gauges.set(&report, is_ready);
+        self.announcer.announce::<K>(&self.process.events, &report);
+        Ok(pause(plan, &report))
     }
 
     /// Says on the cluster why nothing can be planned.
@@ -115,7 +119,7 @@ impl Context {
         failure: Failure,
     ) -> Result<Outcome, Failure> {
         if !failure.is_conflict() {
-            let mut problems = crate::model::Problems::default();
+            let mut problems = Problems::default();
             problems.block(failure.reason, failure.message.clone());
             let next = |old: &K::Status| {
                 let mut status = old.clone();
@@ -155,6 +159,31 @@ impl Context {
             password,
         }
     }
+}
+
+fn spec<K: ClusterKind>(stored: &Stored<K>) -> Result<&K::Spec, Failure> {
+    let spec = stored.spec.as_ref();
+    spec.map_err(|why| Failure::wait_for_user("InvalidSpec", why))
+}
+
+/// What the cluster should be, beside what exists. A large one must not hold up the others.
+async fn model<K: ClusterKind>(
+    stored: &Arc<Stored<K>>,
+    meta: ObjectMeta,
+    snapshot: Snapshot,
+) -> Result<Observation, Failure> {
+    let files = (snapshot.references.config_maps.values()).flat_map(|files| files.values());
+    let is_large = stored.spec_bytes + files.map(String::len).sum::<usize>() > LARGE;
+    let stored = Arc::clone(stored);
+    let build = move || {
+        let cluster = K::model(&meta, spec(&stored)?, &snapshot);
+        Ok(Observation::new(cluster, snapshot))
+    };
+    if !is_large {
+        return build();
+    }
+    let built = tokio::task::spawn_blocking(build).await;
+    built.map_err(|_| Failure::retry("Panicked", "the controller has a bug: it panicked"))?
 }
 
 /// How long until the next pass, if no watch asks for one.
