@@ -25,7 +25,7 @@ mod scenarios;
 mod score;
 mod session;
 mod settings;
-mod show;
+pub(crate) mod show;
 mod stand_in;
 mod statements;
 mod tablets;

@@ -3,12 +3,12 @@
 use super::model::{Kind, Member, Model};
 use super::wire::Reply;
 
-const FRONTEND: &str = "Name Host EditLogPort HttpPort QueryPort RpcPort ArrowFlightSqlPort Role IsMaster \
+pub const FRONTEND: &str = "Name Host EditLogPort HttpPort QueryPort RpcPort ArrowFlightSqlPort Role IsMaster \
     ClusterId Join Alive ReplayedJournalId LastStartTime LastHeartbeat IsHelper ErrMsg Version CurrentConnected";
-const BACKEND: &str = "BackendId Host HeartbeatPort BePort HttpPort BrpcPort ArrowFlightSqlPort LastStartTime \
+pub const BACKEND: &str = "BackendId Host HeartbeatPort BePort HttpPort BrpcPort ArrowFlightSqlPort LastStartTime \
     LastHeartbeat Alive SystemDecommissioned TabletNum DataUsedCapacity TrashUsedCapacity AvailCapacity \
     TotalCapacity UsedPct MaxDiskUsedPct RemoteUsedCapacity Tag ErrMsg Version Status HeartbeatFailureCounter";
-const BROKER: &str = "Name Host Port Alive LastStartTime LastUpdateTime ErrMsg";
+pub const BROKER: &str = "Name Host Port Alive LastStartTime LastUpdateTime ErrMsg";
 
 impl Model {
     pub fn show_frontends(&self, connected: u64) -> Reply {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::frontend;
 use crate::doris::*;
 use crate::harness::*;
 
@@ -19,6 +20,7 @@ pub struct Fleet {
     is_peer: bool,
     size: usize,
     nodes: Nodes,
+    _frontend: Listener,
     ns: Namespace,
     pub cluster: Cluster,
 }
@@ -29,6 +31,11 @@ fn milliseconds(from: Instant, to: Instant) -> f64 {
 
 fn name(number: usize) -> String {
     format!("db{number}")
+}
+
+fn with_login(name: &str) -> Value {
+    let user = json!({"name": name, "password": frontend::PASSWORD});
+    manifest(name, json!({"adminUser": user}))
 }
 
 /// Pods like an ordinary Deployment's, in a namespace with no nodes.
@@ -52,10 +59,12 @@ impl Fleet {
     pub fn start(peer: Option<&Path>, unrelated_pods: usize) -> Self {
         let cluster = Cluster::start();
         add_unrelated_pods(&cluster, unrelated_pods);
+        let frontend = frontend::start("doris");
         let (operator, metrics) = match peer {
             Some(program) => apache::start(&cluster, program, ""),
             None => {
-                let ours = cluster.controller(OPERATOR).start();
+                let launch = cluster.controller(OPERATOR);
+                let ours = launch.env("FE_ADDRESS", frontend.address).start();
                 let metrics = ours.metrics_address;
                 (ours, metrics)
             }
@@ -67,6 +76,7 @@ impl Fleet {
             is_peer: peer.is_some(),
             size: 0,
             nodes: Nodes::start(&ns),
+            _frontend: frontend,
             ns,
             cluster,
         }
@@ -77,8 +87,7 @@ impl Fleet {
     pub fn converge(&mut self, size: usize) -> (f64, usize) {
         self.size = size;
         let (changes, start) = (self.ns.watch(KIND), Instant::now());
-        self.ns
-            .create_all((0..size).map(|n| manifest(&name(n), json!({}))));
+        self.ns.create_all((0..size).map(|n| with_login(&name(n))));
         let (mut late, mut nudged) = (
             (0..size).map(name).collect::<BTreeSet<_>>(),
             BTreeSet::new(),
@@ -187,7 +196,7 @@ impl Fleet {
                 format!("late{n}-be"),
             );
             self.nodes.set_fate(&fe, Fate::Unready);
-            self.ns.create(manifest(&name, json!({})));
+            self.ns.create(with_login(&name));
             self.ns.wait("Pod", &fe, "FE to start", |pod| {
                 pod["status"]["phase"] == "Running"
             });

@@ -1,6 +1,7 @@
-//! `cargo xtask bench doris-operator`. No FE answers, so neither operator spends time on SQL.
+//! `cargo xtask bench doris-operator`. Every cluster's FE answers.
 
 mod fleet;
+mod frontend;
 
 use std::path::Path;
 use std::time::Duration;
