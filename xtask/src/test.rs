@@ -1,9 +1,11 @@
 //! `cargo xtask test`.
 
+use std::fs::File;
 use std::path::{Path, PathBuf, absolute};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xtask::cargo;
+use xtask::{CONTROLLERS, cargo, root};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,6 +23,10 @@ pub struct Options {
     /// Instead, run doris-operator's tests on real FEs from the Doris unpacked in this folder
     #[arg(long, value_name = "DIR", conflicts_with = "reference")]
     doris_home: Option<PathBuf>,
+
+    /// Instead, build this commit, and test an upgrade from it to the working tree
+    #[arg(long, value_name = "COMMIT", conflicts_with_all = ["reference", "doris_home", "filter"])]
+    upgrade_from: Option<String>,
 }
 
 /// End-to-end tests mostly wait, so even a small machine can run this many at once.
@@ -35,6 +41,10 @@ pub fn run(options: &Options) -> Result<()> {
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         test.env("RUST_TEST_THREADS", THREADS);
     }
+    if let Some(commit) = &options.upgrade_from {
+        test.env("UPGRADE_FROM", build_commit(commit)?);
+        test.args(["--ignored", "upgrade_from_a_commit"]);
+    }
     if let Some(folder) = &options.reference {
         test.env("REFERENCE_DIR", absolute(folder)?)
             .arg("--ignored");
@@ -44,6 +54,26 @@ pub fn run(options: &Options) -> Result<()> {
         };
     }
     xtask::run(test.args(&options.filter))
+}
+
+/// Unpacks `commit` under `target`, builds its controllers there, and gives the folder.
+fn build_commit(commit: &str) -> Result<PathBuf> {
+    let git = || {
+        let mut git = Command::new("git");
+        git.current_dir(root());
+        git
+    };
+    let verify = ["rev-parse", "--verify", "--end-of-options"];
+    let id = xtask::output(git().args(verify).arg(format!("{commit}^{{commit}}")))?;
+    let folder = root().join("target/commits").join(id.trim());
+    std::fs::create_dir_all(&folder)?;
+    let archive = folder.with_extension("tar");
+    xtask::run(git().args(["archive", id.trim(), "--output"]).arg(&archive))?;
+    tar::Archive::new(File::open(archive)?).unpack(&folder)?;
+    let mut build = xtask::cargo_build(false);
+    build.current_dir(&folder).args(["--target-dir", "target"]);
+    xtask::run(build.args(CONTROLLERS.map(|name| format!("--bin={name}"))))?;
+    Ok(folder)
 }
 
 /// One cluster at a time: each is up to five JVMs.
