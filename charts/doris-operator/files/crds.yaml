@@ -5836,6 +5836,3794 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: dorisdisaggregatedclusters.disaggregated.cluster.doris.com
+spec:
+  group: disaggregated.cluster.doris.com
+  names:
+    kind: DorisDisaggregatedCluster
+    plural: dorisdisaggregatedclusters
+    shortNames:
+    - ddc
+    singular: dorisdisaggregatedcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.clusterHealth.health
+      name: ClusterHealth
+      type: string
+    - jsonPath: .status.metaServiceStatus.phase
+      name: MSPhase
+      type: string
+    - jsonPath: .status.feStatus.phase
+      name: FEPhase
+      type: string
+    - jsonPath: .status.clusterHealth.cgCount
+      name: CGCount
+      type: integer
+    - jsonPath: .status.clusterHealth.cgAvailableCount
+      name: CGAvailableCount
+      type: integer
+    - jsonPath: .status.clusterHealth.cgFullAvailableCount
+      name: CGFullAvailableCount
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.operation.kind
+      name: Operation
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: An Apache Doris cluster with storage and compute separated.
+        properties:
+          spec:
+            description: An Apache Doris cluster whose tables live in object storage.
+            properties:
+              adminUser:
+                description: The login for managing nodes, in plain text. Prefer `authSecret`.
+                properties:
+                  name:
+                    description: The user.
+                    type: string
+                  password:
+                    description: The password. Anyone who can read the cluster or its pods can read it.
+                    type: string
+                type: object
+              authSecret:
+                description: >-
+                  A Secret with the keys `username` (default `root`) and `password`, for managing
+                  nodes.
+                type: string
+              computeGroups:
+                description: "Groups of backends: they run queries, and hold only a cache. At most 100."
+                items:
+                  description: A group of backends that serves its own queries.
+                  properties:
+                    affinity:
+                      description: Added to the default, which spreads the pods over nodes.
+                      properties:
+                        nodeAffinity:
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              items:
+                                properties:
+                                  preference:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchFields:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                    type: object
+                                  weight:
+                                    format: int32
+                                    type: integer
+                                required:
+                                - preference
+                                - weight
+                                type: object
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              properties:
+                                nodeSelectorTerms:
+                                  items:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchFields:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                    type: object
+                                  type: array
+                              required:
+                              - nodeSelectorTerms
+                              type: object
+                          type: object
+                        podAffinity:
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              items:
+                                properties:
+                                  podAffinityTerm:
+                                    properties:
+                                      labelSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      namespaceSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      namespaces:
+                                        items:
+                                          type: string
+                                        type: array
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                    - topologyKey
+                                    type: object
+                                  weight:
+                                    format: int32
+                                    type: integer
+                                required:
+                                - podAffinityTerm
+                                - weight
+                                type: object
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              items:
+                                properties:
+                                  labelSelector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  namespaceSelector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                  namespaces:
+                                    items:
+                                      type: string
+                                    type: array
+                                  topologyKey:
+                                    type: string
+                                required:
+                                - topologyKey
+                                type: object
+                              type: array
+                          type: object
+                        podAntiAffinity:
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              items:
+                                properties:
+                                  podAffinityTerm:
+                                    properties:
+                                      labelSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      namespaceSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      namespaces:
+                                        items:
+                                          type: string
+                                        type: array
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                    - topologyKey
+                                    type: object
+                                  weight:
+                                    format: int32
+                                    type: integer
+                                required:
+                                - podAffinityTerm
+                                - weight
+                                type: object
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              items:
+                                properties:
+                                  labelSelector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  namespaceSelector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                  namespaces:
+                                    items:
+                                      type: string
+                                    type: array
+                                  topologyKey:
+                                    type: string
+                                required:
+                                - topologyKey
+                                type: object
+                              type: array
+                          type: object
+                      type: object
+                    annotations:
+                      additionalProperties:
+                        type: string
+                      description: Annotations of the pods.
+                      type: object
+                    autoResolveLimitCPU:
+                      description: Tells Doris the CPU limit, rounded up to whole cores.
+                      type: boolean
+                    autoScalingPolicy:
+                      description: Hands the number of pods to a HorizontalPodAutoscaler.
+                      properties:
+                        hpaPolicy:
+                          description: What to scale on.
+                          properties:
+                            behavior:
+                              description: How fast to scale.
+                              properties:
+                                scaleDown:
+                                  properties:
+                                    policies:
+                                      items:
+                                        properties:
+                                          periodSeconds:
+                                            format: int32
+                                            type: integer
+                                          type:
+                                            type: string
+                                          value:
+                                            format: int32
+                                            type: integer
+                                        required:
+                                        - periodSeconds
+                                        - type
+                                        - value
+                                        type: object
+                                      type: array
+                                    selectPolicy:
+                                      type: string
+                                    stabilizationWindowSeconds:
+                                      format: int32
+                                      type: integer
+                                    tolerance:
+                                      x-kubernetes-int-or-string: true
+                                  type: object
+                                scaleUp:
+                                  properties:
+                                    policies:
+                                      items:
+                                        properties:
+                                          periodSeconds:
+                                            format: int32
+                                            type: integer
+                                          type:
+                                            type: string
+                                          value:
+                                            format: int32
+                                            type: integer
+                                        required:
+                                        - periodSeconds
+                                        - type
+                                        - value
+                                        type: object
+                                      type: array
+                                    selectPolicy:
+                                      type: string
+                                    stabilizationWindowSeconds:
+                                      format: int32
+                                      type: integer
+                                    tolerance:
+                                      x-kubernetes-int-or-string: true
+                                  type: object
+                              type: object
+                            metrics:
+                              description: "Default: 80% of the requested CPU."
+                              items:
+                                properties:
+                                  containerResource:
+                                    properties:
+                                      container:
+                                        type: string
+                                      name:
+                                        type: string
+                                      target:
+                                        properties:
+                                          averageUtilization:
+                                            format: int32
+                                            type: integer
+                                          averageValue:
+                                            x-kubernetes-int-or-string: true
+                                          type:
+                                            type: string
+                                          value:
+                                            x-kubernetes-int-or-string: true
+                                        required:
+                                        - type
+                                        type: object
+                                    required:
+                                    - container
+                                    - name
+                                    - target
+                                    type: object
+                                  external:
+                                    properties:
+                                      metric:
+                                        properties:
+                                          name:
+                                            type: string
+                                          selector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                        required:
+                                        - name
+                                        type: object
+                                      target:
+                                        properties:
+                                          averageUtilization:
+                                            format: int32
+                                            type: integer
+                                          averageValue:
+                                            x-kubernetes-int-or-string: true
+                                          type:
+                                            type: string
+                                          value:
+                                            x-kubernetes-int-or-string: true
+                                        required:
+                                        - type
+                                        type: object
+                                    required:
+                                    - metric
+                                    - target
+                                    type: object
+                                  object:
+                                    properties:
+                                      describedObject:
+                                        properties:
+                                          apiVersion:
+                                            type: string
+                                          kind:
+                                            type: string
+                                          name:
+                                            type: string
+                                        required:
+                                        - kind
+                                        - name
+                                        type: object
+                                      metric:
+                                        properties:
+                                          name:
+                                            type: string
+                                          selector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                        required:
+                                        - name
+                                        type: object
+                                      target:
+                                        properties:
+                                          averageUtilization:
+                                            format: int32
+                                            type: integer
+                                          averageValue:
+                                            x-kubernetes-int-or-string: true
+                                          type:
+                                            type: string
+                                          value:
+                                            x-kubernetes-int-or-string: true
+                                        required:
+                                        - type
+                                        type: object
+                                    required:
+                                    - describedObject
+                                    - metric
+                                    - target
+                                    type: object
+                                  pods:
+                                    properties:
+                                      metric:
+                                        properties:
+                                          name:
+                                            type: string
+                                          selector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                        required:
+                                        - name
+                                        type: object
+                                      target:
+                                        properties:
+                                          averageUtilization:
+                                            format: int32
+                                            type: integer
+                                          averageValue:
+                                            x-kubernetes-int-or-string: true
+                                          type:
+                                            type: string
+                                          value:
+                                            x-kubernetes-int-or-string: true
+                                        required:
+                                        - type
+                                        type: object
+                                    required:
+                                    - metric
+                                    - target
+                                    type: object
+                                  resource:
+                                    properties:
+                                      name:
+                                        type: string
+                                      target:
+                                        properties:
+                                          averageUtilization:
+                                            format: int32
+                                            type: integer
+                                          averageValue:
+                                            x-kubernetes-int-or-string: true
+                                          type:
+                                            type: string
+                                          value:
+                                            x-kubernetes-int-or-string: true
+                                        required:
+                                        - type
+                                        type: object
+                                    required:
+                                    - name
+                                    - target
+                                    type: object
+                                  type:
+                                    type: string
+                                required:
+                                - type
+                                type: object
+                              type: array
+                          type: object
+                        maxReplicas:
+                          default: 0
+                          description: The most pods. Without it there is no autoscaler.
+                          format: int32
+                          type: integer
+                        minReplicas:
+                          description: The fewest pods. Default 1.
+                          format: int32
+                          type: integer
+                        version:
+                          default: v2
+                          description: "`v2` (default), or `v1`, which ignores `hpaPolicy`."
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: version must be v1 or v2
+                        rule: self.version in ['', 'v1', 'v2']
+                      - message: maxReplicas must be at least minReplicas, which is 1 unless set
+                        rule: "!has(self.maxReplicas) || self.maxReplicas >= (has(self.minReplicas) ? self.minReplicas : 1)"
+                    claims:
+                      description: Dynamic resource claims of the container.
+                      items:
+                        properties:
+                          name:
+                            type: string
+                          request:
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                    configMaps:
+                      description: ConfigMaps to mount. The one at `/etc/doris` holds the conf file.
+                      items:
+                        description: A ConfigMap and its place.
+                        properties:
+                          mountPath:
+                            description: Default `/etc/doris`.
+                            type: string
+                          name:
+                            description: The ConfigMap.
+                            type: string
+                        type: object
+                      type: array
+                    containerSecurityContext:
+                      description: Security context of the Doris container.
+                      properties:
+                        allowPrivilegeEscalation:
+                          type: boolean
+                        appArmorProfile:
+                          properties:
+                            localhostProfile:
+                              type: string
+                            type:
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        capabilities:
+                          properties:
+                            add:
+                              items:
+                                type: string
+                              type: array
+                            drop:
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        privileged:
+                          type: boolean
+                        procMount:
+                          type: string
+                        readOnlyRootFilesystem:
+                          type: boolean
+                        runAsGroup:
+                          format: int64
+                          type: integer
+                        runAsNonRoot:
+                          type: boolean
+                        runAsUser:
+                          format: int64
+                          type: integer
+                        seLinuxOptions:
+                          properties:
+                            level:
+                              type: string
+                            role:
+                              type: string
+                            type:
+                              type: string
+                            user:
+                              type: string
+                          type: object
+                        seccompProfile:
+                          properties:
+                            localhostProfile:
+                              type: string
+                            type:
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        windowsOptions:
+                          properties:
+                            gmsaCredentialSpec:
+                              type: string
+                            gmsaCredentialSpecName:
+                              type: string
+                            hostProcess:
+                              type: boolean
+                            runAsUserName:
+                              type: string
+                          type: object
+                      type: object
+                    enableWorkloadGroup:
+                      description: Runs Doris privileged, so that it can manage cgroups for workload groups.
+                      type: boolean
+                    envVars:
+                      description: Environment of the Doris container. The operator's own variables win.
+                      items:
+                        properties:
+                          name:
+                            type: string
+                          value:
+                            type: string
+                          valueFrom:
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                required:
+                                - key
+                                type: object
+                              fieldRef:
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                  fieldPath:
+                                    type: string
+                                required:
+                                - fieldPath
+                                type: object
+                              fileKeyRef:
+                                properties:
+                                  key:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                  path:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                                required:
+                                - key
+                                - path
+                                - volumeName
+                                type: object
+                              resourceFieldRef:
+                                properties:
+                                  containerName:
+                                    type: string
+                                  divisor:
+                                    x-kubernetes-int-or-string: true
+                                  resource:
+                                    type: string
+                                required:
+                                - resource
+                                type: object
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                required:
+                                - key
+                                type: object
+                            type: object
+                        required:
+                        - name
+                        type: object
+                      type: array
+                    hostAliases:
+                      description: Entries for the pods' hosts file.
+                      items:
+                        properties:
+                          hostnames:
+                            items:
+                              type: string
+                            type: array
+                          ip:
+                            type: string
+                        required:
+                        - ip
+                        type: object
+                      type: array
+                    image:
+                      description: The Doris image.
+                      type: string
+                    imagePullSecrets:
+                      description: Secrets for pulling images.
+                      items:
+                        properties:
+                          name:
+                            type: string
+                        type: object
+                      type: array
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels of the pods.
+                      type: object
+                    limits:
+                      additionalProperties:
+                        pattern: >-
+                          ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                        x-kubernetes-int-or-string: true
+                      description: Resources that the container may not exceed.
+                      type: object
+                    liveTimeout:
+                      description: Timeout of the liveness probe in seconds. Default 180.
+                      format: int32
+                      type: integer
+                    logNotStore:
+                      description: Makes no claim for the logs.
+                      type: boolean
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      description: Labels that a node must have.
+                      type: object
+                    persistentVolume:
+                      description: >-
+                        The older form of `persistentVolumes`, which it overrides. Its claims have
+                        other names.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations of the claims.
+                          type: object
+                        logNotStore:
+                          description: Makes no claim for the logs.
+                          type: boolean
+                        mountPaths:
+                          description: |-
+                            Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
+                            the conf file that no other entry names.
+                          items:
+                            type: string
+                          type: array
+                        persistentVolumeClaimSpec:
+                          description: Each claim. Only its size can change later, and only upwards.
+                          properties:
+                            accessModes:
+                              items:
+                                type: string
+                              type: array
+                            dataSource:
+                              properties:
+                                apiGroup:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            dataSourceRef:
+                              properties:
+                                apiGroup:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                                namespace:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            resources:
+                              properties:
+                                limits:
+                                  additionalProperties:
+                                    pattern: >-
+                                      ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                                requests:
+                                  additionalProperties:
+                                    pattern: >-
+                                      ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                              type: object
+                            selector:
+                              properties:
+                                matchExpressions:
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                      values:
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                              type: object
+                            storageClassName:
+                              type: string
+                            volumeAttributesClassName:
+                              type: string
+                            volumeMode:
+                              type: string
+                            volumeName:
+                              type: string
+                          type: object
+                        provisioner:
+                          description: "`operator` has the operator create the claims. Left out, the StatefulSet does."
+                          type: string
+                      type: object
+                    persistentVolumes:
+                      description: Claims for each pod. With none, logs, metadata and caches go with the pod.
+                      items:
+                        description: Claims of one shape, for each pod.
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            description: Annotations of the claims.
+                            type: object
+                          logNotStore:
+                            description: Makes no claim for the logs.
+                            type: boolean
+                          mountPaths:
+                            description: |-
+                              Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
+                              the conf file that no other entry names.
+                            items:
+                              type: string
+                            type: array
+                          persistentVolumeClaimSpec:
+                            description: Each claim. Only its size can change later, and only upwards.
+                            properties:
+                              accessModes:
+                                items:
+                                  type: string
+                                type: array
+                              dataSource:
+                                properties:
+                                  apiGroup:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  name:
+                                    type: string
+                                required:
+                                - kind
+                                - name
+                                type: object
+                              dataSourceRef:
+                                properties:
+                                  apiGroup:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  name:
+                                    type: string
+                                  namespace:
+                                    type: string
+                                required:
+                                - kind
+                                - name
+                                type: object
+                              resources:
+                                properties:
+                                  limits:
+                                    additionalProperties:
+                                      pattern: >-
+                                        ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                      x-kubernetes-int-or-string: true
+                                    type: object
+                                  requests:
+                                    additionalProperties:
+                                      pattern: >-
+                                        ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                      x-kubernetes-int-or-string: true
+                                    type: object
+                                type: object
+                              selector:
+                                properties:
+                                  matchExpressions:
+                                    items:
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          items:
+                                            type: string
+                                          type: array
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      type: string
+                                    type: object
+                                type: object
+                              storageClassName:
+                                type: string
+                              volumeAttributesClassName:
+                                type: string
+                              volumeMode:
+                                type: string
+                              volumeName:
+                                type: string
+                            type: object
+                          provisioner:
+                            description: "`operator` has the operator create the claims. Left out, the StatefulSet does."
+                            type: string
+                        type: object
+                      type: array
+                    podTemplate:
+                      description: |-
+                        Any field of a pod template, laid over the operator's by strategic merge. Doris's container
+                        is called `metaservice`, `fe` or `compute`.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    readinessProbePolicy:
+                      description: Tunes the readiness probe.
+                      properties:
+                        failureThreshold:
+                          description: Default 3.
+                          format: int32
+                          type: integer
+                        periodSeconds:
+                          description: Default 5.
+                          format: int32
+                          type: integer
+                        timeoutSeconds:
+                          description: Default 1.
+                          format: int32
+                          type: integer
+                      type: object
+                    replicas:
+                      description: |-
+                        The number of pods, at most 10,000. Left out, it is 2 at first (1 for a compute group), and
+                        then stays as it is.
+                      format: int32
+                      type: integer
+                    requests:
+                      additionalProperties:
+                        pattern: >-
+                          ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                        x-kubernetes-int-or-string: true
+                      description: Resources that the container is sure of.
+                      type: object
+                    secrets:
+                      description: Secrets to mount.
+                      items:
+                        description: A Secret and its place.
+                        properties:
+                          mountPath:
+                            description: Default `/etc/doris`.
+                            type: string
+                          secretName:
+                            description: The Secret.
+                            type: string
+                        type: object
+                      type: array
+                    securityContext:
+                      description: Security context of the pods.
+                      properties:
+                        appArmorProfile:
+                          properties:
+                            localhostProfile:
+                              type: string
+                            type:
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        fsGroup:
+                          format: int64
+                          type: integer
+                        fsGroupChangePolicy:
+                          type: string
+                        runAsGroup:
+                          format: int64
+                          type: integer
+                        runAsNonRoot:
+                          type: boolean
+                        runAsUser:
+                          format: int64
+                          type: integer
+                        seLinuxChangePolicy:
+                          type: string
+                        seLinuxOptions:
+                          properties:
+                            level:
+                              type: string
+                            role:
+                              type: string
+                            type:
+                              type: string
+                            user:
+                              type: string
+                          type: object
+                        seccompProfile:
+                          properties:
+                            localhostProfile:
+                              type: string
+                            type:
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        supplementalGroups:
+                          items:
+                            format: int64
+                            type: integer
+                          type: array
+                        supplementalGroupsPolicy:
+                          type: string
+                        sysctls:
+                          items:
+                            properties:
+                              name:
+                                type: string
+                              value:
+                                type: string
+                            required:
+                            - name
+                            - value
+                            type: object
+                          type: array
+                        windowsOptions:
+                          properties:
+                            gmsaCredentialSpec:
+                              type: string
+                            gmsaCredentialSpecName:
+                              type: string
+                            hostProcess:
+                              type: boolean
+                            runAsUserName:
+                              type: string
+                          type: object
+                      type: object
+                    service:
+                      description: The Service for clients.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations of the Service.
+                          type: object
+                        portMaps:
+                          description: Fixed node ports. They count only for the type `NodePort`.
+                          items:
+                            description: A fixed node port.
+                            properties:
+                              nodePort:
+                                description: The port on each node.
+                                format: int32
+                                type: integer
+                              targetPort:
+                                description: The Doris port.
+                                format: int32
+                                type: integer
+                            type: object
+                          type: array
+                        spec:
+                          description: Any field of a Service's spec, laid over the operator's by strategic merge.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type:
+                          description: "`ClusterIP` (default), `NodePort` or `LoadBalancer`."
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be ClusterIP, NodePort or LoadBalancer
+                            rule: self in ['', 'ClusterIP', 'NodePort', 'LoadBalancer']
+                      type: object
+                    serviceAccount:
+                      description: The pods' ServiceAccount.
+                      type: string
+                    skipDefaultSystemInit:
+                      description: >-
+                        Leaves out the privileged init container that sets `vm.max_map_count` and turns
+                        swap off.
+                      type: boolean
+                    startTimeout:
+                      description: Seconds that Doris may take to start. At least 360.
+                      format: int32
+                      type: integer
+                    suspend:
+                      description: Stops its pods, and keeps their claims and their places in Doris.
+                      type: boolean
+                    systemInitialization:
+                      description: A privileged init container.
+                      properties:
+                        args:
+                          description: Its arguments.
+                          items:
+                            type: string
+                          type: array
+                        claims:
+                          description: Dynamic resource claims of the container.
+                          items:
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        command:
+                          description: Its command.
+                          items:
+                            type: string
+                          type: array
+                        initImage:
+                          description: Default `selectdb/alpine:latest`; for BE, BE's image.
+                          type: string
+                        limits:
+                          additionalProperties:
+                            pattern: >-
+                              ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                            x-kubernetes-int-or-string: true
+                          description: Resources that the container may not exceed.
+                          type: object
+                        requests:
+                          additionalProperties:
+                            pattern: >-
+                              ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                            x-kubernetes-int-or-string: true
+                          description: Resources that the container is sure of.
+                          type: object
+                      type: object
+                    tolerations:
+                      description: Taints that the pods tolerate.
+                      items:
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            format: int64
+                            type: integer
+                          value:
+                            type: string
+                        type: object
+                      type: array
+                    uniqueId:
+                      description: |-
+                        Lower-case letters, digits, `_` and `-`. With `_` for `-`, it is the group's first name in
+                        Doris. Changing it removes the group and adds another.
+                      type: string
+                  required:
+                  - uniqueId
+                  type: object
+                maxItems: 100
+                type: array
+              enableDecommission:
+                description: >-
+                  Before a scale-in stops a backend, Doris hands its tablets to the rest of its
+                  group.
+                type: boolean
+              feSpec:
+                description: "Frontends: they hold schemas and users, and plan queries."
+                properties:
+                  affinity:
+                    description: Added to the default, which spreads the pods over nodes.
+                    properties:
+                      nodeAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                preference:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - preference
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            properties:
+                              nodeSelectorTerms:
+                                items:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                  type: object
+                                type: array
+                            required:
+                            - nodeSelectorTerms
+                            type: object
+                        type: object
+                      podAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                        type: object
+                      podAntiAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                        type: object
+                    type: object
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods.
+                    type: object
+                  claims:
+                    description: Dynamic resource claims of the container.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        request:
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  configMaps:
+                    description: ConfigMaps to mount. The one at `/etc/doris` holds the conf file.
+                    items:
+                      description: A ConfigMap and its place.
+                      properties:
+                        mountPath:
+                          description: Default `/etc/doris`.
+                          type: string
+                        name:
+                          description: The ConfigMap.
+                          type: string
+                      type: object
+                    type: array
+                  containerSecurityContext:
+                    description: Security context of the Doris container.
+                    properties:
+                      allowPrivilegeEscalation:
+                        type: boolean
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      capabilities:
+                        properties:
+                          add:
+                            items:
+                              type: string
+                            type: array
+                          drop:
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      privileged:
+                        type: boolean
+                      procMount:
+                        type: string
+                      readOnlyRootFilesystem:
+                        type: boolean
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  electionNumber:
+                    description: Pods with a lower ordinal join as followers, the rest as observers. Default 1.
+                    format: int32
+                    type: integer
+                  envVars:
+                    description: Environment of the Doris container. The operator's own variables win.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                        valueFrom:
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                            fieldRef:
+                              properties:
+                                apiVersion:
+                                  type: string
+                                fieldPath:
+                                  type: string
+                              required:
+                              - fieldPath
+                              type: object
+                            fileKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                optional:
+                                  type: boolean
+                                path:
+                                  type: string
+                                volumeName:
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              - volumeName
+                              type: object
+                            resourceFieldRef:
+                              properties:
+                                containerName:
+                                  type: string
+                                divisor:
+                                  x-kubernetes-int-or-string: true
+                                resource:
+                                  type: string
+                              required:
+                              - resource
+                              type: object
+                            secretKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  hostAliases:
+                    description: Entries for the pods' hosts file.
+                    items:
+                      properties:
+                        hostnames:
+                          items:
+                            type: string
+                          type: array
+                        ip:
+                          type: string
+                      required:
+                      - ip
+                      type: object
+                    type: array
+                  image:
+                    description: The Doris image.
+                    type: string
+                  imagePullSecrets:
+                    description: Secrets for pulling images.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                      type: object
+                    type: array
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels of the pods.
+                    type: object
+                  limits:
+                    additionalProperties:
+                      pattern: >-
+                        ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                      x-kubernetes-int-or-string: true
+                    description: Resources that the container may not exceed.
+                    type: object
+                  liveTimeout:
+                    description: Timeout of the liveness probe in seconds. Default 180.
+                    format: int32
+                    type: integer
+                  logNotStore:
+                    description: Makes no claim for the logs.
+                    type: boolean
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: Labels that a node must have.
+                    type: object
+                  persistentVolume:
+                    description: >-
+                      The older form of `persistentVolumes`, which it overrides. Its claims have
+                      other names.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the claims.
+                        type: object
+                      logNotStore:
+                        description: Makes no claim for the logs.
+                        type: boolean
+                      mountPaths:
+                        description: |-
+                          Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
+                          the conf file that no other entry names.
+                        items:
+                          type: string
+                        type: array
+                      persistentVolumeClaimSpec:
+                        description: Each claim. Only its size can change later, and only upwards.
+                        properties:
+                          accessModes:
+                            items:
+                              type: string
+                            type: array
+                          dataSource:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          dataSourceRef:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          resources:
+                            properties:
+                              limits:
+                                additionalProperties:
+                                  pattern: >-
+                                    ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  pattern: >-
+                                    ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                          selector:
+                            properties:
+                              matchExpressions:
+                                items:
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                            type: object
+                          storageClassName:
+                            type: string
+                          volumeAttributesClassName:
+                            type: string
+                          volumeMode:
+                            type: string
+                          volumeName:
+                            type: string
+                        type: object
+                      provisioner:
+                        description: "`operator` has the operator create the claims. Left out, the StatefulSet does."
+                        type: string
+                    type: object
+                  persistentVolumes:
+                    description: Claims for each pod. With none, logs, metadata and caches go with the pod.
+                    items:
+                      description: Claims of one shape, for each pod.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations of the claims.
+                          type: object
+                        logNotStore:
+                          description: Makes no claim for the logs.
+                          type: boolean
+                        mountPaths:
+                          description: |-
+                            Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
+                            the conf file that no other entry names.
+                          items:
+                            type: string
+                          type: array
+                        persistentVolumeClaimSpec:
+                          description: Each claim. Only its size can change later, and only upwards.
+                          properties:
+                            accessModes:
+                              items:
+                                type: string
+                              type: array
+                            dataSource:
+                              properties:
+                                apiGroup:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            dataSourceRef:
+                              properties:
+                                apiGroup:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                                namespace:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            resources:
+                              properties:
+                                limits:
+                                  additionalProperties:
+                                    pattern: >-
+                                      ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                                requests:
+                                  additionalProperties:
+                                    pattern: >-
+                                      ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                              type: object
+                            selector:
+                              properties:
+                                matchExpressions:
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                      values:
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                              type: object
+                            storageClassName:
+                              type: string
+                            volumeAttributesClassName:
+                              type: string
+                            volumeMode:
+                              type: string
+                            volumeName:
+                              type: string
+                          type: object
+                        provisioner:
+                          description: "`operator` has the operator create the claims. Left out, the StatefulSet does."
+                          type: string
+                      type: object
+                    type: array
+                  podTemplate:
+                    description: |-
+                      Any field of a pod template, laid over the operator's by strategic merge. Doris's container
+                      is called `metaservice`, `fe` or `compute`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  readinessProbePolicy:
+                    description: Tunes the readiness probe.
+                    properties:
+                      failureThreshold:
+                        description: Default 3.
+                        format: int32
+                        type: integer
+                      periodSeconds:
+                        description: Default 5.
+                        format: int32
+                        type: integer
+                      timeoutSeconds:
+                        description: Default 1.
+                        format: int32
+                        type: integer
+                    type: object
+                  replicas:
+                    description: |-
+                      The number of pods, at most 10,000. Left out, it is 2 at first (1 for a compute group), and
+                      then stays as it is.
+                    format: int32
+                    type: integer
+                  requests:
+                    additionalProperties:
+                      pattern: >-
+                        ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                      x-kubernetes-int-or-string: true
+                    description: Resources that the container is sure of.
+                    type: object
+                  secrets:
+                    description: Secrets to mount.
+                    items:
+                      description: A Secret and its place.
+                      properties:
+                        mountPath:
+                          description: Default `/etc/doris`.
+                          type: string
+                        secretName:
+                          description: The Secret.
+                          type: string
+                      type: object
+                    type: array
+                  securityContext:
+                    description: Security context of the pods.
+                    properties:
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      fsGroup:
+                        format: int64
+                        type: integer
+                      fsGroupChangePolicy:
+                        type: string
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxChangePolicy:
+                        type: string
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      supplementalGroups:
+                        items:
+                          format: int64
+                          type: integer
+                        type: array
+                      supplementalGroupsPolicy:
+                        type: string
+                      sysctls:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        type: array
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  service:
+                    description: The Service for clients.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the Service.
+                        type: object
+                      portMaps:
+                        description: Fixed node ports. They count only for the type `NodePort`.
+                        items:
+                          description: A fixed node port.
+                          properties:
+                            nodePort:
+                              description: The port on each node.
+                              format: int32
+                              type: integer
+                            targetPort:
+                              description: The Doris port.
+                              format: int32
+                              type: integer
+                          type: object
+                        type: array
+                      spec:
+                        description: Any field of a Service's spec, laid over the operator's by strategic merge.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type:
+                        description: "`ClusterIP` (default), `NodePort` or `LoadBalancer`."
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be ClusterIP, NodePort or LoadBalancer
+                          rule: self in ['', 'ClusterIP', 'NodePort', 'LoadBalancer']
+                    type: object
+                  serviceAccount:
+                    description: The pods' ServiceAccount.
+                    type: string
+                  startTimeout:
+                    description: Seconds that Doris may take to start. At least 360.
+                    format: int32
+                    type: integer
+                  systemInitialization:
+                    description: A privileged init container.
+                    properties:
+                      args:
+                        description: Its arguments.
+                        items:
+                          type: string
+                        type: array
+                      claims:
+                        description: Dynamic resource claims of the container.
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      command:
+                        description: Its command.
+                        items:
+                          type: string
+                        type: array
+                      initImage:
+                        description: Default `selectdb/alpine:latest`; for BE, BE's image.
+                        type: string
+                      limits:
+                        additionalProperties:
+                          pattern: >-
+                            ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                          x-kubernetes-int-or-string: true
+                        description: Resources that the container may not exceed.
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: >-
+                            ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                          x-kubernetes-int-or-string: true
+                        description: Resources that the container is sure of.
+                        type: object
+                    type: object
+                  tolerations:
+                    description: Taints that the pods tolerate.
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              kerberosInfo:
+                description: Kerberos files for frontends and compute groups.
+                properties:
+                  keytabPath:
+                    description: Where Doris looks for the keytabs. Default `/etc/keytab`.
+                    type: string
+                  keytabSecretName:
+                    description: A Secret with keytab files.
+                    type: string
+                  krb5ConfigMap:
+                    description: A ConfigMap with `krb5.conf`.
+                    type: string
+                type: object
+              metaService:
+                description: "The meta service: it keeps tablets' metadata and the list of members in FoundationDB."
+                properties:
+                  affinity:
+                    description: Added to the default, which spreads the pods over nodes.
+                    properties:
+                      nodeAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                preference:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - preference
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            properties:
+                              nodeSelectorTerms:
+                                items:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                  type: object
+                                type: array
+                            required:
+                            - nodeSelectorTerms
+                            type: object
+                        type: object
+                      podAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                        type: object
+                      podAntiAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                        type: object
+                    type: object
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods.
+                    type: object
+                  claims:
+                    description: Dynamic resource claims of the container.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        request:
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  configMaps:
+                    description: ConfigMaps to mount. The one at `/etc/doris` holds the conf file.
+                    items:
+                      description: A ConfigMap and its place.
+                      properties:
+                        mountPath:
+                          description: Default `/etc/doris`.
+                          type: string
+                        name:
+                          description: The ConfigMap.
+                          type: string
+                      type: object
+                    type: array
+                  containerSecurityContext:
+                    description: Security context of the Doris container.
+                    properties:
+                      allowPrivilegeEscalation:
+                        type: boolean
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      capabilities:
+                        properties:
+                          add:
+                            items:
+                              type: string
+                            type: array
+                          drop:
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      privileged:
+                        type: boolean
+                      procMount:
+                        type: string
+                      readOnlyRootFilesystem:
+                        type: boolean
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  envVars:
+                    description: Environment of the Doris container. The operator's own variables win.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                        valueFrom:
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                            fieldRef:
+                              properties:
+                                apiVersion:
+                                  type: string
+                                fieldPath:
+                                  type: string
+                              required:
+                              - fieldPath
+                              type: object
+                            fileKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                optional:
+                                  type: boolean
+                                path:
+                                  type: string
+                                volumeName:
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              - volumeName
+                              type: object
+                            resourceFieldRef:
+                              properties:
+                                containerName:
+                                  type: string
+                                divisor:
+                                  x-kubernetes-int-or-string: true
+                                resource:
+                                  type: string
+                              required:
+                              - resource
+                              type: object
+                            secretKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  fdb:
+                    description: Where FoundationDB is. The operator does not run it.
+                    properties:
+                      address:
+                        description: The connection string, as in the file `fdb.cluster`. It wins over the ConfigMap.
+                        type: string
+                      configMapNamespaceName:
+                        description: A ConfigMap whose key `cluster-file` holds the connection string.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          namespace:
+                            description: "Its namespace. Default: the cluster's."
+                            type: string
+                        type: object
+                    type: object
+                  hostAliases:
+                    description: Entries for the pods' hosts file.
+                    items:
+                      properties:
+                        hostnames:
+                          items:
+                            type: string
+                          type: array
+                        ip:
+                          type: string
+                      required:
+                      - ip
+                      type: object
+                    type: array
+                  image:
+                    description: The Doris image.
+                    type: string
+                  imagePullSecrets:
+                    description: Secrets for pulling images.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                      type: object
+                    type: array
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels of the pods.
+                    type: object
+                  limits:
+                    additionalProperties:
+                      pattern: >-
+                        ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                      x-kubernetes-int-or-string: true
+                    description: Resources that the container may not exceed.
+                    type: object
+                  liveTimeout:
+                    description: Timeout of the liveness probe in seconds. Default 180.
+                    format: int32
+                    type: integer
+                  logNotStore:
+                    description: Makes no claim for the logs.
+                    type: boolean
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: Labels that a node must have.
+                    type: object
+                  persistentVolume:
+                    description: >-
+                      The older form of `persistentVolumes`, which it overrides. Its claims have
+                      other names.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the claims.
+                        type: object
+                      logNotStore:
+                        description: Makes no claim for the logs.
+                        type: boolean
+                      mountPaths:
+                        description: |-
+                          Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
+                          the conf file that no other entry names.
+                        items:
+                          type: string
+                        type: array
+                      persistentVolumeClaimSpec:
+                        description: Each claim. Only its size can change later, and only upwards.
+                        properties:
+                          accessModes:
+                            items:
+                              type: string
+                            type: array
+                          dataSource:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          dataSourceRef:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          resources:
+                            properties:
+                              limits:
+                                additionalProperties:
+                                  pattern: >-
+                                    ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  pattern: >-
+                                    ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                          selector:
+                            properties:
+                              matchExpressions:
+                                items:
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                            type: object
+                          storageClassName:
+                            type: string
+                          volumeAttributesClassName:
+                            type: string
+                          volumeMode:
+                            type: string
+                          volumeName:
+                            type: string
+                        type: object
+                      provisioner:
+                        description: "`operator` has the operator create the claims. Left out, the StatefulSet does."
+                        type: string
+                    type: object
+                  persistentVolumes:
+                    description: Claims for each pod. With none, logs, metadata and caches go with the pod.
+                    items:
+                      description: Claims of one shape, for each pod.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations of the claims.
+                          type: object
+                        logNotStore:
+                          description: Makes no claim for the logs.
+                          type: boolean
+                        mountPaths:
+                          description: |-
+                            Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
+                            the conf file that no other entry names.
+                          items:
+                            type: string
+                          type: array
+                        persistentVolumeClaimSpec:
+                          description: Each claim. Only its size can change later, and only upwards.
+                          properties:
+                            accessModes:
+                              items:
+                                type: string
+                              type: array
+                            dataSource:
+                              properties:
+                                apiGroup:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            dataSourceRef:
+                              properties:
+                                apiGroup:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                                namespace:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            resources:
+                              properties:
+                                limits:
+                                  additionalProperties:
+                                    pattern: >-
+                                      ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                                requests:
+                                  additionalProperties:
+                                    pattern: >-
+                                      ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                              type: object
+                            selector:
+                              properties:
+                                matchExpressions:
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                      values:
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                              type: object
+                            storageClassName:
+                              type: string
+                            volumeAttributesClassName:
+                              type: string
+                            volumeMode:
+                              type: string
+                            volumeName:
+                              type: string
+                          type: object
+                        provisioner:
+                          description: "`operator` has the operator create the claims. Left out, the StatefulSet does."
+                          type: string
+                      type: object
+                    type: array
+                  podTemplate:
+                    description: |-
+                      Any field of a pod template, laid over the operator's by strategic merge. Doris's container
+                      is called `metaservice`, `fe` or `compute`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  readinessProbePolicy:
+                    description: Tunes the readiness probe.
+                    properties:
+                      failureThreshold:
+                        description: Default 3.
+                        format: int32
+                        type: integer
+                      periodSeconds:
+                        description: Default 5.
+                        format: int32
+                        type: integer
+                      timeoutSeconds:
+                        description: Default 1.
+                        format: int32
+                        type: integer
+                    type: object
+                  replicas:
+                    description: |-
+                      The number of pods, at most 10,000. Left out, it is 2 at first (1 for a compute group), and
+                      then stays as it is.
+                    format: int32
+                    type: integer
+                  requests:
+                    additionalProperties:
+                      pattern: >-
+                        ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                      x-kubernetes-int-or-string: true
+                    description: Resources that the container is sure of.
+                    type: object
+                  secrets:
+                    description: Secrets to mount.
+                    items:
+                      description: A Secret and its place.
+                      properties:
+                        mountPath:
+                          description: Default `/etc/doris`.
+                          type: string
+                        secretName:
+                          description: The Secret.
+                          type: string
+                      type: object
+                    type: array
+                  securityContext:
+                    description: Security context of the pods.
+                    properties:
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      fsGroup:
+                        format: int64
+                        type: integer
+                      fsGroupChangePolicy:
+                        type: string
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxChangePolicy:
+                        type: string
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      supplementalGroups:
+                        items:
+                          format: int64
+                          type: integer
+                        type: array
+                      supplementalGroupsPolicy:
+                        type: string
+                      sysctls:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        type: array
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  service:
+                    description: The Service for clients.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the Service.
+                        type: object
+                      portMaps:
+                        description: Fixed node ports. They count only for the type `NodePort`.
+                        items:
+                          description: A fixed node port.
+                          properties:
+                            nodePort:
+                              description: The port on each node.
+                              format: int32
+                              type: integer
+                            targetPort:
+                              description: The Doris port.
+                              format: int32
+                              type: integer
+                          type: object
+                        type: array
+                      spec:
+                        description: Any field of a Service's spec, laid over the operator's by strategic merge.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type:
+                        description: "`ClusterIP` (default), `NodePort` or `LoadBalancer`."
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be ClusterIP, NodePort or LoadBalancer
+                          rule: self in ['', 'ClusterIP', 'NodePort', 'LoadBalancer']
+                    type: object
+                  serviceAccount:
+                    description: The pods' ServiceAccount.
+                    type: string
+                  startTimeout:
+                    description: Seconds that Doris may take to start. At least 360.
+                    format: int32
+                    type: integer
+                  systemInitialization:
+                    description: A privileged init container.
+                    properties:
+                      args:
+                        description: Its arguments.
+                        items:
+                          type: string
+                        type: array
+                      claims:
+                        description: Dynamic resource claims of the container.
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      command:
+                        description: Its command.
+                        items:
+                          type: string
+                        type: array
+                      initImage:
+                        description: Default `selectdb/alpine:latest`; for BE, BE's image.
+                        type: string
+                      limits:
+                        additionalProperties:
+                          pattern: >-
+                            ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                          x-kubernetes-int-or-string: true
+                        description: Resources that the container may not exceed.
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: >-
+                            ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                          x-kubernetes-int-or-string: true
+                        description: Resources that the container is sure of.
+                        type: object
+                    type: object
+                  tolerations:
+                    description: Taints that the pods tolerate.
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              paused:
+                description: Stops all changes. Status is still reported.
+                type: boolean
+            type: object
+          status:
+            description: The state of a cluster.
+            properties:
+              clusterHealth:
+                description: A summary.
+                properties:
+                  cgAvailableCount:
+                    default: 0
+                    description: The compute groups that have a ready pod.
+                    format: int32
+                    type: integer
+                  cgCount:
+                    default: 0
+                    description: The number of compute groups.
+                    format: int32
+                    type: integer
+                  cgFullAvailableCount:
+                    default: 0
+                    description: The compute groups whose phase is `Ready`.
+                    format: int32
+                    type: integer
+                  feAvailable:
+                    default: false
+                    description: Whether most of the followers are ready.
+                    type: boolean
+                  health:
+                    default: ""
+                    description: "`green`, `yellow` or `red`."
+                    type: string
+                type: object
+              computeGroupStatuses:
+                description: Each compute group.
+                items:
+                  description: The state of a compute group.
+                  properties:
+                    availableReplicas:
+                      default: 0
+                      description: The pods that are ready.
+                      format: int32
+                      type: integer
+                    availableStatus:
+                      default: ""
+                      description: "`Available` with a ready pod, or else `UnAvailable`."
+                      type: string
+                    computeGroupId:
+                      description: Its id in Doris, which stays when it is renamed there.
+                      type: string
+                    phase:
+                      default: ""
+                      description: |-
+                        `Ready`, `Reconciling`, `Scaling`, `Decommissioning`, `ScaleDownFailed`, `GracefulRolling`
+                        or `Suspended`.
+                      type: string
+                    replicas:
+                      default: 0
+                      description: The pods that it should have.
+                      format: int32
+                      type: integer
+                    serviceName:
+                      default: ""
+                      description: The Service that gives its pods their host names.
+                      type: string
+                    statefulsetName:
+                      default: ""
+                      description: Its StatefulSet.
+                      type: string
+                    suspendReplicas:
+                      description: While it is suspended, the pods that it had.
+                      format: int32
+                      type: integer
+                    uniqueId:
+                      default: ""
+                      description: As in the spec.
+                      type: string
+                  type: object
+                type: array
+              conditions:
+                description: "`Ready`, `Progressing`, `Degraded` and more."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              doris:
+                description: What Doris itself reports.
+                properties:
+                  alive:
+                    default: ""
+                    description: Live and registered members by component, such as `fe 3/3, be 2/3`.
+                    type: string
+                  dead:
+                    description: The members that Doris lists as dead, at most 20.
+                    items:
+                      type: string
+                    type: array
+                  master:
+                    default: ""
+                    description: The master FE's pod, or its host if it runs elsewhere.
+                    type: string
+                  version:
+                    default: ""
+                    description: The master's version.
+                    type: string
+                type: object
+              feStatus:
+                description: The frontends.
+                properties:
+                  availableStatus:
+                    default: ""
+                    description: "`Available` while most of the followers are ready, or else `UnAvailable`."
+                    type: string
+                  clusterId:
+                    default: ""
+                    description: The cluster's id in the meta service.
+                    type: string
+                  phase:
+                    default: ""
+                    description: "`Ready`, `Reconciling`, `Scaling` or `ScaleDownFailed`."
+                    type: string
+                type: object
+              metaServiceStatus:
+                description: The meta service.
+                properties:
+                  availableStatus:
+                    default: ""
+                    description: "`Available` with a ready pod, or else `UnAvailable`."
+                    type: string
+                  metaServiceEndpoint:
+                    default: ""
+                    description: Its address inside the Kubernetes cluster.
+                    type: string
+                  msToken:
+                    description: "Never set: with this token, anyone can drop the cluster's data."
+                    type: string
+                  phase:
+                    default: ""
+                    description: "`Ready`, `Reconciling` or `Scaling`."
+                    type: string
+                type: object
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              operation:
+                description: The scaling, restart or upgrade that is under way.
+                properties:
+                  blockedBy:
+                    description: Why it is refused or has stopped, as the reason of the `Degraded` condition.
+                    type: string
+                  component:
+                    default: ""
+                    description: The group, such as `fe`, `be` or `be-hot`.
+                    type: string
+                  kind:
+                    default: ""
+                    description: "`ScaleIn`, `Restart`, `Upgrade`, `Stop` or `Start`."
+                    type: string
+                  message:
+                    default: ""
+                    description: What it is doing or waiting for.
+                    type: string
+                  tabletsLeft:
+                    description: Tablets still on the backends that are being decommissioned.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        title: DorisDisaggregatedCluster
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: dorisbackups.doris.selectdb.com
 spec:
   group: doris.selectdb.com
