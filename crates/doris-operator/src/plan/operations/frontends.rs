@@ -122,7 +122,11 @@ fn check_not_joining(group: RunningGroup, ordinal: u32) -> Result<(), Progress> 
             && pod.trouble().is_none()
             && group.planner.now - pod.created < START_PATIENCE
     });
-    if joining {
+    // One that we dropped still has its old metadata, on which it never registers again.
+    let was_dropped = group.set.operation.leaving.contains(&ordinal)
+        && group.is_persistent()
+        && group.pod(ordinal).is_some_and(|pod| pod.ran);
+    if joining && !was_dropped {
         return Err(Progress::Going(format!(
             "waiting for {} to finish joining",
             group.pod_name(ordinal)
