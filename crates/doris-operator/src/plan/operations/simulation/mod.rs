@@ -63,6 +63,11 @@ impl Run {
             broken: random.u8(..4) == 0,
             ..set.spec
         };
+        // A limit that the manual states: a CN that the autoscaler removed before there was a floor
+        // is brought back only while the autoscaling policy stays.
+        let protected = set.replicas.max(set.operation.floor) as usize;
+        let needs_policy = matches!(set.wanted, Size::Autoscaled { .. })
+            && set.slots[protected..].iter().any(|slot| slot.tablets != 0);
         match random.u8(..10) {
             0 => set.spec = edited,
             1 => {
@@ -82,6 +87,7 @@ impl Run {
                     max: random.u32(1..4),
                 }
             }
+            _ if needs_policy => {}
             _ => set.wanted = Size::Replicas(random.u32(..=MOST_PODS as u32)),
         }
         if self.verbose {
