@@ -33,12 +33,14 @@ fn configure(rig: &RealRig, key: &str, value: bool) {
 #[track_caller]
 fn stall(rig: &RealRig, words: &str) -> String {
     let db = rig.wait(&format!("a stall for {words:?}"), |db| {
-        age_the_note(rig, &db["status"]["operation"]["tabletsLeft"]);
-        let degraded = condition(db, "Degraded");
-        degraded["reason"] == "DecommissionStalled"
-            && degraded["message"].as_str().unwrap().contains(words)
+        let operation = &db["status"]["operation"];
+        age_the_note(rig, &operation["tabletsLeft"]);
+        // A crashing pod comes first in `Degraded`, so the stall is read from the operation.
+        condition(db, "Degraded")["status"] == "True"
+            && operation["blockedBy"] == "DecommissionStalled"
+            && operation["message"].as_str().unwrap().contains(words)
     });
-    let message = &condition(&db, "Degraded")["message"];
+    let message = &db["status"]["operation"]["message"];
     eprintln!("{message}");
     message.as_str().unwrap().to_owned()
 }
