@@ -170,7 +170,8 @@ class Front(ThreadingHTTPServer):
 
 
 def main() -> None:
-    (FOLDER / "config.xml").write_text(CONFIG)
+    if not IS_23:
+        (FOLDER / "config.xml").write_text(CONFIG)
     # The engine runs for as long as one session is open.
     engine = nullcontext() if IS_23 else closing(Session(DATA))
     with engine, Front(("127.0.0.1", PORT), Handler) as server:
