@@ -50,13 +50,10 @@ fn each_heavy_input_is_merged_or_refused_on_its_object() {
 
     // What is left is more than the controller keeps in memory, and still merges.
     (30..heavy::CROWD).for_each(|n| ns.delete("Secret", &format!("crowd-{n}")));
-    assert_eq!(
-        annotation(&is_merged("crowd"), "kmerge.io/sources")
-            .unwrap()
-            .split(',')
-            .count(),
-        30
-    );
+    ns.wait("Secret", "crowd", "a merge of 30 sources", |crowd| {
+        annotation(crowd, "kmerge.io/sources").is_some_and(|list| list.split(',').count() == 30)
+    });
+    is_merged("crowd");
     ns.set("crowd-9", "k", "last");
     ns.wait_for_value("crowd", "k", "last");
 }
