@@ -193,7 +193,9 @@ pub fn after_error(
         _ => (error.reason(), message),
     };
     let status = &mut job.status;
+    let has_begun = (status.databases.iter()).any(|it| it.state != DatabaseState::Pending);
     match (attempted, status.current()) {
+        (Some(Step::CreateRepository), _) if !has_begun => Step::fail(reason, message),
         (Some(Step::Send(JobChange::Cancel(..))), _) => Step::stall(reason, message),
         (Some(Step::Send(JobChange::Backup { .. })), Some(index)) if is_label_taken => {
             backup::try_again(&mut status.databases[index], &message)

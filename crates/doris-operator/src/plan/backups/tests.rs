@@ -160,6 +160,16 @@ fn a_bucket_that_fails_in_the_middle_of_a_backup_is_tried_again_until_the_timeou
 }
 
 #[test]
+fn a_bucket_that_fails_before_the_first_database_ends_the_backup() {
+    let mut job = backup();
+    job.status.databases[0].state = DatabaseState::Pending;
+    let (statement, cause) = ("CREATE REPOSITORY".to_owned(), "403".to_owned());
+    let error = Error::Unreadable { statement, cause };
+    let step = after_error(&mut job, Some(&Step::CreateRepository), &error, None);
+    assert!(failure(step).starts_with("BucketUnusable"));
+}
+
+#[test]
 fn only_a_jobs_own_row_is_cancelled() {
     let mut job = backup();
     job.meta.deletion_timestamp = Some(now());
