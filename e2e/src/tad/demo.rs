@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::traffic::{DAY, Shop};
-use super::{CONTROLLER, ClickHouse, completed, id_of, now, rfc3339};
+use super::{CONTROLLER, ClickHouse, completed, id_of, job, now, rfc3339};
 use crate::harness::Cluster;
 use crate::tools;
 
@@ -29,8 +29,13 @@ pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
     let default = cluster.within("default");
 
     for name in ["ewma", "auto", "external"] {
-        println!("\nApplying examples/tad-controller/{name}.yaml.");
-        default.apply_file(format!("examples/tad-controller/{name}.yaml"));
+        if name == "external" {
+            println!("\nRunning AUTO again, with aggFlow: external.");
+            default.create(job(name, json!({"jobType": "AUTO", "aggFlow": name})));
+        } else {
+            println!("\nApplying examples/tad-controller/{name}.yaml.");
+            default.apply_file(format!("examples/tad-controller/{name}.yaml"));
+        }
         let job = completed(&default, name);
         let rows = db.rows(id_of(&job));
         let alarms = rows.iter().filter(|row| row["anomaly"] == "true");
