@@ -131,10 +131,14 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     );
     dashboard::check(&bed, SERVICE);
 
+    // The detector ends an incident after five normal minutes. To save that wait, remove the surge
+    // from the flows and from the buckets, so that the next run finds the series normal.
     bed.db.sql(
-        "ALTER TABLE $db.flows_local DELETE WHERE sourcePodName = 'thief' AND timeInserted > now() \
+        "ALTER TABLE $db.flows_local DELETE WHERE sourcePodName = 'thief' \
          SETTINGS mutations_sync = 1",
     );
+    wait_for_runs(&bed, 2);
+    bed.db.sql("TRUNCATE TABLE $db.tadetector_series");
     // An alert lasts at least five minutes. Date this one back, to see it end now.
     let status =
         json!({"incidents": [with(&incident, json!({"reportTime": "2024-01-01T00:00:00Z"}))]});
@@ -158,15 +162,18 @@ fn a_muted_series_raises_no_alert_and_any_name_survives_the_trip_to_prometheus()
         &every_second(job),
         json!({"mute": mute, "delay": "0s", "suspend": true}),
     );
-    bed.ns.create(schedule("pods", spec));
+    bed.ns.create(schedule("shop", spec));
     // The spike is the last record, and ends after the schedule was created.
     let (end, flow) = (now() + 2, connection(1));
     let flow = with(&flow, json!({"flowStartSeconds": end - 21 * 60}));
     let arriving = |record: &Value| with(record, json!({"timeInserted": end}));
     bed.db.insert(spiky(&flow)[..21].iter().map(arriving));
     bed.ns
-        .patch(SCHEDULE, "pods", json!({"spec": {"suspend": false}}));
+        .patch(SCHEDULE, "shop", json!({"spec": {"suspend": false}}));
 
+    wait_for_status(&bed, "the incident", |status| {
+        status["incidents"].is_array()
+    });
     let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     let series = r#"shop/{"app": "web"} outbound"#;
     assert_eq!(alert["labels"]["series"], series);
@@ -178,14 +185,14 @@ fn a_muted_series_raises_no_alert_and_any_name_survives_the_trip_to_prometheus()
     assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 1);
 
     let spec = json!({"spec": {"mute": [{"series": series, "until": "9999-12-31T23:59:59Z"}]}});
-    bed.ns.patch(SCHEDULE, "pods", spec);
+    bed.ns.patch(SCHEDULE, "shop", spec);
     prometheus.wait_for_alerts(INCIDENT, 0);
     assert_eq!(
-        condition(&bed.ns.get(SCHEDULE, "pods"), "Ready")["status"],
+        condition(&bed.ns.get(SCHEDULE, "shop"), "Ready")["status"],
         "True"
     );
     let typo = json!({"spec": {"mute": [{"series": "*", "until": "tomorrow"}]}});
-    assert!(bed.ns.try_patch(SCHEDULE, "pods", typo).is_err());
+    assert!(bed.ns.try_patch(SCHEDULE, "shop", typo).is_err());
 }
 
 #[test]
