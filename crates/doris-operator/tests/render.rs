@@ -45,6 +45,10 @@ fn render(be: &str, top: &str, be_conf: &str) -> Rendered {
     ))
 }
 
+fn no_volumes(role: &str) -> String {
+    format!("warning: db: spec.{role}Spec.persistentVolumes: there are none, so a pod's data is lost with the pod\n")
+}
+
 impl Rendered {
     fn get(&self, kind: &str, name: &str) -> &Value {
         let found = self
@@ -162,7 +166,7 @@ fn each_storage_path_gets_a_claim_at_its_full_path() {
         out.mounts()[..3],
         ["d-x-y /a/x_y", "d-b-x-y /b/x_y", "d-disk1-ssd /d/disk1.SSD"]
     );
-    assert_eq!(out.errors, "");
+    assert_eq!(out.errors, no_volumes("fe"));
 }
 
 #[test]
@@ -266,7 +270,7 @@ fn a_misspelt_field_gets_a_warning() {
     );
     assert_eq!(
         out.errors,
-        "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n"
+        "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n".to_owned() + &no_volumes("fe") + &no_volumes("be")
     );
 }
 
