@@ -46,7 +46,9 @@ fn render(be: &str, top: &str, be_conf: &str) -> Rendered {
 }
 
 fn no_volumes(role: &str) -> String {
-    format!("warning: db: spec.{role}Spec.persistentVolumes: there are none, so a pod's data is lost with the pod\n")
+    format!(
+        "warning: db: spec.{role}Spec.persistentVolumes: there are none, so a pod's data is lost with the pod\n"
+    )
 }
 
 impl Rendered {
@@ -270,7 +272,9 @@ fn a_misspelt_field_gets_a_warning() {
     );
     assert_eq!(
         out.errors,
-        "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n".to_owned() + &no_volumes("fe") + &no_volumes("be")
+        "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n".to_owned()
+            + &no_volumes("fe")
+            + &no_volumes("be")
     );
 }
 
