@@ -12,6 +12,7 @@ pub mod handover;
 pub mod harness;
 pub mod manual;
 pub mod merger;
+mod stress;
 pub mod tad;
 pub mod tools;
 

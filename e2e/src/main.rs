@@ -1,4 +1,4 @@
-//! The tasks that `cargo xtask` hands over: `demo`, `bench`, `chaos`, `churn` and `docs`.
+//! The tasks that `cargo xtask` hands over: `demo`, `bench`, `stress`, `chaos`, `churn` and `docs`.
 
 use std::any::Any;
 use std::process::ExitCode;
@@ -16,6 +16,8 @@ struct Part {
     /// Shows it at work, and gives what must stay alive for it to go on.
     demo: fn(&Cluster) -> Vec<Box<dyn Any>>,
     bench: fn(&BenchOptions),
+    stress: fn() -> bool,
+    growth: fn() -> bool,
     scenarios: fn() -> Vec<Scenario>,
     churn: churn::SetUp,
 }
@@ -25,13 +27,17 @@ const PARTS: &[Part] = &[
         controller: "secret-merger",
         demo: merger::demo,
         bench: merger::bench,
+        stress: merger::stress,
+        growth: merger::growth,
         scenarios: merger::scenarios,
         churn: merger::churn,
     },
     Part {
         controller: "doris-operator",
-        demo: doris::demo,
+        demo: fe::demo,
         bench: doris::bench,
+        stress: doris::stress,
+        growth: doris::growth,
         scenarios: || [doris::scenarios(), fe::scenarios()].concat(),
         churn: doris::churn,
     },
@@ -39,6 +45,8 @@ const PARTS: &[Part] = &[
         controller: "tad-controller",
         demo: tad::demo,
         bench: tad::bench,
+        stress: tad::stress,
+        growth: tad::growth,
         scenarios: tad::scenarios,
         churn: tad::churn,
     },
@@ -62,6 +70,12 @@ enum Task {
         controller: String,
         #[command(flatten)]
         options: BenchOptions,
+    },
+    /// Give the controllers the costliest input, and check that an ordinary tenant is still served
+    Stress {
+        /// Only these controllers [default: all]
+        #[arg(value_parser = CONTROLLERS)]
+        controllers: Vec<String>,
     },
     /// Run every scenario under every fault
     Chaos(suite::Options),
@@ -92,6 +106,7 @@ fn main() -> ExitCode {
             e2e::handover::bench(&controller, &options);
             true
         }
+        Task::Stress { controllers } => stress(&controllers),
         Task::Docs => {
             for (path, page) in e2e::manual::pages() {
                 std::fs::write(path, page).unwrap();
@@ -146,6 +161,17 @@ fn demo(controllers: &[String], keep: bool) {
             std::thread::park();
         }
     }
+}
+
+fn stress(controllers: &[String]) -> bool {
+    let mut passed = true;
+    for part in chosen(controllers) {
+        println!("\n== {}: ten times the input", part.controller);
+        passed &= (part.growth)();
+        println!("\n== {}: an ordinary tenant and a heavy one", part.controller);
+        passed &= (part.stress)();
+    }
+    passed
 }
 
 fn churn(controllers: &[String], period: Duration) -> bool {

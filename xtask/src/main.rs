@@ -19,6 +19,8 @@ enum Task {
     Test(test::Options),
     /// Measure a controller's speed and memory, on release builds
     Bench(Passed),
+    /// Give the controllers the costliest input, and check that an ordinary tenant is still served
+    Stress(Passed),
     /// Run every scenario under every fault
     Chaos(Passed),
     /// Keep the controllers busy, and check that their memory, tasks and metrics level off
@@ -53,6 +55,7 @@ fn main() -> Result<()> {
         Task::Demo(passed) => passed.hand_over("demo", false),
         Task::Test(options) => test::run(&options),
         Task::Bench(passed) => passed.hand_over("bench", true),
+        Task::Stress(passed) => passed.hand_over("stress", true),
         Task::Chaos(passed) => passed.hand_over("chaos", false),
         Task::Churn(passed) => passed.hand_over("churn", true),
         Task::Docs(passed) => passed.hand_over("docs", false),

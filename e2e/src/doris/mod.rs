@@ -4,16 +4,18 @@ pub mod apache;
 mod bench;
 mod chaos;
 mod churn;
-mod demo;
+mod fleet;
+mod frontends;
 mod inherited;
+mod stress;
 
 use serde_json::{Value, json};
 
 pub use self::bench::bench;
 pub use self::chaos::scenarios;
 pub use self::churn::churn;
-pub use self::demo::demo;
 pub use self::inherited::{LONG_AGO, inherit, wait_for_pods};
+pub use self::stress::{growth, stress};
 use crate::harness::{Api, condition, name_of};
 
 pub const OPERATOR: &str = "doris-operator";

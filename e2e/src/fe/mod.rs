@@ -31,7 +31,7 @@ mod statements;
 mod tablets;
 pub mod wire;
 
-pub use self::demo::scale_in;
+pub use self::demo::demo;
 pub use self::scenarios::scenarios;
 pub use self::settings::{Privilege, Request, Settings};
 pub use self::stand_in::Doris;

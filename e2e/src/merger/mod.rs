@@ -5,6 +5,8 @@ mod churn;
 mod demo;
 pub mod heavy;
 mod scenarios;
+mod stress;
+mod world;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +17,7 @@ pub use self::bench::bench;
 pub use self::churn::churn;
 pub use self::demo::demo;
 pub use self::scenarios::scenarios;
+pub use self::stress::{growth, stress};
 use crate::harness::Api;
 
 pub const CONTROLLER: &str = "secret-merger";

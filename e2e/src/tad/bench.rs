@@ -62,12 +62,7 @@ fn buckets(options: &BenchOptions) {
 fn long_series(options: &BenchOptions) {
     let load = Load {
         spec: json!({"jobType": "EWMA", "parameters": {"threshold": 0.01}}),
-        flows: |millions| {
-            format!(
-                "INSERT INTO $db.flows_local (flowEndSeconds, throughput) \
-                 SELECT number, cityHash64(number) % 1000000 FROM numbers({millions}000000)"
-            )
-        },
+        flows: |millions| flows::one_series(millions * 1_000_000),
         points: |_| 1_000_000,
         query: "groupArray((t",
     };

@@ -111,3 +111,11 @@ pub fn many_metered(count: u64) -> String {
         FROM numbers({count})"
     )
 }
+
+/// A statement that adds one connection with a record for each of the first `count` seconds of 1970.
+pub fn one_series(count: u64) -> String {
+    format!(
+        "INSERT INTO $db.flows_local (flowEndSeconds, throughput) \
+         SELECT number, cityHash64(number) % 1000000 FROM numbers({count})"
+    )
+}

@@ -6,6 +6,7 @@ mod clickhouse;
 mod demo;
 pub mod flows;
 pub mod spark;
+mod stress;
 pub mod traffic;
 
 use jiff::Timestamp;
@@ -15,6 +16,7 @@ pub use self::bench::bench;
 pub use self::chaos::{churn, scenarios};
 pub use self::clickhouse::{ClickHouse, Database};
 pub use self::demo::demo;
+pub use self::stress::{growth, stress};
 use crate::harness::{Api, Cluster, Controller, Launch, Namespace};
 
 pub const CONTROLLER: &str = "tad-controller";

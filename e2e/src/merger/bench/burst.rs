@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::QUIET;
-use super::world::{World, group_name};
+use crate::merger::world::{World, group_name};
 use crate::harness::bench::{Row, Target, median};
 use crate::merger::CONTROLLER;
 

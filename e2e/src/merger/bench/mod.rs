@@ -1,14 +1,11 @@
 //! `cargo xtask bench secret-merger`.
 
 mod burst;
-mod growth;
-mod heavy;
 mod work;
-mod world;
 
 use std::time::Duration;
 
-use self::world::{World, group_name};
+use super::world::{World, group_name};
 use super::{CONTROLLER, Secret, Secrets};
 use crate::harness::bench::{at_most, beside, figure, median};
 use crate::harness::{BenchOptions, Cluster};
@@ -23,12 +20,6 @@ pub fn bench(options: &BenchOptions) {
     }
     if options.wants("burst: lone changes, and 200 changes to one source") {
         beside(options, burst::run);
-    }
-    if options.wants("heavy: the costliest inputs, beside an ordinary tenant") {
-        heavy::run();
-    }
-    if options.wants("growth: ten times the input, for each type") {
-        growth::run();
     }
     if options.wants("group: one change among 500 sources") {
         large_group();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::world::{LOST, World, group_name};
+use crate::merger::world::{LOST, World, group_name};
 use super::{GROUPS, QUIET, UNRELATED};
 use crate::harness::bench::{Row, Target, median, percentile};
 use crate::merger::CONTROLLER;

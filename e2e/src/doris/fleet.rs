@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::frontend;
+use super::frontends::{self, with_login};
 use crate::doris::*;
 use crate::harness::*;
 
@@ -33,11 +33,6 @@ fn name(number: usize) -> String {
     format!("db{number}")
 }
 
-fn with_login(name: &str) -> Value {
-    let user = json!({"name": name, "password": frontend::PASSWORD});
-    manifest(name, json!({"adminUser": user}))
-}
-
 /// Pods like an ordinary Deployment's, in a namespace with no nodes.
 pub fn add_unrelated_pods(cluster: &Cluster, count: usize) {
     let env: Value = (0..8)
@@ -59,7 +54,7 @@ impl Fleet {
     pub fn start(peer: Option<&Path>, unrelated_pods: usize) -> Self {
         let cluster = Cluster::start();
         add_unrelated_pods(&cluster, unrelated_pods);
-        let frontend = frontend::start("doris");
+        let frontend = frontends::start("doris");
         let (operator, metrics) = match peer {
             Some(program) => apache::start(&cluster, program, ""),
             None => {

@@ -1,11 +1,22 @@
 //! One listener that answers for every cluster's FE. A cluster logs in under its own name, and is
 //! told of one live frontend and one live backend.
 
+use serde_json::{Value, json};
+
+use super::manifest;
 use crate::fe::show::{BACKEND, BROKER, FRONTEND};
 use crate::fe::wire::{self, Reply, Session};
 use crate::harness::Listener;
 
-pub const PASSWORD: &str = "benchmark";
+const PASSWORD: &str = "benchmark";
+/// A cluster whose name starts with this can log in, and then gets no answer.
+pub const HUNG: &str = "hung";
+
+/// A cluster that logs in under its own name.
+pub fn with_login(name: &str) -> Value {
+    let user = json!({"name": name, "password": PASSWORD});
+    manifest(name, json!({"adminUser": user}))
+}
 
 pub fn start(namespace: &'static str) -> Listener {
     Listener::start(move |stream| {
@@ -30,6 +41,7 @@ impl Session for Frontend {
 
     fn query(&mut self, statement: &str) -> Reply {
         let (columns, role) = match statement {
+            _ if self.cluster.starts_with(HUNG) => return Reply::Hang,
             "SHOW FRONTENDS" => (FRONTEND, Some("fe")),
             "SHOW BACKENDS" => (BACKEND, Some("be")),
             "SHOW BROKER" => (BROKER, None),

@@ -1,14 +1,11 @@
 //! `cargo xtask bench doris-operator`. Every cluster's FE answers.
 
-mod fleet;
-mod frontend;
-
 use std::path::Path;
 use std::time::Duration;
 
 use serde_json::json;
 
-use self::fleet::{Fleet, add_unrelated_pods};
+use super::fleet::{Fleet, add_unrelated_pods};
 use super::{config_map, secret};
 use crate::harness::BenchOptions;
 use crate::harness::bench::{Row, Target, at_most, beside, column, figure, median, percentile};
