@@ -168,7 +168,10 @@ fn stress(controllers: &[String]) -> bool {
     for part in chosen(controllers) {
         println!("\n== {}: ten times the input", part.controller);
         passed &= (part.growth)();
-        println!("\n== {}: an ordinary tenant and a heavy one", part.controller);
+        println!(
+            "\n== {}: an ordinary tenant and a heavy one",
+            part.controller
+        );
         passed &= (part.stress)();
     }
     passed

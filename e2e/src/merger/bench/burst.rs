@@ -5,9 +5,9 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::QUIET;
-use crate::merger::world::{World, group_name};
 use crate::harness::bench::{Row, Target, median};
 use crate::merger::CONTROLLER;
+use crate::merger::world::{World, group_name};
 
 const GROUPS: usize = 10;
 const BURST: usize = 200;

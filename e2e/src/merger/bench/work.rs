@@ -5,10 +5,10 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::merger::world::{LOST, World, group_name};
 use super::{GROUPS, QUIET, UNRELATED};
 use crate::harness::bench::{Row, Target, median, percentile};
 use crate::merger::CONTROLLER;
+use crate::merger::world::{LOST, World, group_name};
 
 const BURST: usize = 200;
 const MOST_STARTS: usize = 5;
