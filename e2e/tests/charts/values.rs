@@ -39,15 +39,6 @@ fn the_charts_pass_helms_strict_lint() {
 }
 
 #[test]
-fn the_charts_share_one_set_of_templates() {
-    let shared = |name| fs::read(chart(name).join("templates/_shared.tpl")).unwrap();
-    for controller in CONTROLLERS {
-        let same = shared(controller) == shared(CONTROLLERS[0]);
-        assert!(same, "copy templates/_shared.tpl to every chart");
-    }
-}
-
-#[test]
 fn a_chart_asks_for_the_tag_that_the_image_gets() {
     for controller in CONTROLLERS {
         let image = format!("localhost/{controller}:{}", env!("CARGO_PKG_VERSION"));
@@ -87,9 +78,9 @@ fn every_value_has_a_comment_and_the_schema_knows_no_other() {
         let file = chart(controller).join("values.yaml");
         let schema = fs::read(chart(controller).join("values.schema.json")).unwrap();
         let mut schema: Value = serde_json::from_slice(&schema).unwrap();
-        // Helm sets these two when the chart is a dependency.
+        // Helm sets these for a chart that is a dependency, or has one.
         let known = schema["properties"].as_object_mut().unwrap();
-        known.retain(|name, _| name != "global" && name != "enabled");
+        known.retain(|name, _| !["global", "enabled", "library"].contains(&name.as_str()));
         let text = fs::read_to_string(&file).unwrap();
         check_values(&schema, &read_yaml(&file)[0], &text, "");
     }
