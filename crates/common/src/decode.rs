@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// What to do with a file that is neither UTF-8 nor marked as UTF-16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,11 +23,15 @@ pub struct NotText {
 
 /// `bytes` as text, without a byte order mark.
 pub fn decode(bytes: &[u8], legacy: Legacy) -> Result<Cow<'_, str>, NotText> {
-    let encoding = match legacy {
-        Legacy::Guess if !is_mostly_utf8(bytes) => {
+    let encoding = match (legacy, bytes) {
+        // `cmd /u` writes no byte order mark.
+        (Legacy::Guess, [1..0x80, 0, ..]) => UTF_16LE,
+        (Legacy::Guess, [0, 1..0x80, ..]) => UTF_16BE,
+        (Legacy::Guess, _) if !is_mostly_utf8(bytes) => {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(bytes, true);
-            detector.guess(None, Utf8Detection::Deny)
+            // With little to go by, such as one `£`, a Western country's encoding wins.
+            detector.guess(Some(b"uk"), Utf8Detection::Deny)
         }
         _ => UTF_8,
     };
@@ -77,6 +81,41 @@ mod tests {
         let text = decode(bytes, Legacy::Guess);
         assert_eq!(text.as_deref(), Ok("name\ncafé crème"));
         assert_eq!(decode(bytes, Legacy::Refuse).unwrap_err().line, 2);
+    }
+
+    #[test]
+    fn a_few_letters_are_enough_to_tell_the_encoding() {
+        use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+        let western = [
+            "µs",
+            "£ €",
+            "°C",
+            "Zürich",
+            "São Paulo",
+            "naïve",
+            "ø",
+            "m²",
+            "a – b",
+        ];
+        let western = western.map(|name| (WINDOWS_1252, name));
+        let others = [
+            (GBK, "订单服务"),
+            (SHIFT_JIS, "注文サービス"),
+            (WINDOWS_1251, "заказы"),
+        ];
+        for (encoding, name) in western.into_iter().chain(others) {
+            let text = format!("series,time,value\n{name},0,1\n{name},60,2\n");
+            let bytes = encoding.encode(&text).0;
+            assert_eq!(decode(&bytes, Legacy::Guess).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn utf16_with_no_mark_keeps_its_letters() {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes = Vec::from_iter("time,订单".encode_utf16().flat_map(order));
+            assert_eq!(decode(&bytes, Legacy::Guess).as_deref(), Ok("time,订单"));
+        }
     }
 
     #[test]
