@@ -10,7 +10,6 @@
 mod decode;
 mod delete;
 pub mod events;
-pub mod fuzz;
 mod key;
 pub mod manifest;
 pub mod metrics;

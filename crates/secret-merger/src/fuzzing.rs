@@ -1,6 +1,6 @@
 //! Mutated sources and annotations.
 
-use common::fuzz::{self, Rng, mutant, mutant_text};
+use fuzz::{Rng, mutant, mutant_text};
 
 use crate::merge::{Format, Options, Work, merge};
 use crate::rules::testing::{edited, primary, source};

@@ -14,7 +14,7 @@ mod cli;
 mod commands;
 mod controller;
 #[cfg(test)]
-mod fuzz;
+mod fuzzing;
 pub mod merge;
 mod rules;
 mod threads;

@@ -19,7 +19,7 @@ pub fn stress() -> bool {
     let frontends = frontends::start("ordinary");
     let launch = cluster.controller(OPERATOR).arg("--leader-elect");
     let [ordinary, heavy] = ["ordinary", "heavy"].map(|name| cluster.namespace_named(name));
-    let _nodes = [&ordinary, &heavy].map(Nodes::start);
+    let _nodes = [Nodes::start(&ordinary), Nodes::start(&heavy)];
     let operator = launch.env("FE_ADDRESS", frontends.address).start();
     ordinary.create(with_login("db"));
     wait_until_ready(&ordinary, "db");

@@ -109,7 +109,8 @@ pub fn growth() -> bool {
         let result = json!([{"metric": {}, "values": Value::from_iter(values)}]);
         json!({"status": "success", "data": {"resultType": "matrix", "result": result}}).to_string()
     };
-    let cases: [(&str, &str, &dyn Fn(usize) -> String); 6] = [
+    type Input<'a> = &'a dyn Fn(usize) -> String;
+    let cases: [(&str, &str, Input); 6] = [
         ("AUTO", "CSV", &csv),
         ("EWMA", "CSV", &csv),
         ("ARIMA", "CSV", &csv),

@@ -73,7 +73,7 @@ impl Exporter {
                 lock(&shared)
             );
             async move {
-                stream.read(&mut [0; 4096]).await.ok()?;
+                let _request = stream.read(&mut [0; 4096]).await.ok()?;
                 stream.write_all(reply.as_bytes()).await.ok()
             }
         });

@@ -45,10 +45,10 @@ impl<K: Clone + Eq + Hash + AsRef<Key>> Schedule<K> {
             *again = Some(again.map_or(due, |other| other.min(due)));
             return;
         }
-        if let Some(slot) = self.waiting.get(&key) {
-            if slot.0 <= due || self.order.remove(slot).is_none() {
-                return;
-            }
+        if let Some(slot) = self.waiting.get(&key)
+            && (slot.0 <= due || self.order.remove(slot).is_none())
+        {
+            return;
         }
         self.serial += 1;
         self.order.insert((due, self.serial), key.clone());

@@ -185,7 +185,7 @@ fn fuzzed_conf_files_never_panic_and_what_passes_is_sound() {
         "# c\nJAVA_OPTS=\"-Djava.security.krb5.conf=/k\"\nquery_port : 90\\\n 31\nmeta_dir=${DORIS_HOME}/m\nenable_tls=true\n",
         "A=1\nbe_port = ${PORT}\nbrpc_port=${A}\nstorage_root_path=/a.SSD,50;/b/c;/d/c\ngrace_shutdown_wait_seconds=9\n",
     ];
-    common::fuzz::text(&samples, |text| {
+    fuzz::text(&samples, |text| {
         for role in [Role::Fe, Role::Be, Role::Broker] {
             let (read, problems) = conf(role, text);
             let mut ports: Vec<u16> = read.settings.ports.iter().map(|port| port.1).collect();

@@ -153,7 +153,6 @@ pub(super) fn broker(row: &Row) -> Result<Node, String> {
 
 #[cfg(test)]
 mod tests {
-    use common::fuzz;
 
     use super::*;
     use crate::doris::{Change, tablets};

@@ -219,7 +219,7 @@ mod tests {
             "@daily|7d",
             "0/2 * * 15W JAN-MAR ?|PT1.5S",
         ];
-        common::fuzz::text(&samples, |input| {
+        fuzz::text(&samples, |input| {
             let (line, lookback) = input.split_once('|').unwrap_or((input, "1h"));
             if let Ok(settings) = settings(json!({"schedule": line, "lookback": lookback})) {
                 let now = at("01-01T00:00");

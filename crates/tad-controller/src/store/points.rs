@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn fuzzed_replies_never_give_more_points_than_their_bytes_hold() {
-        common::fuzz::bytes(
+        fuzz::bytes(
             &[bytes(&[(1, 1.0, 1), (1, 2.0, 0), (2, 8.0, 0)])],
             |input| {
                 let _ = ResultRow::read(&mut Reader(input));

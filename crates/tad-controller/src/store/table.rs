@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_fuzzed_engine_gives_a_quoted_table_or_nothing() {
-        common::fuzz::text(
+        fuzz::text(
             &[r"Distributed('{cluster}', `a,b`, 'it\'s', rand())"],
             |engine| {
                 assert!(target(engine).is_none_or(|target| target.matches('`').count() == 4));

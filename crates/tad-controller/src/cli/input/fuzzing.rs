@@ -1,7 +1,5 @@
 //! Mutated times, numbers and files.
 
-use common::fuzz;
-
 use super::tests::{LAYOUTS, TIMES};
 use super::*;
 

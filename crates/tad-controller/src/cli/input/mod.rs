@@ -2,7 +2,7 @@
 
 mod counter;
 #[cfg(test)]
-mod fuzz;
+mod fuzzing;
 mod layout;
 mod number;
 mod prometheus;
