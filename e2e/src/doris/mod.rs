@@ -16,7 +16,7 @@ pub use self::chaos::scenarios;
 pub use self::churn::churn;
 pub use self::inherited::{LONG_AGO, inherit, wait_for_pods};
 pub use self::stress::{growth, stress};
-use crate::harness::{Api, condition, name_of};
+use crate::harness::{Api, Controller, condition, name_of, wait_until};
 
 pub const OPERATOR: &str = "doris-operator";
 pub const KIND: &str = "DorisCluster";
@@ -97,6 +97,25 @@ pub fn wait_for_condition(api: &Api, name: &str, kind: &str, reason: &str) -> St
 pub fn edit(api: &Api, name: &str, patch: Value) -> Value {
     api.patch(KIND, name, json!({"spec": patch}));
     api.wait(KIND, name, "the edit to be observed", is_observed)
+}
+
+/// Shows that nothing happens: makes the operator pass over cluster `db` of `kind` three times, and
+/// fails if `holds` is false after any of them.
+#[track_caller]
+pub fn holds_over_passes(
+    operator: &Controller,
+    api: &Api,
+    kind: &str,
+    what: &str,
+    mut holds: impl FnMut() -> bool,
+) {
+    let passes = || operator.metric("doris_operator_reconcile_runs_total");
+    for _ in 0..3 {
+        let (before, mark) = (passes(), fastrand::u64(..).to_string());
+        api.patch(kind, "db", json!({"metadata": {"annotations": {"look": mark}}}));
+        wait_until("another pass", || passes() > before);
+        assert!(holds(), "it stopped being true that {what}");
+    }
 }
 
 /// All that adoption must leave as it is, by kind and name.

@@ -271,6 +271,12 @@ impl<D: Frontends> Rig<D> {
             .to_owned()
     }
 
+    /// Fails unless `holds` stays true while the operator looks at the cluster again.
+    #[track_caller]
+    pub fn stays(&self, what: &str, holds: impl FnMut() -> bool) {
+        doris::holds_over_passes(&self.operator, &self.ns, KIND, what, holds);
+    }
+
     /// The replicas of a component's StatefulSet.
     pub fn size(&self, component: &str) -> u64 {
         self.ns.get("StatefulSet", &format!("{NAME}-{component}"))["spec"]["replicas"]

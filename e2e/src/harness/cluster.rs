@@ -88,11 +88,7 @@ impl Cluster {
 
     /// Helm, as the administrator. Run it with [`tools::output`].
     pub fn helm(&self) -> Command {
-        let mut helm = self.command(tools::program("kubernetes", "helm"));
-        for name in ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
-            helm.env(name, self.plane.folder.join("helm"));
-        }
-        helm
+        self.command(tools::program("kubernetes", "helm"))
     }
 
     pub fn kubectl(&self) -> Command {
@@ -106,6 +102,9 @@ impl Cluster {
             .current_dir(root())
             .env("KUBECONFIG", self.kubeconfig());
         command.env("KUBECACHEDIR", self.plane.folder.join("cache"));
+        for name in ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
+            command.env(name, self.plane.folder.join("helm"));
+        }
         command
     }
 

@@ -1,11 +1,14 @@
-//! The pages of the manual that are generated: flags from `--help`, fields from the CRDs.
+//! The pages of the manual that are generated (flags from `--help`, fields from the CRDs), and the
+//! shell blocks of the others.
 
 mod fields;
+mod shell;
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use self::fields::fields;
+pub use self::shell::{Block, blocks};
 use crate::harness::parse_yaml;
 use crate::{CONTROLLERS, chart, root, tools};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use e2e::doris::*;
-use e2e::harness::{Cluster, Nodes, condition, holds_for, read_yaml};
+use e2e::harness::{Cluster, Nodes, condition, read_yaml};
 use serde_json::{Value, json};
 
 use crate::{generation, phase, plan, start_operator, template, unmanaged};
@@ -252,11 +252,11 @@ fn beside_apaches_crds_and_lease_it_waits_warns_and_does_not_loop() {
     inherit(&ns, "db", json!({}));
 
     let operator = cluster.controller(OPERATOR).arg("--leader-elect").start();
-    holds_for(
-        Duration::from_millis(1500),
-        "no write without the lease",
-        || operator.writes().is_empty(),
-    );
+    e2e::harness::wait_until("three tries at the lease", || {
+        let requests = operator.requests();
+        requests.iter().filter(|it| it.resource == "leases").count() >= 3
+    });
+    assert!(operator.writes().is_empty());
     leases.patch("Lease", lease, json!({"spec": {"holderIdentity": ""}}));
     let pruned = ns.wait(KIND, "db", "the phase", |cluster| {
         phase(cluster, "be") == "available"

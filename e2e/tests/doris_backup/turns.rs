@@ -1,8 +1,7 @@
 //! Jobs and operations wait for each other.
 
-use std::time::Duration;
 
-use e2e::harness::{holds_for, wait_until};
+use e2e::harness::{wait_until};
 use serde_json::json;
 
 use crate::bed::*;
@@ -32,7 +31,7 @@ fn a_scale_in_waits_for_a_backup_and_the_next_backup_waits_for_the_scale_in() {
             .members()
             .contains(&"be-3 decommissioned".to_owned())
     };
-    holds_for(Duration::from_secs(1), "no decommission", || !is_leaving());
+    bed.stays("no decommission", || !is_leaving());
 
     bed.catalog().hold = false;
     complete(&bed.ns, BACKUP, "first");
@@ -63,7 +62,7 @@ fn a_rollout_waits_for_a_restore_and_deleting_the_restore_lets_it_go() {
             .to_string()
             .contains("DorisRestore r is running")
     });
-    holds_for(Duration::from_secs(1), "no restart", || {
+    bed.stays("no restart", || {
         bed.history(&["stop"]).is_empty()
     });
 

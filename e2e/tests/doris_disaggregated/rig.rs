@@ -90,6 +90,12 @@ impl Deref for Rig {
 }
 
 impl Rig {
+    /// Fails unless `holds` stays true while the operator looks at the cluster again.
+    #[track_caller]
+    pub fn stays(&self, what: &str, holds: impl FnMut() -> bool) {
+        e2e::doris::holds_over_passes(&self.operator, self, KIND, what, holds);
+    }
+
     /// The stand-ins and the operator, with no cluster yet.
     pub fn empty() -> Self {
         Self::watching(&[])

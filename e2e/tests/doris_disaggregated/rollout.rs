@@ -1,14 +1,12 @@
 //! Restarts and upgrades.
 
-use std::time::Duration;
 
 use e2e::doris::is_ready;
-use e2e::harness::{Fate, holds_for, wait_until};
+use e2e::harness::{Fate, wait_until};
 use serde_json::{Value, json};
 
 use crate::rig::*;
 
-const A_WHILE: Duration = Duration::from_millis(1500);
 
 fn release(version: &str) -> Value {
     let be = json!({"image": image("be", version)});
@@ -45,7 +43,7 @@ fn a_rollout_holds_while_a_backend_is_dead_until_the_gate_is_opened() {
     rig.reported("Progressing", "db-cg1-1 to be alive in Doris");
     let phase = rig.get(KIND, NAME)["status"]["computeGroupStatuses"][0]["phase"].take();
     assert_eq!(phase, "GracefulRolling");
-    holds_for(A_WHILE, "the other pod is left alone", || {
+    rig.stays("the other pod is left alone", || {
         rig.history("stop") == ["stop cg1-1"]
     });
 
@@ -75,7 +73,7 @@ fn a_release_is_not_skipped_and_a_paused_cluster_is_not_changed() {
     rig.until("the pause", |cluster| {
         e2e::harness::condition(cluster, "Progressing")["reason"] == "Paused"
     });
-    holds_for(A_WHILE, "nothing is scaled", || rig.size("ms") == 1);
+    rig.stays("nothing is scaled", || rig.size("ms") == 1);
 
     rig.edit(json!({"paused": false, "metaService": {"image": image("ms", "3.0.8")}}));
     rig.reported("Degraded", "safety gate: version");

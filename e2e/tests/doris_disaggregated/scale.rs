@@ -1,13 +1,11 @@
 //! Shrinking, suspending, autoscaling and removing compute groups, and shrinking FE.
 
-use std::time::Duration;
 
-use e2e::harness::{Fate, holds_for, wait_until};
+use e2e::harness::{Fate, wait_until};
 use serde_json::{Value, json};
 
 use crate::rig::*;
 
-const A_WHILE: Duration = Duration::from_millis(1500);
 
 fn group_phase(cluster: &Value) -> &Value {
     &cluster["status"]["computeGroupStatuses"][0]["phase"]
@@ -23,14 +21,14 @@ fn a_scale_in_stops_then_drops_then_deletes_claims() {
         rig.doris.members().contains(&"cg1-1 dead".to_owned()) && group_phase(cluster) == "Scaling"
     });
     assert_eq!(cluster["status"]["operation"]["kind"], "ScaleIn");
-    holds_for(A_WHILE, "a pod that is stopping keeps its row", || {
+    rig.stays("a pod that is stopping keeps its row", || {
         rig.doris.statements().is_empty()
     });
 
     rig.nodes.clear_fate("db-cg1-1");
     wait_until("the drop", || rig.history("drop") == ["drop cg1-1"]);
     rig.operator.restart();
-    holds_for(A_WHILE, "the claim waits for the row to go", || {
+    rig.stays("the claim waits for the row to go", || {
         rig.claimed().len() == 3
     });
     rig.doris.set(|doris| doris.copies = true);
@@ -78,7 +76,7 @@ fn decommission_waits_for_tablets_and_logs(version: &str) {
         group_phase(cluster) == "Decommissioning"
             && cluster["status"]["operation"]["tabletsLeft"] == 12
     });
-    holds_for(A_WHILE, "the pod runs while it has tablets", || {
+    rig.stays("the pod runs while it has tablets", || {
         rig.size("cg1") == 2
     });
     // Only release 4 tells whether the write-ahead log is flushed.
@@ -89,7 +87,7 @@ fn decommission_waits_for_tablets_and_logs(version: &str) {
             cluster["status"]["operation"]["tabletsLeft"] == 0
         });
         rig.reported("Progressing", "write-ahead logs");
-        holds_for(A_WHILE, "the pod runs while it has logs", || {
+        rig.stays("the pod runs while it has logs", || {
             rig.size("cg1") == 2
         });
         rig.doris.set(|doris| doris.unflushed = false);
@@ -155,7 +153,7 @@ fn observers_are_dropped_one_by_one_and_keep_their_claims_until_then() {
     rig.doris.set(|doris| doris.young_frontends = true);
     rig.edit(json!({"feSpec": {"replicas": 1}}));
     rig.reported("Progressing", "safe time");
-    holds_for(A_WHILE, "the claims stay", || rig.claimed().len() == 4);
+    rig.stays("the claims stay", || rig.claimed().len() == 4);
 
     rig.doris.set(|doris| doris.young_frontends = false);
     rig.settle(&["cg1-0", "fe-0"]);

@@ -1,10 +1,9 @@
 //! How a decommission ends, and what the operator says when it cannot.
 
-use std::time::Duration;
 
 use e2e::doris::{secret, wait_for_condition};
 use e2e::fe::rig::{NAME, Rig, manifest};
-use e2e::harness::{Fate, holds_for, wait_until};
+use e2e::harness::{Fate, wait_until};
 use serde_json::{Value, json};
 
 const RECORD: &str = "doris.selectdb.com/operation";
@@ -109,7 +108,7 @@ fn a_dead_backend_is_never_dropped_by_the_operator() {
 
     rig.edit(json!({"beSpec": {"replicas": 1}}));
     assert!(stall_message(&rig, 0).contains("db-be-1 is dead"));
-    holds_for(Duration::from_secs(2), "it stays", || drops(&rig) == 0);
+    rig.stays("it stays", || drops(&rig) == 0);
 }
 
 #[test]

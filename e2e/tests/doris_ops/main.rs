@@ -31,6 +31,7 @@ mod compute;
 mod decommission;
 mod frontends;
 mod mysql;
+mod pages;
 mod pki;
 mod restart_safety;
 mod rollout;

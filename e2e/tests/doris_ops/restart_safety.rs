@@ -1,16 +1,14 @@
 //! Restarts that would lose data or a member, and how FE is asked during a rollout.
 
-use std::time::Duration;
 
 use e2e::doris::{KIND, component, config_map, is_ready, manifest, volume, wait_for_condition};
 use e2e::fe::rig::{self, NAME, Rig, Weather};
-use e2e::harness::{Fate, condition, holds_for, wait_until};
+use e2e::harness::{Fate, condition, wait_until};
 use serde_json::{Value, json};
 
 use crate::decommission::with_node_user;
 use crate::rollout::image;
 
-const MOMENT: Duration = Duration::from_secs(2);
 
 fn message(db: &Value) -> &str {
     db["status"]["operation"]["message"]
@@ -54,7 +52,7 @@ fn a_backend_that_came_back_empty_must_report_before_the_next_restarts() {
         message(db) == "waiting for db-be-1 to report its tablets"
     });
     wait_until("FE to believe that all is well", || rig.doris.is_healthy());
-    holds_for(MOMENT, "be-0 runs", || {
+    rig.stays("be-0 runs", || {
         rig.history(&["stop"]) == ["stop be-1"]
     });
 

@@ -1,10 +1,9 @@
 //! An FE that cannot be asked, the pause and the override.
 
-use std::time::Duration;
 
 use e2e::doris::{KIND, secret};
 use e2e::fe::rig::{NAME, Rig, Weather, manifest};
-use e2e::harness::{Fate, condition, holds_for, wait_until};
+use e2e::harness::{Fate, condition, wait_until};
 use serde_json::json;
 
 use crate::rollout::{image, template_image};
@@ -107,7 +106,7 @@ fn a_paused_cluster_is_only_watched() {
 
     rig.edit(json!({"paused": true, "feSpec": {"replicas": 2}, "beSpec": {"replicas": 1}}));
     rig.blocked_by("Paused");
-    holds_for(Duration::from_secs(1), "nothing changes", || {
+    rig.stays("nothing changes", || {
         (rig.size("fe"), rig.size("be")) == (1, 2) && rig.doris.statements().is_empty()
     });
 

@@ -1,31 +1,15 @@
 //! Runs the shell blocks of the manual's pages, in order, on a control plane of their own.
 //!
-//! Two things differ from a user's run. `cargo` does nothing, because the binary is built already
-//! and the image has its own tests. And there is no node, so the controller runs as a process, with
-//! the account and the consent that the page's `helm` commands have given it.
+//! There is no node, so the controller runs as a process, with the account and the consent that the
+//! page's `helm` commands have given it.
 
 use std::fs;
-use std::path::PathBuf;
 
 use e2e::harness::{Cluster, Controller, name_of, scratch};
 use e2e::merger::{CONTROLLER, Secret, Secrets, annotation, value};
-use e2e::{root, tools};
+use e2e::manual::{Block, blocks};
+use e2e::tools;
 use md5::{Digest, Md5};
-
-/// Each `sh` block, with the `text` block that follows it. That is how its output must end.
-fn blocks(page: &str) -> Vec<(String, String)> {
-    let text = fs::read_to_string(root().join("docs/secret-merger").join(page)).unwrap();
-    let mut blocks: Vec<(String, String)> = Vec::new();
-    for block in text.split("```").skip(1).step_by(2) {
-        match block.split_once('\n').unwrap() {
-            ("sh", script) => blocks.push((script.to_owned(), String::new())),
-            ("text", output) => blocks.last_mut().unwrap().1 = output.to_owned(),
-            _ => {}
-        }
-    }
-    assert!(!blocks.is_empty());
-    blocks
-}
 
 struct Reader {
     cluster: Cluster,
@@ -33,38 +17,6 @@ struct Reader {
 }
 
 impl Reader {
-    fn run(&mut self, (script, expected): &(String, String)) -> Result<(), String> {
-        let programs = [
-            tools::binary(CONTROLLER),
-            tools::program("kubernetes", "kubectl"),
-        ];
-        let system = std::env::var_os("PATH").unwrap();
-        let folders = programs
-            .iter()
-            .map(|program| PathBuf::from(program.parent().unwrap()));
-        let path = std::env::join_paths(folders.chain(std::env::split_paths(&system))).unwrap();
-        let mut bash = self.cluster.command("bash".into());
-        let helm = self.cluster.helm();
-        bash.envs(
-            helm.get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
-        bash.env("PATH", path)
-            .env("REGISTRY", "registry.example.com/platform");
-        let printed = tools::try_output(bash.args([
-            "-euo",
-            "pipefail",
-            "-c",
-            &format!("cargo() {{ :; }}\n{script}"),
-        ]))?;
-        assert!(
-            printed.trim_end().ends_with(expected.trim_end()),
-            "{script}\nprinted:\n{printed}"
-        );
-        self.follow_deployment();
-        Ok(())
-    }
-
     fn follow_deployment(&mut self) {
         let deployment = self
             .cluster
@@ -87,10 +39,10 @@ impl Reader {
         }
     }
 
-    fn run_all(&mut self, blocks: &[(String, String)]) {
+    fn run_all(&mut self, blocks: &[Block]) {
         for block in blocks {
-            self.run(block)
-                .unwrap_or_else(|printed| panic!("{}\nfailed:\n{printed}", block.0));
+            block.run(&self.cluster);
+            self.follow_deployment();
         }
     }
 }
@@ -101,8 +53,8 @@ fn the_first_page_and_the_pull_secret_recipe_run_as_written() {
         cluster: Cluster::start(),
         controller: None,
     };
-    reader.run_all(&blocks("README.md"));
-    reader.run_all(&blocks("recipes.md"));
+    reader.run_all(&blocks("secret-merger/README.md"));
+    reader.run_all(&blocks("secret-merger/recipes.md"));
     let login = value(
         &reader.cluster.within("registry").get("Secret", "login"),
         ".dockerconfigjson",
@@ -154,10 +106,9 @@ fn the_migration_page_runs_as_written_and_stops_at_a_change() {
     as_kmerge_left("config").apply(&default);
     as_kmerge_left("stale").apply(&default);
 
-    let blocks = blocks("migration.md");
+    let blocks = blocks("secret-merger/migration.md");
     assert!(
-        reader
-            .run(&blocks[0])
+        blocks[0].try_run(&reader.cluster)
             .unwrap_err()
             .starts_with("default/stale: key k would be emptied\n")
     );

@@ -1,39 +1,57 @@
-//! The shell blocks of the migration page, run in order.
+//! The shell blocks of the first page and of the migration page, run in order.
 
 use e2e::harness::{Cluster, condition};
 use e2e::tad::{CONTROLLER, ClickHouse, JOB, SCHEDULE, completed, job};
-use e2e::tools;
+use e2e::manual::{Block, blocks};
+use e2e::tad::flows::{self, connection};
 use serde_json::json;
+
+fn wait_for_crds(cluster: &Cluster) {
+    for plural in [
+        "throughputanomalydetectors",
+        "scheduledthroughputanomalydetectors",
+    ] {
+        cluster.wait_for_crd(&format!("{plural}.crd.theia.antrea.io"));
+    }
+}
+
+#[test]
+fn the_first_page_leads_to_an_anomaly_and_its_cause() {
+    let [install, ask, read, keep_watching] = &blocks("tad-controller/README.md")[..] else {
+        panic!("a block has no check");
+    };
+    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("first"));
+    let home = cluster.namespace_named("flow-visibility");
+    let rate = |minute| if minute == 150 { 900_000_000 } else { 8_000_000 };
+    let start = e2e::tad::now() - 180 * 60;
+    db.insert(flows::metered(&connection(1), start, (0..180).map(rate)));
+    install.run(&cluster);
+    wait_for_crds(&cluster);
+    let launch = cluster.controller(CONTROLLER);
+    let _controller = db.connect(launch.account(&home.name, CONTROLLER)).start();
+    ask.run(&cluster);
+    let printed = read.run(&cluster);
+    assert!(
+        printed.contains("data/db:sql") && printed.contains("shop/web"),
+        "{printed}"
+    );
+    keep_watching.run(&cluster);
+    e2e::harness::wait_until("the schedule to be served", || {
+        condition(&cluster.list(SCHEDULE, "")[0], "Ready")["status"] == "True"
+    });
+}
 
 #[test]
 fn the_migration_page_leads_beside_theia_then_into_its_place_and_back() {
-    let page =
-        std::fs::read_to_string(e2e::root().join("docs/tad-controller/migration.md")).unwrap();
-    let blocks = page.split("```sh\n").skip(1);
-    let blocks = blocks.map(|rest| rest.split("```").next().unwrap());
+    let mut ours = blocks("tad-controller/migration.md");
     // Theia's chart is not available to the tests.
-    let ours: Vec<_> = blocks
-        .filter(|block| !block.contains("antrea/theia"))
-        .collect();
-    let [install, schedule, replace, go_back] = ours[..] else {
+    ours.retain(|block| !block.script.contains("antrea/theia"));
+    let [install, schedule, replace, go_back] = &ours[..] else {
         panic!("a block has no check");
     };
     let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("manual"));
     let theia = cluster.namespace_named("flow-visibility");
-    let run = |block: &str| {
-        let (helm, mut shell) = (cluster.helm(), cluster.command("bash".into()));
-        shell.envs(
-            helm.get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
-        let folder = tools::program("kubernetes", "");
-        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-        tools::output(
-            shell
-                .env("PATH", path)
-                .args(["-euo", "pipefail", "-c", block]),
-        );
-    };
+    let run = |block: &Block| block.run(&cluster);
     // No pod runs here, so the test starts the controller with the Deployment's choice.
     let theia_flags = || {
         let deployment = theia.get("Deployment", CONTROLLER);
@@ -52,12 +70,7 @@ fn the_migration_page_leads_beside_theia_then_into_its_place_and_back() {
 
     run(install);
     assert_eq!(theia_flags(), ["--theia-namespace=flow-visibility"]);
-    for plural in [
-        "throughputanomalydetectors",
-        "scheduledthroughputanomalydetectors",
-    ] {
-        cluster.wait_for_crd(&format!("{plural}.crd.theia.antrea.io"));
-    }
+    wait_for_crds(&cluster);
     let controller = start();
     theia.create(job("theias", json!({"jobType": "EWMA"})));
     run(schedule);
