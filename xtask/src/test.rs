@@ -86,7 +86,7 @@ fn on_real_frontends(home: &Path, filter: Option<&str>) -> Result<()> {
     );
     let mut test = cargo();
     test.env("DORIS_HOME", absolute(home)?);
-    test.args(["test", "--locked", "--package=e2e", "--no-fail-fast", "--"]);
+    test.args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
     test.args(["--ignored", "--test-threads=1", "--skip=reference"]);
     xtask::run(test.arg(filter.unwrap_or("real_fe")))
 }

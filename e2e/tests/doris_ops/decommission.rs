@@ -3,7 +3,7 @@
 
 use e2e::doris::{secret, wait_for_condition};
 use e2e::fe::rig::{NAME, Rig, manifest};
-use e2e::harness::{Fate, wait_until};
+use e2e::harness::{Fate, condition, wait_until};
 use serde_json::{Value, json};
 
 const RECORD: &str = "doris.selectdb.com/operation";
@@ -136,6 +136,12 @@ fn a_stall_names_its_cause_and_its_cure() {
     rig.doris
         .set(|settings| settings.disable_tablet_scheduler = false);
     says("db-be-1 is dead, and 2 tablets have no other good replica");
+    rig.wait("Degraded to give the crash and the stall", |db| {
+        let degraded = condition(db, "Degraded");
+        let stall = "blocked by DecommissionStalled: the decommission has made no progress";
+        degraded["reason"] == "CrashLoopBackOff"
+            && degraded["message"].as_str().unwrap().contains(stall)
+    });
 
     rig.doris
         .set(|settings| settings.drop_backend_after_decommission = false);

@@ -35,10 +35,10 @@ fn stall(rig: &RealRig, words: &str) -> String {
     let db = rig.wait(&format!("a stall for {words:?}"), |db| {
         let operation = &db["status"]["operation"];
         age_the_note(rig, &operation["tabletsLeft"]);
-        // A crashing pod comes first in `Degraded`, so the stall is read from the operation.
-        condition(db, "Degraded")["status"] == "True"
+        let degraded = condition(db, "Degraded");
+        degraded["status"] == "True"
             && operation["blockedBy"] == "DecommissionStalled"
-            && operation["message"].as_str().unwrap().contains(words)
+            && degraded["message"].as_str().unwrap().contains(words)
     });
     let message = &db["status"]["operation"]["message"];
     eprintln!("{message}");

@@ -25,6 +25,9 @@ pub struct Report<'a> {
     pub blocked: Option<Cause>,
 }
 
+/// Leaves room in a condition's message for the cause of a blocked operation.
+const MAX_FAULT_BYTES: usize = 2048;
+
 /// A condition's reason and message.
 type Words = (String, String);
 
@@ -67,9 +70,9 @@ impl<'a> Report<'a> {
         };
         let of_cause = |cause: &Cause| (cause.reason.to_owned(), cause.message.clone());
         let words = |reason: &str, message: &str| (reason.to_owned(), message.to_owned());
-        let degraded = summary(self.problems.blocking())
-            .or(healths.iter().find(|health| health.stuck).map(of_group))
-            .or(self.blocked.as_ref().map(of_cause));
+        let fault = summary(self.problems.blocking())
+            .or(healths.iter().find(|health| health.stuck).map(of_group));
+        let degraded = both(fault, self.blocked.as_ref());
         let mut unavailable =
             (healths.iter()).filter(|it| !matches!(it.phase, Phase::Available | Phase::Stopped));
         let under_way = (self
@@ -143,6 +146,22 @@ pub fn unplanned(status: &mut CommonStatus, generation: Option<i64>, why: &Failu
             generation,
         );
     }
+}
+
+/// A condition has one reason, so the cause of a blocked operation follows the fault's message.
+fn both(fault: Option<Words>, blocked: Option<&Cause>) -> Option<Words> {
+    let Some(Cause { reason, message }) = blocked else {
+        return fault;
+    };
+    Some(match fault {
+        None => ((*reason).to_owned(), message.clone()),
+        Some((first, words)) => {
+            let words = common::truncate(&words, MAX_FAULT_BYTES);
+            let words = words.trim_end_matches('.');
+            let both = format!("{words}. The operation is blocked by {reason}: {message}");
+            (first, both)
+        }
+    })
 }
 
 fn summary<'a>(problems: impl Iterator<Item = &'a Problem>) -> Option<Words> {
