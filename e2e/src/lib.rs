@@ -10,6 +10,7 @@ pub mod doris;
 pub mod fe;
 pub mod handover;
 pub mod harness;
+pub mod images;
 pub mod manual;
 pub mod merger;
 mod stress;

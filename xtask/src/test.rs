@@ -27,6 +27,18 @@ pub struct Options {
     /// Instead, build this commit, and test an upgrade from it to the working tree
     #[arg(long, value_name = "COMMIT", conflicts_with_all = ["reference", "doris_home", "filter"])]
     upgrade_from: Option<String>,
+
+    /// Instead, run the images as pods on a real kubelet, in a virtual machine
+    #[arg(long, conflicts_with_all = ["reference", "doris_home", "upgrade_from", "filter"])]
+    node: bool,
+
+    /// Pack the controllers that are in this folder, instead of making a release build
+    #[arg(long, value_name = "DIR", requires = "node")]
+    binaries: Option<PathBuf>,
+
+    /// Enforce NetworkPolicies on the node with this static build of kube-network-policies
+    #[arg(long, value_name = "PATH", requires = "node")]
+    policy_plugin: Option<PathBuf>,
 }
 
 /// End-to-end tests mostly wait, so even a small machine can run this many at once.
@@ -35,6 +47,9 @@ const THREADS: &str = "4";
 pub fn run(options: &Options) -> Result<()> {
     if let Some(home) = &options.doris_home {
         return on_real_frontends(home, options.filter.as_deref());
+    }
+    if options.node {
+        return on_a_node(options);
     }
     let mut test = cargo();
     test.args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
@@ -74,6 +89,22 @@ fn build_commit(commit: &str) -> Result<PathBuf> {
     build.current_dir(&folder).args(["--target-dir", "target"]);
     xtask::run(build.args(CONTROLLERS.map(|name| format!("--bin={name}"))))?;
     Ok(folder)
+}
+
+/// The test reports each step as it ends, so its output is not captured.
+fn on_a_node(options: &Options) -> Result<()> {
+    let mut test = cargo();
+    for (variable, path) in [
+        ("NODE_BINARIES", &options.binaries),
+        ("POLICY_PLUGIN", &options.policy_plugin),
+    ] {
+        if let Some(path) = path {
+            ensure!(path.exists(), "there is no {}", path.display());
+            test.env(variable, absolute(path)?);
+        }
+    }
+    test.args(["test", "--locked", "--workspace", "--test=node"]);
+    xtask::run(test.args(["--", "--ignored", "--nocapture"]))
 }
 
 /// One cluster at a time: each is up to five JVMs.

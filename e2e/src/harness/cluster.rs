@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex};
 
 use serde_json::{Value, json};
 
-use super::control_plane::ControlPlane;
+use super::control_plane::{ControlPlane, Pods};
 use super::object::event_line;
 use super::{Api, Launch, lock, scratch, wait_until};
 use crate::{chart, root, tools};
@@ -31,8 +31,18 @@ impl Cluster {
 
     /// A fresh one, which stops when it is dropped.
     pub fn start() -> Self {
+        Self::start_with(Pods::Simulated)
+    }
+
+    /// A fresh one that also schedules pods, binds claims and has tokens mounted. It reaches a
+    /// kubelet by its node's name, which must therefore be `localhost`.
+    pub fn for_a_kubelet() -> Self {
+        Self::start_with(Pods::OnAKubelet)
+    }
+
+    fn start_with(pods: Pods) -> Self {
         Self {
-            plane: ControlPlane::start(),
+            plane: ControlPlane::start(pods),
             installed: Mutex::default(),
             namespaces: AtomicU32::new(1),
         }

@@ -17,17 +17,29 @@ use crate::{runtime, tools};
 const BUILT_IN_CONTROLLERS: &str = "statefulset,endpoint,garbagecollector,namespace,deployment,\
      replicaset,disruption,pvc-protection,clusterrole-aggregation";
 
+/// What a kubelet's pods need besides: a token and its CA, Service addresses, and volumes.
+const CONTROLLERS_FOR_A_KUBELET: &str = "serviceaccount,root-ca-cert-publisher,endpointslice,\
+     persistentvolume-binder,pv-protection";
+
+/// What will run the pods.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pods {
+    Simulated,
+    OnAKubelet,
+}
+
 pub(super) struct ControlPlane {
     pub(super) folder: PathBuf,
     pub(super) address: SocketAddr,
     pub(super) admin: Api,
+    _scheduler: Option<Server>,
     _manager: Server,
     api_server: Server,
     etcd: Server,
 }
 
 impl ControlPlane {
-    pub(super) fn start() -> Self {
+    pub(super) fn start(pods: Pods) -> Self {
         let (folder, address, store) = (scratch("cluster"), free_address(), free_address());
         let token = format!("{:032x}", fastrand::u128(..));
         let key = rcgen::KeyPair::generate().unwrap();
@@ -49,7 +61,7 @@ impl ControlPlane {
         }
 
         let etcd = start_etcd(&folder, store);
-        let api_server = start_api_server(&folder, address, store);
+        let api_server = start_api_server(&folder, address, store, pods);
         api_server.wait_until_ready(|| std::net::TcpStream::connect(address).is_ok());
         let kubeconfig = folder.join("kubeconfig");
         let (url, token) = (format!("https://{address}"), folder.join("admin.token"));
@@ -63,18 +75,21 @@ impl ControlPlane {
         let admin = Api::new(connect(&kubeconfig));
         api_server.wait_until_ready(|| is_ready(&admin));
 
-        let manager = start(
-            "kube-controller-manager",
-            &folder,
-            &format!(
-                "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --kube-api-qps=500 \
-             --kube-api-burst=1000 --controllers={BUILT_IN_CONTROLLERS}"
-            ),
+        let client = "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0";
+        let mut flags = format!(
+            "{client} --kube-api-qps=500 --kube-api-burst=1000 --controllers={BUILT_IN_CONTROLLERS}"
         );
+        let mut scheduler = None;
+        if pods == Pods::OnAKubelet {
+            flags += &format!(",{CONTROLLERS_FOR_A_KUBELET} --root-ca-file=apiserver.crt");
+            scheduler = Some(start("kube-scheduler", &folder, client));
+        }
+        let manager = start("kube-controller-manager", &folder, &flags);
         Self {
             folder,
             address,
             admin,
+            _scheduler: scheduler,
             _manager: manager,
             api_server,
             etcd,
@@ -126,9 +141,17 @@ fn start_etcd(folder: &Path, address: SocketAddr) -> Server {
     )
 }
 
-fn start_api_server(folder: &Path, address: SocketAddr, etcd: SocketAddr) -> Server {
+fn start_api_server(folder: &Path, address: SocketAddr, etcd: SocketAddr, pods: Pods) -> Server {
     let port = address.port();
-    // No kubelet mounts a token, so pods need no ServiceAccount.
+    let for_pods = match pods {
+        // No kubelet mounts a token, so pods need no ServiceAccount.
+        Pods::Simulated => "--disable-admission-plugins=ServiceAccount",
+        // No controller would lift a new node's taint. A node's IP address is not on loopback.
+        Pods::OnAKubelet => {
+            "--disable-admission-plugins=TaintNodesByCondition \
+             --kubelet-preferred-address-types=Hostname"
+        }
+    };
     start(
         "kube-apiserver",
         folder,
@@ -137,7 +160,7 @@ fn start_api_server(folder: &Path, address: SocketAddr, etcd: SocketAddr) -> Ser
          --secure-port={port} --endpoint-reconciler-type=none --cert-dir=. --token-auth-file=tokens.csv \
          --authorization-mode=RBAC --allow-privileged --service-cluster-ip-range=198.19.0.0/16 \
          --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=accounts.pub \
-         --service-account-signing-key-file=accounts.key --disable-admission-plugins=ServiceAccount \
+         --service-account-signing-key-file=accounts.key {for_pods} \
          --audit-policy-file=audit.json --audit-log-path=audit.log --audit-log-maxsize=100000"
         ),
     )

@@ -3,12 +3,13 @@
 use std::fs;
 use std::process::Command;
 
+use e2e::images::Build;
 use e2e::tools::output;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::json;
 
-use crate::support::{AMD64, Build, Pulled, VERSION, fake_program};
+use crate::support::{AMD64, Pulled, VERSION, fake_program};
 
 fn pack(body: &str) -> Build {
     Build::of("secret-merger").arg("--binary", fake_program(AMD64, body))

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use e2e::fe::Doris;
 use e2e::harness::{Cluster, Namespace, Nodes, http_get, scratch, values_file, wait_for};
+use e2e::images::{Build, Registry};
 use e2e::merger::{Secret, Secrets};
 use e2e::tad::{self, ClickHouse, flows};
 use e2e::tools::{binary, cargo, output};
@@ -13,13 +14,13 @@ use e2e::{CONTROLLERS, doris};
 use serde_json::{Value, json};
 
 use crate::pod::Pod;
-use crate::registry::Registry;
-use crate::support::{Build, Pulled, by_digest};
+use crate::support::{Pulled, by_digest};
 
 /// A pushed image, and the cluster on which to install it.
 struct Trial<'a> {
     controller: &'a str,
     image: String,
+    arch: Option<&'a str>,
     cluster: &'a Cluster,
     system: Namespace,
 }
@@ -35,7 +36,7 @@ impl Trial<'_> {
 
         let pod = wait_for("the pod", || self.system.list("Pod", "").pop());
         let image = pod["spec"]["containers"][0]["image"].as_str().unwrap();
-        let image = Pulled::from(&by_digest(image), None);
+        let image = Pulled::from(&by_digest(image), self.arch);
         Pod::start(self.cluster, &self.system, &pod, &image)
     }
 }
@@ -83,16 +84,26 @@ fn find_an_anomaly(trial: &Trial, ns: &Namespace) -> Pod {
     pod
 }
 
-/// Proves the image of `program`, or of a release build if there is none. Gives that image.
-fn prove(cluster: &Cluster, controller: &str, program: Option<&Path>) -> Pulled {
+/// What an image is made from.
+enum Source {
+    Program(PathBuf),
+    Release,
+    ReleaseFor(&'static str),
+}
+
+/// Proves the image of `source`, and gives it.
+fn prove(cluster: &Cluster, controller: &str, source: Source) -> Pulled {
     let registry = Registry::start();
-    let mut build = Build::of(controller).arg("--push", registry.prefix());
-    if let Some(program) = program {
-        build = build.arg("--binary", program);
-    }
+    let build = Build::of(controller).arg("--push", registry.prefix());
+    let (mut build, arch) = match source {
+        Source::Program(program) => (build.arg("--binary", program), None),
+        Source::Release => (build, None),
+        Source::ReleaseFor(arch) => (build.arg("--platform", arch), Some(arch)),
+    };
     let trial = Trial {
         controller,
         image: build.run().remove(0),
+        arch,
         cluster,
         system: cluster.namespace("system"),
     };
@@ -112,7 +123,7 @@ fn prove(cluster: &Cluster, controller: &str, program: Option<&Path>) -> Pulled 
     assert!(holder().contains(controller), "{}", holder());
     assert!(pod.process.terminate().success());
     assert!(!holder().contains(controller), "{}", holder());
-    Pulled::from(&by_digest(&trial.image), None)
+    Pulled::from(&by_digest(&trial.image), arch)
 }
 
 /// Symbols are most of a debug binary, and packing them would be most of the test.
@@ -126,7 +137,7 @@ fn prove_debug_build(controller: &str) {
     prove(
         Cluster::shared(),
         controller,
-        Some(&stripped(&binary(controller))),
+        Source::Program(stripped(&binary(controller))),
     );
 }
 
@@ -150,7 +161,7 @@ fn tad_controllers_image_finds_an_anomaly() {
 fn release_images_are_one_static_binary_under_10_mb_that_does_its_job() {
     let cluster = Cluster::start();
     for controller in CONTROLLERS {
-        let image = prove(&cluster, controller, None);
+        let image = prove(&cluster, controller, Source::Release);
         let mut programs = image.files();
         programs.retain(|entry| entry.starts_with("-rwx"));
         assert_eq!(
@@ -160,6 +171,16 @@ fn release_images_are_one_static_binary_under_10_mb_that_does_its_job() {
         let size = fs::metadata(&image.layers[0]).unwrap().len();
         println!("{controller}: {size} bytes compressed");
         assert!(size < 10_000_000);
+    }
+}
+
+#[test]
+#[ignore = "needs a cross compiler and qemu-user-static"]
+fn arm64_images_do_their_job_under_emulation() {
+    let cluster = Cluster::start();
+    for controller in CONTROLLERS {
+        let image = prove(&cluster, controller, Source::ReleaseFor("arm64"));
+        assert_eq!(image.config["architecture"], "arm64");
     }
 }
 
@@ -182,6 +203,6 @@ fn binaries_installed_from_git_do_their_job() {
         let program = home.join("bin").join(controller);
         let completions = output(Command::new(&program).args(["completions", "bash"]));
         assert!(completions.contains("--leader-elect"));
-        prove(&cluster, controller, Some(&stripped(&program)));
+        prove(&cluster, controller, Source::Program(stripped(&program)));
     }
 }

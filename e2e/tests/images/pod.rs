@@ -5,7 +5,7 @@
 
 use std::fs;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -32,6 +32,7 @@ impl Pod {
             let folder = root.join(text(&mount["mountPath"]).trim_start_matches('/'));
             write_secret(ns, &volume.unwrap()["secret"], &folder);
         }
+        let emulator = add_emulator(image, &root);
         // Whatever the umask, all of it can be read and, when the tests run as root, none of it written.
         output(Command::new("chmod").args(["-R", "a+rX,go-w"]).arg(&root));
 
@@ -58,6 +59,7 @@ impl Pod {
             )
         };
         let moves = [moved("metrics", metrics), moved("health", health)];
+        command.args(emulator);
         command.args(each(&defaults["Entrypoint"]).map(text));
         command.args(each(&container["args"]).map(|argument| {
             let argument = text(argument).to_owned();
@@ -79,22 +81,33 @@ impl Pod {
 fn chroot(root: &Path, owner: &str) -> Command {
     let (user, group) = owner.split_once(':').unwrap();
     // By its full path, as the command will have the image's PATH.
-    let find = |name: &str| {
-        let script = format!("PATH=$PATH:/usr/sbin:/sbin command -v {name}");
-        Command::new(output(Command::new("sh").args(["-c", &script])).trim())
-    };
     if rustix::process::geteuid().is_root() {
-        let mut chroot = find("chroot");
+        let mut chroot = Command::new(find("chroot"));
         chroot
             .args([&format!("--userspec={owner}"), "--groups="])
             .arg(root);
         chroot
     } else {
-        let mut unshare = find("unshare");
+        let mut unshare = Command::new(find("unshare"));
         unshare.args([format!("--map-user={user}"), format!("--map-group={group}")]);
         unshare.arg("--root").arg(root);
         unshare
     }
+}
+
+/// Copies qemu-user into `root` if this machine needs it for an arm64 image. Gives its path there.
+fn add_emulator(image: &Pulled, root: &Path) -> Option<&'static str> {
+    (image.config["architecture"] == "arm64" && !cfg!(target_arch = "aarch64")).then(|| {
+        fs::copy(find("qemu-aarch64-static"), root.join("qemu")).unwrap();
+        "/qemu"
+    })
+}
+
+fn find(program: &str) -> PathBuf {
+    let script = format!("PATH=$PATH:/usr/sbin:/sbin command -v {program}");
+    output(Command::new("sh").args(["-c", &script]))
+        .trim()
+        .into()
 }
 
 fn write_account(cluster: &Cluster, ns: &Namespace, account: &str, root: &Path) {

@@ -1,51 +1,28 @@
-//! A registry on loopback, and pushing to it.
+//! Pushing to a registry.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::process::Command;
 use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use e2e::harness::{Server, free_address, http_get, scratch};
-use e2e::tools::program;
+use e2e::harness::{http_get, scratch};
+use e2e::images::{Build, Registry};
 use serde_json::json;
 
-use crate::support::{AMD64, ARM64, Build, Pulled, VERSION, by_digest, fake_program};
+use crate::support::{AMD64, ARM64, Pulled, VERSION, by_digest, fake_program};
 
-pub struct Registry {
-    pub address: SocketAddr,
-    _server: Server,
-}
-
-impl Registry {
-    pub fn start() -> Self {
-        let (mut crane, address) = (Command::new(program("crane", "crane")), free_address());
-        crane.args(["registry", "serve", &format!("--address={address}")]);
-        let server = Server::start("registry", crane);
-        server.wait_until_ready(|| http_get(address, "/v2/").is_some());
-        Self {
-            address,
-            _server: server,
+/// Another address for a registry, which lets in only connections that start with this login.
+fn behind_login(registry: SocketAddr, login: String) -> SocketAddr {
+    let door = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = door.local_addr().unwrap();
+    thread::spawn(move || {
+        for client in door.incoming().flatten() {
+            let login = login.clone();
+            thread::spawn(move || admit(client, &login, registry));
         }
-    }
-
-    pub fn prefix(&self) -> String {
-        format!("{}/team", self.address)
-    }
-
-    /// Another address for it, which lets in only connections that start with this login.
-    fn behind_login(&self, login: String) -> SocketAddr {
-        let (door, registry) = (TcpListener::bind("127.0.0.1:0").unwrap(), self.address);
-        let address = door.local_addr().unwrap();
-        thread::spawn(move || {
-            for client in door.incoming().flatten() {
-                let login = login.clone();
-                thread::spawn(move || admit(client, &login, registry));
-            }
-        });
-        address
-    }
+    });
+    address
 }
 
 fn admit(mut client: TcpStream, login: &str, registry: SocketAddr) -> io::Result<()> {
@@ -76,7 +53,7 @@ fn admit(mut client: TcpStream, login: &str, registry: SocketAddr) -> io::Result
 #[test]
 fn a_push_uses_the_credentials_of_docker_login() {
     let (registry, login) = (Registry::start(), BASE64_STANDARD.encode("tester:made-up"));
-    let door = registry.behind_login(login.clone()).to_string();
+    let door = behind_login(registry.address, login.clone()).to_string();
     let mut build = Build::of("secret-merger").arg("--binary", fake_program(AMD64, ""));
     build = build.arg("--push", &door).arg("--tag", "v7");
     let refusal = build.try_run().unwrap_err();

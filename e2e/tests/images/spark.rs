@@ -4,11 +4,11 @@ use std::fs;
 use std::process::Command;
 
 use e2e::harness::scratch;
+use e2e::images::{Build, Registry};
 use e2e::tools::{output, program};
 use serde_json::json;
 
-use crate::registry::Registry;
-use crate::support::{AMD64, ARM64, Build, Pulled, by_digest, fake_program};
+use crate::support::{AMD64, ARM64, Pulled, by_digest, fake_program};
 
 /// Pushes an amd64 image in Docker's format, whose work folder is Spark's user's, and names it.
 fn push_base(registry: &Registry) -> String {

@@ -1,53 +1,16 @@
-//! Building an image with our tool, and reading it with another: skopeo.
+//! Programs to pack, and reading an image with a tool that is not ours: skopeo.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use e2e::harness::scratch;
-use e2e::tools::{binary, output, program, try_output};
+use e2e::tools::{output, program};
 use serde_json::Value;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const AMD64: u8 = 62;
 pub const ARM64: u8 = 183;
-
-/// One run of `cargo xtask image`.
-pub struct Build {
-    pub command: Command,
-    pub folder: PathBuf,
-}
-
-impl Build {
-    pub fn of(controller: &str) -> Self {
-        let (mut command, folder) = (Command::new(binary("xtask")), scratch("images"));
-        command.args(["image", controller, "--output"]).arg(&folder);
-        // Keeps the user's own logins and credential helpers out of the tests.
-        let logins = scratch("docker");
-        fs::write(logins.join("config.json"), "{}").unwrap();
-        command.env("DOCKER_CONFIG", logins);
-        Self { command, folder }
-    }
-
-    pub fn arg(mut self, name: &str, value: impl AsRef<Path>) -> Self {
-        self.command.arg(name).arg(value.as_ref());
-        self
-    }
-
-    /// The full names of the images, or else the complaint.
-    pub fn try_run(&mut self) -> Result<Vec<String>, String> {
-        try_output(&mut self.command).map(|names| names.lines().map(str::to_owned).collect())
-    }
-
-    #[track_caller]
-    pub fn run(&mut self) -> Vec<String> {
-        self.try_run().unwrap()
-    }
-
-    pub fn archive(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{name}.tar"))
-    }
-}
 
 /// The header of a static program for `machine`, and `body`: enough to be packed, not to run.
 pub fn fake_program(machine: u8, body: &str) -> PathBuf {
