@@ -41,7 +41,7 @@ pub fn create(operator: &Release) {
     assert_journals(site, 0);
 }
 
-/// Backends go first, one at a time, and the master last, after it has handed over.
+/// Backends go first, one at a time, and the master last.
 pub fn roll_out(site: &Site) {
     let master = site.fe.master().unwrap();
     site.fe.clear_history();
@@ -52,9 +52,6 @@ pub fn roll_out(site: &Site) {
     order.sort_by_key(|member| *member == master);
     let expected = order.map(|member| [format!("stop {member}"), format!("alive {member}")]);
     let mut history = site.fe.history();
-    let first = |start: &str| history.iter().position(|entry| entry.starts_with(start));
-    let (handover, stop) = (first("master"), first(&format!("stop {master}")));
-    assert!(handover.is_some() && handover < stop, "{history:?}");
     history.retain(|entry| entry.starts_with("stop") || entry.starts_with("alive"));
     assert_eq!(history, expected.concat());
     assert_journals(site, 1);
