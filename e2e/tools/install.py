@@ -1,8 +1,9 @@
 """Installs a group of test tools into a cache, without root, and prints its bin folder.
 
-A group is `<group>.conda.txt` (conda-forge packages) or `<group>.pip.txt` (a Python
-environment), beside this file. The cache is `$E2E_CACHE`, or else `kube-controllers` in the
-user's cache folder. A group's folder is named after its list, so an edit installs it afresh.
+A group is `<group>.conda.txt` (conda-forge packages), `<group>.pip.txt` (a Python environment)
+or `<group>.debian.txt` (the files of a Debian system for amd64), beside this file. The cache is
+`$E2E_CACHE`, or else `kube-controllers` in the user's cache folder. A group's folder is named
+after its list, so an edit installs it afresh.
 """
 
 from __future__ import annotations
@@ -44,9 +45,18 @@ def install_conda(prefix: Path, packages: list[str]) -> None:
         run(python, HERE / "conda_install.py", prefix, cache() / "rattler", *packages)
 
 
+def install_debian(prefix: Path, packages: list[str]) -> None:
+    """Only unpacks: no package's script runs, so nothing starts on this machine."""
+    options = ["--mode=chrootless", "--variant=extract", "--architectures=amd64"]
+    run("mmdebstrap", *options, f"--include={','.join(packages)}", "bookworm", prefix)
+
+
+INSTALLERS = {"conda": install_conda, "pip": install_pip, "debian": install_debian}
+
+
 def install(group: str) -> Path:
     """Returns the group's bin folder, after installing the group if the cache lacks it."""
-    for kind, installer in (("conda", install_conda), ("pip", install_pip)):
+    for kind, installer in INSTALLERS.items():
         listing = HERE / f"{group}.{kind}.txt"
         if not listing.exists():
             continue
@@ -64,7 +74,7 @@ def install(group: str) -> Path:
                 installer(prefix, packages)
                 done.touch()
         return prefix / "bin"
-    raise SystemExit(f"error: there is no {group}.conda.txt or {group}.pip.txt in {HERE}")
+    raise SystemExit(f"error: there is no list for {group} in {HERE}")
 
 
 if __name__ == "__main__":
