@@ -32,14 +32,15 @@ def run(*command: str | Path) -> None:
 
 def install_pip(prefix: Path, packages: list[str]) -> None:
     run(sys.executable, "-m", "venv", prefix)
-    run(prefix / "bin/python", "-m", "pip", "install", "--no-input", "--no-compile", *packages)
+    options = ["--quiet", "--disable-pip-version-check", "--no-input", "--no-compile"]
+    run(prefix / "bin/python", "-m", "pip", "install", *options, *packages)
 
 
 def install_conda(prefix: Path, packages: list[str]) -> None:
     if micromamba := shutil.which("micromamba"):
         channel = ["--override-channels", "--channel", "conda-forge"]
         root = ["--root-prefix", str(cache() / "conda")]
-        run(micromamba, "create", "--yes", *root, "--prefix", prefix, *channel, *packages)
+        run(micromamba, "create", "-qy", *root, "--prefix", prefix, *channel, *packages)
     else:
         python = install("rattler") / "python"
         run(python, HERE / "conda_install.py", prefix, cache() / "rattler", *packages)
@@ -69,7 +70,7 @@ def install(group: str) -> Path:
         with (cache() / f"{group}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not done.exists():
-                print(f"Installing {', '.join(packages)} into {prefix}", file=sys.stderr)
+                print(f"Installing {', '.join(packages)}, once", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)
                 installer(prefix, packages)
                 done.touch()

@@ -112,7 +112,11 @@ pub fn holds_over_passes(
     let passes = || operator.metric("doris_operator_reconcile_runs_total");
     for _ in 0..3 {
         let (before, mark) = (passes(), fastrand::u64(..).to_string());
-        api.patch(kind, "db", json!({"metadata": {"annotations": {"look": mark}}}));
+        api.patch(
+            kind,
+            "db",
+            json!({"metadata": {"annotations": {"look": mark}}}),
+        );
         wait_until("another pass", || passes() > before);
         assert!(holds(), "it stopped being true that {what}");
     }

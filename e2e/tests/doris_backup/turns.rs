@@ -1,7 +1,6 @@
 //! Jobs and operations wait for each other.
 
-
-use e2e::harness::{wait_until};
+use e2e::harness::wait_until;
 use serde_json::json;
 
 use crate::bed::*;
@@ -62,9 +61,7 @@ fn a_rollout_waits_for_a_restore_and_deleting_the_restore_lets_it_go() {
             .to_string()
             .contains("DorisRestore r is running")
     });
-    bed.stays("no restart", || {
-        bed.history(&["stop"]).is_empty()
-    });
+    bed.stays("no restart", || bed.history(&["stop"]).is_empty());
 
     bed.ns.delete(RESTORE, "r");
     bed.ns.wait_until_gone(RESTORE, "r");

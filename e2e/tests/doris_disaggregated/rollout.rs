@@ -1,12 +1,10 @@
 //! Restarts and upgrades.
 
-
 use e2e::doris::is_ready;
 use e2e::harness::{Fate, wait_until};
 use serde_json::{Value, json};
 
 use crate::rig::*;
-
 
 fn release(version: &str) -> Value {
     let be = json!({"image": image("be", version)});

@@ -1,11 +1,9 @@
 //! Shrinking, suspending, autoscaling and removing compute groups, and shrinking FE.
 
-
 use e2e::harness::{Fate, wait_until};
 use serde_json::{Value, json};
 
 use crate::rig::*;
-
 
 fn group_phase(cluster: &Value) -> &Value {
     &cluster["status"]["computeGroupStatuses"][0]["phase"]
@@ -76,9 +74,7 @@ fn decommission_waits_for_tablets_and_logs(version: &str) {
         group_phase(cluster) == "Decommissioning"
             && cluster["status"]["operation"]["tabletsLeft"] == 12
     });
-    rig.stays("the pod runs while it has tablets", || {
-        rig.size("cg1") == 2
-    });
+    rig.stays("the pod runs while it has tablets", || rig.size("cg1") == 2);
     // Only release 4 tells whether the write-ahead log is flushed.
     rig.doris
         .set(|doris| (doris.pace, doris.unflushed) = (4, version.starts_with('4')));
@@ -87,9 +83,7 @@ fn decommission_waits_for_tablets_and_logs(version: &str) {
             cluster["status"]["operation"]["tabletsLeft"] == 0
         });
         rig.reported("Progressing", "write-ahead logs");
-        rig.stays("the pod runs while it has logs", || {
-            rig.size("cg1") == 2
-        });
+        rig.stays("the pod runs while it has logs", || rig.size("cg1") == 2);
         rig.doris.set(|doris| doris.unflushed = false);
     }
     rig.settle(&["cg1-0", "fe-0"]);

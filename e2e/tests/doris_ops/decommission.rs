@@ -1,6 +1,5 @@
 //! How a decommission ends, and what the operator says when it cannot.
 
-
 use e2e::doris::{secret, wait_for_condition};
 use e2e::fe::rig::{NAME, Rig, manifest};
 use e2e::harness::{Fate, condition, wait_until};

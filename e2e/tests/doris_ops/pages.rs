@@ -19,7 +19,8 @@ fn start(cluster: &Cluster, doris: &Doris, namespace: &str, account: &str) -> Co
 
 #[test]
 fn the_first_page_leads_to_a_ready_cluster() {
-    let Ok([install, create, render, plan]) = <[Block; 4]>::try_from(blocks("doris-operator/README.md"))
+    let Ok([install, create, render, plan]) =
+        <[Block; 4]>::try_from(blocks("doris-operator/README.md"))
     else {
         panic!("a block has no check");
     };
@@ -71,8 +72,17 @@ fn install_the_old_operator(cluster: &Cluster) {
 
 #[test]
 fn the_migration_page_leads_to_this_operator_and_back_and_restarts_nothing() {
-    let Ok([mut check, stop, crds, install, owned_crds, retire, way_back @ ..]) =
-        <[Block; 9]>::try_from(blocks("doris-operator/migration.md"))
+    let Ok(
+        [
+            mut check,
+            stop,
+            crds,
+            install,
+            owned_crds,
+            retire,
+            way_back @ ..,
+        ],
+    ) = <[Block; 9]>::try_from(blocks("doris-operator/migration.md"))
     else {
         panic!("a block has no check");
     };

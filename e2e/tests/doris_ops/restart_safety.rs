@@ -1,6 +1,5 @@
 //! Restarts that would lose data or a member, and how FE is asked during a rollout.
 
-
 use e2e::doris::{KIND, component, config_map, is_ready, manifest, volume, wait_for_condition};
 use e2e::fe::rig::{self, NAME, Rig, Weather};
 use e2e::harness::{Fate, condition, wait_until};
@@ -8,7 +7,6 @@ use serde_json::{Value, json};
 
 use crate::decommission::with_node_user;
 use crate::rollout::image;
-
 
 fn message(db: &Value) -> &str {
     db["status"]["operation"]["message"]
@@ -52,9 +50,7 @@ fn a_backend_that_came_back_empty_must_report_before_the_next_restarts() {
         message(db) == "waiting for db-be-1 to report its tablets"
     });
     wait_until("FE to believe that all is well", || rig.doris.is_healthy());
-    rig.stays("be-0 runs", || {
-        rig.history(&["stop"]) == ["stop be-1"]
-    });
+    rig.stays("be-0 runs", || rig.history(&["stop"]) == ["stop be-1"]);
 
     rig.doris.set(|settings| settings.reports = true);
     rig.settle("fe 1/1, be 2/2");

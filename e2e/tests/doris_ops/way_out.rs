@@ -1,6 +1,5 @@
 //! An FE that cannot be asked, the pause and the override.
 
-
 use e2e::doris::{KIND, secret};
 use e2e::fe::rig::{NAME, Rig, Weather, manifest};
 use e2e::harness::{Fate, condition, wait_until};

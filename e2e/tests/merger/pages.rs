@@ -6,8 +6,8 @@
 use std::fs;
 
 use e2e::harness::{Cluster, Controller, name_of, scratch};
-use e2e::merger::{CONTROLLER, Secret, Secrets, annotation, value};
 use e2e::manual::{Block, blocks};
+use e2e::merger::{CONTROLLER, Secret, Secrets, annotation, value};
 use e2e::tools;
 use md5::{Digest, Md5};
 
@@ -108,7 +108,8 @@ fn the_migration_page_runs_as_written_and_stops_at_a_change() {
 
     let blocks = blocks("secret-merger/migration.md");
     assert!(
-        blocks[0].try_run(&reader.cluster)
+        blocks[0]
+            .try_run(&reader.cluster)
             .unwrap_err()
             .starts_with("default/stale: key k would be emptied\n")
     );

@@ -1,11 +1,13 @@
 //! Retry queues: what runs next, and when a failure is tried again.
 
 mod backoff;
+mod cut_off;
 mod failure;
 mod queue;
 mod schedule;
 mod turns;
 
 pub(crate) use self::backoff::Backoff;
+pub use cut_off::warn_if_cut_off;
 pub use failure::{Failure, Next, Outcome};
 pub use queue::{Limits, Queue};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use common::Key;
-use common::retry::{Failure, Outcome};
+use common::retry::{Failure, Outcome, warn_if_cut_off};
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
@@ -27,7 +27,17 @@ const AFTER_A_STEP: Duration = Duration::from_millis(200);
 const LARGE: usize = 32 << 10;
 
 impl Context {
-    pub(super) async fn pass<K: ClusterKind>(
+    pub(super) async fn serve<K: ClusterKind>(
+        &self,
+        served: &Served<K>,
+        stored: &Arc<Stored<K>>,
+    ) -> Result<Outcome, Failure> {
+        let events = &self.process.events;
+        let warn = |reason: &str, note: &str| events.warning::<K>(&stored.meta, reason, note);
+        warn_if_cut_off(warn, self.pass(served, stored)).await
+    }
+
+    async fn pass<K: ClusterKind>(
         &self,
         served: &Served<K>,
         stored: &Arc<Stored<K>>,

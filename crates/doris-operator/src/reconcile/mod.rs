@@ -82,17 +82,17 @@ impl Context {
         let other = (self.disaggregated.as_ref()).and_then(|kind| Some((kind, kind.get(key)?)));
         match (self.clusters.get(key), other) {
             (None, None) => self.forget(key).await,
-            (Some(stored), None) => self.pass(&self.clusters, &stored).await,
-            (None, Some((kind, other))) => self.pass(kind, &other).await,
+            (Some(stored), None) => self.serve(&self.clusters, &stored).await,
+            (None, Some((kind, other))) => self.serve(kind, &other).await,
             // Both would make the StatefulSet `<name>-fe`, so only the older is served.
             (Some(stored), Some((kind, other))) => {
                 if stored.meta.creation_timestamp <= other.meta.creation_timestamp {
                     self.refuse_name(kind, &other, "DorisCluster").await?;
-                    self.pass(&self.clusters, &stored).await
+                    self.serve(&self.clusters, &stored).await
                 } else {
                     let holder = "DorisDisaggregatedCluster";
                     self.refuse_name(&self.clusters, &stored, holder).await?;
-                    self.pass(kind, &other).await
+                    self.serve(kind, &other).await
                 }
             }
         }

@@ -1,9 +1,9 @@
 //! The shell blocks of the first page and of the migration page, run in order.
 
 use e2e::harness::{Cluster, condition};
-use e2e::tad::{CONTROLLER, ClickHouse, JOB, SCHEDULE, completed, job};
 use e2e::manual::{Block, blocks};
 use e2e::tad::flows::{self, connection};
+use e2e::tad::{CONTROLLER, ClickHouse, JOB, SCHEDULE, completed, job};
 use serde_json::json;
 
 fn wait_for_crds(cluster: &Cluster) {
@@ -22,7 +22,13 @@ fn the_first_page_leads_to_an_anomaly_and_its_cause() {
     };
     let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("first"));
     let home = cluster.namespace_named("flow-visibility");
-    let rate = |minute| if minute == 150 { 900_000_000 } else { 8_000_000 };
+    let rate = |minute| {
+        if minute == 150 {
+            900_000_000
+        } else {
+            8_000_000
+        }
+    };
     let start = e2e::tad::now() - 180 * 60;
     db.insert(flows::metered(&connection(1), start, (0..180).map(rate)));
     install.run(&cluster);
