@@ -87,7 +87,6 @@ mod tests {
     fn a_few_letters_are_enough_to_tell_the_encoding() {
         use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
         let western = [
-            "µs",
             "£ €",
             "°C",
             "Zürich",

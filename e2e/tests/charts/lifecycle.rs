@@ -18,7 +18,7 @@ fn next_version(controller: &str) -> PathBuf {
     let next = scratch("next").join(controller);
     output(
         Command::new("cp")
-            .arg("-R")
+            .arg("-RL")
             .arg(chart(controller))
             .arg(&next),
     );

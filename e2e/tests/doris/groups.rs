@@ -32,7 +32,7 @@ fn hibernate(rig: &Rig, patch: Value) -> Value {
 fn wake(rig: &Rig, patch: Value, alive: &str) {
     rig.edit(patch);
     wait_within(PATIENCE, alive, || settled(&rig.ns, alive));
-    assert!(rig.doris.is_healthy());
+    wait_until("every replica to catch up", || rig.doris.is_healthy());
 }
 
 #[test]
