@@ -61,7 +61,10 @@ static CLASS_PATH: LazyLock<OsString> = LazyLock::new(|| {
     javac.args(CHEAP.map(|flag| format!("-J{flag}")));
     javac.args(["-proc:none", "-Xlint:all,-path,-classfile", "-Werror", "-d"]);
     javac.arg(&classes).env("CLASSPATH", joined(&path));
-    tools::output(javac.args(files(&crate::root().join("e2e/src/fe/real/java/rig"))));
+    // FE's jar holds some of its sources, which javac would otherwise compile too.
+    let sources = crate::root().join("e2e/src/fe/real/java");
+    javac.arg("-sourcepath").arg(&sources);
+    tools::output(javac.args(files(&sources.join("rig"))));
     path.push(classes);
     joined(&path)
 });
