@@ -70,6 +70,27 @@ fn an_upgrade_takes_backends_then_observers_then_followers_then_the_master(weath
     );
 }
 
+#[test]
+fn a_follower_that_has_just_crashed_is_not_upgraded_before_the_observer() {
+    let rig = Rig::start(4, 1, json!({}));
+    rig.nodes.set_fate("db-fe-1", Fate::CrashLoop);
+    rig.wait("Doris to miss it", |db| {
+        db["status"]["doris"]["alive"] == "fe 3/4, be 1/1"
+    });
+    rig.begin(Weather::Calm);
+
+    rig.edit(json!({"feSpec": image("fe", "3.0.3"), "beSpec": image("be", "3.0.3")}));
+    assert!(rig.blocked_by("PodNotUp").contains("db-fe-1 is not up"));
+    assert_eq!(rig.history(&["stop"]), ["stop be-0"]);
+
+    rig.nodes.clear_fate("db-fe-1");
+    rig.settle("fe 4/4, be 1/1");
+    assert_eq!(
+        rig.history(&["stop fe"]),
+        ["stop fe-3", "stop fe-2", "stop fe-1", "stop fe-0"]
+    );
+}
+
 in_any_weather!(a_restart_takes_one_pod_at_a_time);
 fn a_restart_takes_one_pod_at_a_time(weather: Weather) {
     let rig = Rig::start(3, 2, json!({}));

@@ -72,6 +72,11 @@ fn restart_backends(rig: &RealRig, _: Weather) {
 }
 
 fn upgrade(rig: &RealRig, weather: Weather) {
+    // Without this privilege, the operator leaves balancing on.
+    let may_switch = weather == Weather::Kills;
+    if may_switch {
+        rig.doris.sql("GRANT ADMIN_PRIV ON *.*.* TO node");
+    }
     let master = rig.doris.master().unwrap();
     let image = |program| json!({"image": format!("apache/doris:{program}-3.0.3")});
     rig.edit(json!({"feSpec": image("fe"), "beSpec": image("be")}));
@@ -86,6 +91,17 @@ fn upgrade(rig: &RealRig, weather: Weather) {
         assert_eq!(order[6], master);
     }
     assert_one_at_a_time(rig, &order);
+    let statements = rig.doris.statements();
+    for (setting, value) in [
+        ("balance", true),
+        ("colocate_balance", true),
+        ("balance", false),
+        ("colocate_balance", false),
+    ] {
+        let change = format!(r#""disable_{setting}" = "{value}""#);
+        let is_sent = statements.iter().any(|sql| sql.contains(&change));
+        assert_eq!(is_sent, may_switch, "{change} in {statements:?}");
+    }
     for setting in ["balance", "colocate_balance", "tablet_scheduler"] {
         let rows = rig
             .doris

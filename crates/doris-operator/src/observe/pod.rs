@@ -31,6 +31,8 @@ pub struct LivePod {
     pub role: Role,
     /// In seconds since 1970.
     pub created: i64,
+    /// Likewise, if Kubernetes says that it is not ready.
+    pub unready_since: Option<i64>,
     pub revision: String,
     /// The tag of Doris's image.
     pub tag: String,
@@ -63,12 +65,16 @@ impl LivePod {
         let has_started = (main.and_then(|main| main.state.as_ref()))
             .is_some_and(|state| state.running.is_some() || state.terminated.is_some());
         let (terminating, ip) = (meta.deletion_timestamp.is_some(), status.pod_ip.clone());
+        let unready_since = (status.conditions.iter().flatten())
+            .find(|condition| condition.type_ == "Ready" && condition.status != "True")
+            .and_then(|condition| Some(condition.last_transition_time.as_ref()?.0.as_second()));
         let state = state(status);
         Some(Self {
             ordinal: ordinal.parse().ok()?,
             uid: meta.uid.unwrap_or_default(),
             role,
             created: meta.creation_timestamp.map_or(0, |time| time.0.as_second()),
+            unready_since,
             revision: (labels.remove("controller-revision-hash")).unwrap_or_default(),
             tag: names::image_tag(spec.image()).to_owned(),
             ip,

@@ -54,7 +54,8 @@ pub(super) fn check_last_is_back(group: RunningGroup) -> Result<(), Progress> {
 
 /// Why `pod`, which is not up, will not get there by waiting.
 fn stuck(group: RunningGroup, pod: &LivePod) -> Option<String> {
-    let late = !pod.terminating && group.planner.now - pod.created > START_PATIENCE;
+    let since = pod.unready_since.unwrap_or(pod.created);
+    let late = !pod.terminating && group.planner.now - since > START_PATIENCE;
     pod.trouble().map(str::to_owned).or_else(|| {
         late.then(|| match group.member(pod.ordinal) {
             _ if !pod.is_ready() => "it is not ready".to_owned(),

@@ -3,7 +3,7 @@
 use super::gate::Gate;
 use super::health::{check_last_is_back, check_majority, check_tablets, check_up};
 use super::operation::Progress;
-use super::planner::{OperationsPlan, Planner, RunningGroup};
+use super::planner::{OperationsPlan, Planner, RunningGroup, START_PATIENCE};
 use super::step::Step;
 use super::{balancing, storage, turns, version};
 use crate::api::OperationStatus;
@@ -113,14 +113,33 @@ fn pauses_balancing(group: RunningGroup) -> bool {
     matches!(group.role, Role::Be | Role::Cn) && changes_image(group)
 }
 
+fn is_made_by_rollout(group: RunningGroup, pod: &LivePod) -> bool {
+    (group.set.operation.rollout.as_ref())
+        .is_some_and(|rollout| rollout.ordinal == pod.ordinal && rollout.uid != pod.uid)
+}
+
+/// Whether `pod` is an FE that has just gone down in an upgrade, and is given time to come back.
+/// Upgraded ahead of its turn, it could be elected, and write a journal that the others cannot read.
+/// With most FEs down there is no time to give.
+fn keeps_its_turn(group: RunningGroup, pod: &LivePod) -> bool {
+    let ready = group.pods().filter(|pod| pod.is_ready()).count();
+    group.role == Role::Fe
+        && group.planner.open != Some(Gate::Health)
+        && changes_image(group)
+        && version::oldest_tag(group.state) == Some(&pod.tag)
+        && pod.ran
+        && !is_made_by_rollout(group, pod)
+        && ready >= group.pods().count().div_ceil(2).max(2)
+        && (pod.unready_since).is_some_and(|since| group.planner.now - since <= START_PATIENCE)
+}
+
 fn is_down_for_good(group: RunningGroup, pod: &LivePod) -> bool {
     // The pod of a removed group is needed only until Doris has let go of its member.
     let is_unwanted = group.spec().size == Size::Removed && group.member(pod.ordinal).is_none();
-    if pod.is_ready() || pod.terminating || is_unwanted {
+    if pod.is_ready() || pod.terminating || is_unwanted || keeps_its_turn(group, pod) {
         return false;
     }
-    let made_by_rollout = (group.set.operation.rollout.as_ref())
-        .is_some_and(|rollout| rollout.ordinal == pod.ordinal && rollout.uid != pod.uid);
+    let made_by_rollout = is_made_by_rollout(group, pod);
     let down = match group.planner.doris {
         _ if !group.role.is_member() => pod.trouble().is_some() || made_by_rollout || !pod.ran,
         Ok(_) => group
@@ -148,7 +167,8 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
             let (master, follower) = node.map_or((false, false), |node| {
                 (node.master, node.kind == Kind::Follower)
             });
-            (!pod.is_ready(), !master, !follower, pod.ordinal)
+            let is_down = !pod.is_ready() && !keeps_its_turn(group, pod);
+            (is_down, !master, !follower, pod.ordinal)
         });
     let mut unhealthy = None;
     if planner.open != Some(Gate::Health) {

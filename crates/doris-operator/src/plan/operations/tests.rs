@@ -531,6 +531,43 @@ fn an_fe_that_lists_none_of_our_frontends_is_not_believed() {
 }
 
 #[test]
+fn an_fe_that_has_just_gone_down_is_not_upgraded_ahead_of_its_turn() {
+    let upgrade = |state: PodState, alive| {
+        let mut case = Case::new();
+        case.group(FE).workload.as_mut().unwrap().image = "doris:3.0.3".into();
+        case.set(FE).image = "doris:3.0.3".into();
+        case.set(FE).revision = Some("new".into());
+        (0..3).for_each(|ordinal| case.pod(FE, ordinal).tag = "2.1.8".into());
+        case.now = 86_400;
+        case.pod(FE, 1).state = state;
+        case.pod(FE, 1).unready_since = Some(case.now);
+        case.member(FE, 1).node.alive = alive;
+        case
+    };
+    for (state, alive, next) in [
+        (PodState::Busy, true, "wait"),
+        (PodState::Busy, false, "wait"),
+        (crashing(), false, "PodNotUp"),
+    ] {
+        let mut case = upgrade(state, alive);
+        assert_eq!(case.next(), next);
+        case.now += START_PATIENCE + 1;
+        assert_eq!(case.next(), "restart 1");
+    }
+    let exceptions: [fn(&mut Case); 4] = [
+        |case| case.open("health"),
+        |case| case.pod(FE, 2).state = crashing(),
+        |case| case.pod(FE, 1).tag = "3.0.2".into(),
+        |case| (0..3).for_each(|ordinal| case.pod(FE, ordinal).tag = "3.0.3".into()),
+    ];
+    for (index, exception) in exceptions.into_iter().enumerate() {
+        let mut case = upgrade(crashing(), false);
+        exception(&mut case);
+        assert_eq!(case.next(), "restart 1", "{index}");
+    }
+}
+
+#[test]
 fn a_crashing_fe_does_not_get_its_new_image_before_the_backends() {
     let mut case = Case::mid_rollout();
     case.group(FE).workload.as_mut().unwrap().image = "doris:3.0.0".into();
