@@ -35,7 +35,10 @@ fn operate(weather: Weather) {
         operation(&rig, weather);
         rig.end();
         eprintln!("{:?}", rig.doris.history());
-        rig.wait("every tablet to be healthy", |_| rig.doris.is_healthy());
+        // The weather may have struck at the operation's last step.
+        rig.wait("a master that finds every tablet healthy", |_| {
+            rig.doris.master().is_some() && rig.doris.is_healthy()
+        });
     }
 }
 
