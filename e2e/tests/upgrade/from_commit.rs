@@ -16,6 +16,10 @@ use e2e::tad::{self, ClickHouse, JOB, SCHEDULE, completed, id_of};
 use e2e::tools::output;
 use serde_json::{Value, json};
 
+fn old_tree() -> PathBuf {
+    PathBuf::from(std::env::var_os("UPGRADE_FROM").expect("run it through xtask"))
+}
+
 /// One controller's release, which serves one namespace.
 struct Release<'a> {
     name: &'static str,
@@ -26,7 +30,7 @@ struct Release<'a> {
 
 impl<'a> Release<'a> {
     fn install(cluster: &'a Cluster, name: &'static str, launch: Launch<'a>) -> Self {
-        let old = PathBuf::from(std::env::var_os("UPGRADE_FROM").expect("run it through xtask"));
+        let old = old_tree();
         let mut helm = cluster.helm();
         helm.args([
             "upgrade",
@@ -76,11 +80,11 @@ fn upgrade_from_a_commit_rewrites_no_secret() {
     let (ns, name) = (cluster.namespace("team"), "secret-merger");
     let old = Release::install(&cluster, name, cluster.controller(name));
     for example in ["ca-bundle", "config", "pull-secret"] {
-        ns.apply_file(e2e::root().join(format!("examples/secret-merger/{example}.yaml")));
+        ns.apply_file(old_tree().join(format!("examples/secret-merger/{example}.yaml")));
     }
     Secret::source("a", "g").with("app.env", "A=1\n").apply(&ns);
     Secret::source("b", "g").with("app.env", "B=2\n").apply(&ns);
-    Secret::primary("all", "g").apply(&ns);
+    Secret::primary("all", "g").with("app.env", "").apply(&ns);
     let has = |text: &'static str| {
         move |secret: &Value| value(secret, "app.env").as_deref() == Some(text)
     };
@@ -107,7 +111,7 @@ fn upgrade_from_a_commit_loses_and_doubles_no_row() {
     let done = completed(&ns, "done");
     let rows = db.rows(id_of(&done));
     assert_eq!(rows.len(), 1);
-    let example = e2e::root().join("examples/tad-controller/schedule.yaml");
+    let example = old_tree().join("examples/tad-controller/schedule.yaml");
     let mut schedule = e2e::harness::read_yaml(example).remove(0);
     schedule["spec"]["schedule"] = "* * * * *".into();
     let schedule = ns.create(schedule);

@@ -19,6 +19,8 @@ depmod
 mount -t sysfs sysfs /sys
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t devtmpfs devtmpfs /dev
+# The kernel lists the disk under this name, and the kubelet looks it up.
+ln -s nvme0n1 /dev/root
 mount -t tmpfs tmpfs /run
 mount --make-rshared /
 modprobe -a virtio_pci virtio_net overlay nf_conntrack
