@@ -33,6 +33,8 @@ impl<'a> Release<'a> {
         }
         build.run();
         values["image"] = json!({"repository": format!("{prefix}/{}", self.name)});
+        // While pods start, an emulated node can stall for longer than the default Lease lasts.
+        values["extraArgs"] = json!(["--leader-election-lease-duration=120"]);
         self.upgrade(&values);
         self.wait_for_pods(1);
     }
