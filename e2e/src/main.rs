@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::slice;
 use std::time::Duration;
 
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use e2e::chaos::{Scenario, churn, suite};
 use e2e::harness::{BenchOptions, Cluster};
 use e2e::{CONTROLLERS, doris, fe, merger, tad};
@@ -76,6 +76,9 @@ enum Task {
         /// Only these controllers [default: all]
         #[arg(value_parser = CONTROLLERS)]
         controllers: Vec<String>,
+        /// Run only this half
+        #[arg(long)]
+        only: Option<Half>,
     },
     /// Run every scenario under every fault
     Chaos(suite::Options),
@@ -92,6 +95,14 @@ enum Task {
     Docs,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Half {
+    /// What ten times the input costs
+    Growth,
+    /// An ordinary tenant beside a heavy one
+    Tenants,
+}
+
 fn main() -> ExitCode {
     let passed = match Task::parse() {
         Task::Demo { controllers, keep } => {
@@ -106,7 +117,7 @@ fn main() -> ExitCode {
             e2e::handover::bench(&controller, &options);
             true
         }
-        Task::Stress { controllers } => stress(&controllers),
+        Task::Stress { controllers, only } => stress(&controllers, only),
         Task::Docs => {
             for (path, page) in e2e::manual::pages() {
                 std::fs::write(path, page).unwrap();
@@ -163,16 +174,18 @@ fn demo(controllers: &[String], keep: bool) {
     }
 }
 
-fn stress(controllers: &[String]) -> bool {
+fn stress(controllers: &[String], only: Option<Half>) -> bool {
     let mut passed = true;
     for part in chosen(controllers) {
-        println!("\n== {}: ten times the input", part.controller);
-        passed &= (part.growth)();
-        println!(
-            "\n== {}: an ordinary tenant and a heavy one",
-            part.controller
-        );
-        passed &= (part.stress)();
+        for (half, title, run) in [
+            (Half::Growth, "ten times the input", part.growth),
+            (Half::Tenants, "beside a heavy tenant", part.stress),
+        ] {
+            if only.is_none_or(|only| only == half) {
+                println!("\n== {}: {title}", part.controller);
+                passed &= std::panic::catch_unwind(run).unwrap_or(false);
+            }
+        }
     }
     passed
 }

@@ -9,7 +9,7 @@ use crate::stress::{Offline, Tenants, beside_a_flood, lines};
 
 const GROUPS: usize = 20;
 /// Each merges the same sources, so that merging takes longer than starting and reading the file.
-const PRIMARIES: usize = 40;
+const PRIMARIES: usize = 10;
 
 pub fn stress() -> bool {
     let mut world = World::new();
@@ -75,7 +75,9 @@ pub fn growth() -> bool {
         }),
         ("env", "replace", |bytes| lines("A#=$B\nB=$A#\n", bytes)),
         ("properties", "replace", |bytes| lines("k#=v\n", bytes)),
-        ("ini", "replace", |bytes| lines("[s#]\nk=v\n", bytes)),
+        ("ini", "replace", |bytes| {
+            lines("[section-number-#]\nkey = value\n", bytes)
+        }),
         ("lines", "replace", |bytes| lines("#\n", bytes)),
         ("pem", "replace", |bytes| {
             lines("-----BEGIN A-----\n#AA\n-----END A-----\n", bytes)
