@@ -112,6 +112,7 @@ fn a_pod_that_was_being_drained_is_replaced_once() {
     rig.until("the new pod", |cluster| {
         is_ready(cluster) && !rig.history("start").is_empty()
     });
+    rig.reports_alive("fe 1/1, cg1 2/2");
     rig.operator.assert_at_rest();
     assert_eq!(rig.doris.history(), ["stop cg1-1", "start cg1-1"]);
 }

@@ -75,6 +75,7 @@ fn a_group_whose_names_are_unfit_is_refused_and_the_others_go_on() {
 #[test]
 fn a_mistyped_id_does_not_remove_the_running_group() {
     let rig = Rig::start(json!({}));
+    rig.reports_alive("fe 1/1, cg1 1/1");
     rig.edit(json!({"computeGroups": [group("CG1", 1, json!({}))]}));
     rig.reported("Degraded", "\"CG1\"");
     rig.operator.assert_at_rest();

@@ -36,9 +36,7 @@ fn each_part_waits_for_the_one_before_and_all_come_to_rest() {
         names(&rig, "PodDisruptionBudget"),
         ["db-cg1", "db-fe", "db-ms"]
     );
-    rig.until("the members", |cluster| {
-        cluster["status"]["doris"]["alive"] == "fe 1/1, cg1 1/1"
-    });
+    rig.reports_alive("fe 1/1, cg1 1/1");
     let mut kubectl = Cluster::shared().kubectl();
     let table = e2e::tools::output(kubectl.args(["get", "ddc", "-n", &rig.name]));
     let cells: Vec<Vec<&str>> = table

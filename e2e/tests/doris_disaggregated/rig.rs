@@ -163,6 +163,15 @@ impl Rig {
         })
     }
 
+    /// Waits until the status lists the live members `alive`, as in `fe 1/1, cg1 2/2`. It learns of
+    /// them some time after their pods are ready.
+    #[track_caller]
+    pub fn reports_alive(&self, alive: &str) {
+        self.until(alive, |cluster| {
+            is_ready(cluster) && cluster["status"]["doris"]["alive"] == alive
+        });
+    }
+
     /// Waits until the condition `kind` is true with `words` in its message, and gives its reason.
     #[track_caller]
     pub fn reported(&self, kind: &str, words: &str) -> String {
