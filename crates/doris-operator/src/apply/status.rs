@@ -79,7 +79,7 @@ impl<K: ClusterKind> StatusWriter<K> {
             let failed = |error| {
                 redact(
                     Failure::api("writing the status", &error),
-                    cluster.password(),
+                    &cluster.password(),
                 )
             };
             let reply = match common::status::patch(&api, meta, stored, &new).await {

@@ -70,7 +70,8 @@ async fn print<K: ClusterKind>(
     }
     for (namespace, found) in by_namespace {
         let snapshot = live::snapshot(client, &namespace).await?;
-        for Stored { meta, spec, .. } in found {
+        for stored in found {
+            let (spec, meta) = (stored.spec(), stored.meta);
             let (lines, restarting) = match spec {
                 Err(why) => (vec![format!("blocked: {why}")], Vec::new()),
                 Ok(_) if meta.deletion_timestamp.is_some() => {

@@ -78,8 +78,8 @@ fn render<K: ClusterKind>(
     let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
     for document in documents.iter().filter(|it| it["kind"] == *kind) {
         let raw = Raw::<K>::deserialize(document).ok();
-        let Stored { meta, spec, .. } =
-            Stored::of(raw.with_context(|| format!("a {kind}'s metadata is malformed"))?);
+        let stored = Stored::of(raw.with_context(|| format!("a {kind}'s metadata is malformed"))?);
+        let (spec, meta) = (stored.spec(), stored.meta);
         let name = meta
             .name
             .as_deref()

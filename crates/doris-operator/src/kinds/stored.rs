@@ -5,34 +5,44 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::ClusterKind;
-use crate::observe::{Summary, Wire};
+use crate::observe::{JsonText, Summary, Wire};
 
 /// Decodes whatever the spec holds, so that one cluster cannot fail a list of all.
-pub type Raw<K> = Wire<K, Value, Value>;
+pub type Raw<K> = Wire<K, JsonText, Value>;
 
 pub struct Stored<K: ClusterKind> {
     pub meta: ObjectMeta,
-    /// The error names the field that cannot be read.
-    pub spec: Result<K::Spec, String>,
-    /// The size of the spec as JSON.
-    pub spec_bytes: usize,
+    /// As text it takes a tenth of the memory, so each pass decodes it.
+    spec: Option<JsonText>,
     pub status: Option<K::Status>,
 }
 
 impl<K: ClusterKind> Stored<K> {
     pub fn of(raw: Raw<K>) -> Self {
-        let spec = raw.spec.filter(|spec| !spec.is_null());
         Self {
             meta: raw.metadata,
-            spec_bytes: spec.as_ref().map_or(0, |spec| spec.to_string().len()),
-            spec: spec.map_or_else(|| Ok(K::Spec::default()), |spec| decode(&spec)),
+            spec: raw.spec,
             status: (raw.status).and_then(|status| serde_json::from_value(status).ok()),
         }
     }
 
+    /// The error names the field that cannot be read.
+    pub fn spec(&self) -> Result<K::Spec, String> {
+        let Some(JsonText(text)) = &self.spec else {
+            return Ok(K::Spec::default());
+        };
+        serde_json::from_slice(text)
+            .or_else(|_| decode(&serde_json::from_slice(text).unwrap_or_default()))
+    }
+
+    /// The size of the spec as JSON.
+    pub fn spec_bytes(&self) -> usize {
+        self.spec.as_ref().map_or(0, |text| text.0.len())
+    }
+
     /// Empty if the spec holds none.
-    pub fn password(&self) -> &str {
-        self.spec.as_ref().map_or("", K::password)
+    pub fn password(&self) -> String {
+        (self.spec()).map_or(String::new(), |spec| K::password(&spec).to_owned())
     }
 }
 

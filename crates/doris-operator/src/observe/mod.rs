@@ -39,4 +39,4 @@ pub use self::references::{Files, Needs, References, conf_files};
 pub use self::snapshot::{GroupObjects, Snapshot};
 pub use self::stateful_set::LiveSet;
 pub use self::survey::Surveyor;
-pub use self::wire::Wire;
+pub use self::wire::{JsonText, Wire};

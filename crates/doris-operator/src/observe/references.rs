@@ -23,6 +23,14 @@ pub struct References {
     pub secrets: BTreeMap<String, Arc<SecretData>>,
 }
 
+impl References {
+    /// The size of all conf files.
+    pub fn conf_bytes(&self) -> usize {
+        let files = self.config_maps.values().flat_map(|files| files.values());
+        files.map(String::len).sum()
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Needs {
     /// One in another namespace is written `namespace/name`.

@@ -62,7 +62,8 @@ impl LiveSet {
                 old.pod_labels.clone(),
             ),
             None => {
-                let template = normalize(serde_json::from_slice(&spec.template).ok()?).to_string();
+                let template = serde_json::from_slice(&spec.template.0).ok()?;
+                let template = normalize(template).to_string();
                 let outline: TemplateOutline = serde_json::from_str(&template).ok()?;
                 let labels = outline.metadata.labels.unwrap_or_default();
                 (template.into(), outline.spec.image().to_owned(), labels)

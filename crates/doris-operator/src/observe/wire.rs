@@ -104,18 +104,23 @@ pub struct SetSpec {
     pub replicas: Option<u32>,
     #[serde(default)]
     pub selector: LabelSelector,
-    /// JSON, with any fields that are newer than our Kubernetes types.
-    #[serde(deserialize_with = "json_text")]
-    pub template: Vec<u8>,
+    /// With any fields that are newer than our Kubernetes types.
+    pub template: JsonText,
     pub update_strategy: Option<StatefulSetUpdateStrategy>,
     pub volume_claim_templates: Option<Vec<PersistentVolumeClaim>>,
 }
 
-/// Unlike a `RawValue`, this also works in a watch event whose `type` comes last.
-fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    let mut writer = serde_json::Serializer::new(Vec::with_capacity(4096));
-    serde_transcode::transcode(deserializer, &mut writer).map_err(D::Error::custom)?;
-    Ok(writer.into_inner())
+/// Any value, as compact JSON. Unlike a `RawValue`, it also works in a watch event whose `type`
+/// comes last.
+#[derive(Clone, Debug)]
+pub struct JsonText(pub Box<[u8]>);
+
+impl<'de> Deserialize<'de> for JsonText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut writer = serde_json::Serializer::new(Vec::with_capacity(4096));
+        serde_transcode::transcode(deserializer, &mut writer).map_err(D::Error::custom)?;
+        Ok(Self(writer.into_inner().into()))
+    }
 }
 
 #[derive(Deserialize)]

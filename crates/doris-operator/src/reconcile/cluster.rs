@@ -8,6 +8,7 @@ use common::retry::{Failure, Outcome, warn_if_cut_off};
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
+use super::load::Load;
 use super::{Context, Served};
 use crate::apply::Writer;
 use crate::doris::Fe;
@@ -23,8 +24,12 @@ const WHILE_BLOCKED: Duration = Duration::from_secs(5);
 const WHILE_WAITING: Duration = Duration::from_secs(1);
 const AFTER_A_STEP: Duration = Duration::from_millis(200);
 
-/// A spec and conf files of more bytes than this are read on another thread. Most have a few KiB.
-const LARGE: usize = 32 << 10;
+/// The cluster of one pass.
+struct Subject<'a, K: ClusterKind> {
+    stored: &'a Stored<K>,
+    spec: Arc<K::Spec>,
+    load: Load,
+}
 
 impl Context {
     pub(super) async fn serve<K: ClusterKind>(
@@ -42,8 +47,8 @@ impl Context {
         served: &Served<K>,
         stored: &Arc<Stored<K>>,
     ) -> Result<Outcome, Failure> {
-        let cached = match self.observe(stored).await {
-            Ok(cached) => cached,
+        let (subject, cached) = match self.observe(stored).await {
+            Ok(observed) => observed,
             Err(failure) => return self.give_up(served, stored, failure).await,
         };
 
@@ -51,48 +56,50 @@ impl Context {
         let current;
         if plan.operations.has_work() {
             // A cache may lag, even behind our own last step. No operation rests on one.
-            (current, fe) = match self.observe_live(stored, &cached).await {
+            (current, fe) = match self.observe_live(&subject, &cached).await {
                 Ok(observed) => observed,
                 Err(failure) => return self.give_up(served, stored, failure).await,
             };
             plan = plan::plan(&current, Timestamp::now());
         }
 
-        let writer = self.writer(stored.password());
+        let writer = self.writer(K::password(&subject.spec));
         let applied = writer.apply(&mut plan, fe).await;
 
         // After a lost race the plan is void. The retry reports.
         let pause = match applied.as_ref().is_err_and(Failure::is_conflict) {
             true => AT_REST,
-            false => self.report(served, stored, &plan).await?,
+            false => self.report(served, &subject, &plan).await?,
         };
         applied.map(|()| Outcome::LookAgain(pause))
     }
 
     /// Kubernetes from the caches, and Doris if it answers at once.
-    async fn observe<K: ClusterKind>(
+    async fn observe<'a, K: ClusterKind>(
         &self,
-        stored: &Arc<Stored<K>>,
-    ) -> Result<Observation, Failure> {
+        stored: &'a Arc<Stored<K>>,
+    ) -> Result<(Subject<'a, K>, Observation), Failure> {
         let key = Key::of(&stored.meta);
-        let snapshot = self.caches.snapshot(&key, K::needs(spec(stored)?)).await?;
-        let mut observation = model(stored, stored.meta.clone(), snapshot).await?;
+        let mut subject = Subject::read(stored, self.large_passes.load()).await?;
+        let snapshot = self.caches.snapshot(&key, K::needs(&subject.spec)).await?;
+        subject.load.add(snapshot.references.conf_bytes()).await;
+        let mut observation = subject.model(stored.meta.clone(), snapshot).await?;
         observation.cluster.held_by = self.backups.held_by(&key);
         let questions = plan::operations::questions(&observation);
         self.surveyor.ask(&mut observation, questions).await;
-        Ok(observation)
+        Ok((subject, observation))
     }
 
     /// The same from the API server and from Doris, with the connection to its master.
     async fn observe_live<K: ClusterKind>(
         &self,
-        stored: &Arc<Stored<K>>,
+        subject: &Subject<'_, K>,
         cached: &Observation,
     ) -> Result<(Observation, Option<Fe>), Failure> {
         let (client, mut snapshot) = (&self.process.client, cached.snapshot.clone());
         live::refresh(client, &cached.cluster, &mut snapshot).await?;
         let meta = live::confirm(client, &cached.cluster).await?;
-        let mut observation = model(stored, meta, snapshot).await?;
+        let mut observation = subject.model(meta, snapshot).await?;
         observation.cluster.held_by = cached.cluster.held_by.clone();
         let questions = plan::operations::questions(&observation);
         let fe = self.surveyor.ask_now(&mut observation, questions, cached);
@@ -104,11 +111,11 @@ impl Context {
     async fn report<K: ClusterKind>(
         &self,
         served: &Served<K>,
-        stored: &Stored<K>,
+        Subject { stored, spec, .. }: &Subject<'_, K>,
         plan: &Plan<'_>,
     ) -> Result<Duration, Failure> {
         // If Doris has not answered yet, its answer brings another pass.
-        let (Some(mut report), spec) = (Report::of(plan), spec(stored)?) else {
+        let Some(mut report) = Report::of(plan) else {
             return Ok(AT_REST);
         };
         self.run_errands(&mut report);
@@ -171,29 +178,21 @@ impl Context {
     }
 }
 
-fn spec<K: ClusterKind>(stored: &Stored<K>) -> Result<&K::Spec, Failure> {
-    let spec = stored.spec.as_ref();
-    spec.map_err(|why| Failure::wait_for_user("InvalidSpec", why))
-}
-
-/// What the cluster should be, beside what exists. A large one must not hold up the others.
-async fn model<K: ClusterKind>(
-    stored: &Arc<Stored<K>>,
-    meta: ObjectMeta,
-    snapshot: Snapshot,
-) -> Result<Observation, Failure> {
-    let files = (snapshot.references.config_maps.values()).flat_map(|files| files.values());
-    let is_large = stored.spec_bytes + files.map(String::len).sum::<usize>() > LARGE;
-    let stored = Arc::clone(stored);
-    let build = move || {
-        let cluster = K::model(&meta, spec(&stored)?, &snapshot);
-        Ok(Observation::new(cluster, snapshot))
-    };
-    if !is_large {
-        return build();
+impl<'a, K: ClusterKind> Subject<'a, K> {
+    async fn read(stored: &'a Arc<Stored<K>>, mut load: Load) -> Result<Self, Failure> {
+        load.add(stored.spec_bytes()).await;
+        let text = Arc::clone(stored);
+        let spec = load.run(move || text.spec()).await?;
+        let spec = Arc::new(spec.map_err(|why| Failure::wait_for_user("InvalidSpec", why))?);
+        Ok(Self { stored, spec, load })
     }
-    let built = tokio::task::spawn_blocking(build).await;
-    built.map_err(|_| Failure::retry("Panicked", "the controller has a bug: it panicked"))?
+
+    /// What the cluster should be, beside what exists.
+    async fn model(&self, meta: ObjectMeta, snapshot: Snapshot) -> Result<Observation, Failure> {
+        let spec = Arc::clone(&self.spec);
+        let build = move || Observation::new(K::model(&meta, &spec, &snapshot), snapshot);
+        self.load.run(build).await
+    }
 }
 
 /// How long until the next pass, if no watch asks for one.

@@ -4,6 +4,7 @@ mod backups;
 mod cluster;
 mod errands;
 mod extras;
+mod load;
 mod passwords;
 mod pod_monitor;
 
@@ -34,6 +35,7 @@ struct Context {
     process: Process,
     caches: Caches,
     surveyor: Surveyor,
+    large_passes: load::Turns,
     gauges: Gauges,
     announcer: Announcer,
     fe_address: Option<Address>,
@@ -167,6 +169,7 @@ async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
         pod_monitors: Errands::new("pod_monitor", &queue),
         monitored: pod_monitor::Monitored::default(),
         surveyor: Surveyor::new(Arc::new(Client::new(route)), &process.client, &queue),
+        large_passes: load::Turns::default(),
         gauges: Gauges::register(&process.metrics),
         announcer: Announcer::default(),
         clusters,
