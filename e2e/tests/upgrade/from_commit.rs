@@ -10,7 +10,7 @@ use e2e::fe::rig::{self, NAME, settled};
 use e2e::harness::{
     Cluster, Controller, Fate, Launch, Namespace, Nodes, PATIENCE, name_of, wait_until, wait_within,
 };
-use e2e::merger::{Secret, value};
+use e2e::merger::{Secret, WARNINGS, value};
 use e2e::tad::flows::{connection, spiky};
 use e2e::tad::{self, ClickHouse, JOB, SCHEDULE, completed, id_of};
 use e2e::tools::output;
@@ -94,7 +94,19 @@ fn upgrade_from_a_commit_rewrites_no_secret() {
 
     let new = old.upgrade();
     new.assert_at_rest();
-    assert!(cluster.list("Secret", "!owner") == secrets);
+    let after = cluster.list("Secret", "!owner");
+    assert_eq!(after.len(), secrets.len());
+    for (before, after) in secrets.iter().zip(&after) {
+        if name_of(before) != "all" {
+            assert!(before == after, "{before:#}\nbecame\n{after:#}");
+            continue;
+        }
+        // This primary has chosen no type, which earns it a warning and nothing else.
+        let mut annotations = after["metadata"]["annotations"].clone();
+        annotations.as_object_mut().unwrap().remove(WARNINGS);
+        assert_eq!(annotations, before["metadata"]["annotations"]);
+        assert_eq!(after["data"], before["data"]);
+    }
     Secret::source("b", "g").with("app.env", "B=3\n").apply(&ns);
     ns.wait("Secret", "all", "the next merge", has("A=1\nB=3\n"));
 }
