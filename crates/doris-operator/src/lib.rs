@@ -22,10 +22,12 @@
 //! | `kinds` | Each resource to the model, its pod templates, and its status back |
 //! | `apply` | The only writer |
 //! | `reconcile`, `commands` | The controller, and the subcommands that change nothing |
+//! | `cli` | The command line |
 
 pub mod api;
 mod apply;
 mod bucket;
+pub mod cli;
 pub mod commands;
 mod conf;
 pub mod doris;

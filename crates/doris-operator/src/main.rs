@@ -1,55 +1,5 @@
-//! The command line.
+//! The binary. [`doris_operator::cli`] has its command line.
 
-use std::process::ExitCode;
-
-use clap::{CommandFactory, Parser, Subcommand};
-use common::manifest;
-use common::process::{self, ProcessArgs, Shell};
-use doris_operator::commands::{check_fe, plan, render};
-use doris_operator::{api, doris, reconcile};
-
-/// Runs Apache Doris clusters on Kubernetes.
-///
-/// With no command it runs the controller, on KUBECONFIG or the in-cluster config.
-#[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
-struct Cli {
-    #[command(subcommand)]
-    command: Option<Command>,
-
-    #[command(flatten)]
-    route: doris::Route,
-
-    #[command(flatten)]
-    process: ProcessArgs,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Say what the operator would change in each live cluster, and whether a pod would restart
-    Plan(plan::Args),
-    /// Print the objects that a manifest would make
-    Render(render::Args),
-    /// Run the operator's read-only SQL against a real FE, and show what it understood
-    CheckFe(check_fe::Args),
-    /// Print the CustomResourceDefinitions
-    Crds,
-    /// Print a shell's completion script
-    Completions { shell: Shell },
-}
-
-fn main() -> ExitCode {
-    let cli = Cli::parse();
-    process::main(async {
-        match cli.command {
-            None => reconcile::run(&cli.process, cli.route).await,
-            Some(Command::Plan(args)) => plan::run(args).await,
-            Some(Command::Render(args)) => render::run(&args),
-            Some(Command::CheckFe(args)) => check_fe::run(args).await,
-            Some(Command::Crds) => process::print(&manifest::to_yaml(&api::definitions())?),
-            Some(Command::Completions { shell }) => {
-                process::print_completions(shell, Cli::command())
-            }
-        }
-    })
+fn main() -> std::process::ExitCode {
+    doris_operator::cli::main()
 }

@@ -134,7 +134,7 @@ pub async fn run(args: &ProcessArgs, route: Route) -> anyhow::Result<()> {
 async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
     let fe_address = route.fe_address.first().cloned();
     let limits = Limits {
-        concurrency: 32,
+        concurrency: 16,
         first_retry: Duration::from_millis(50),
         longest_retry: Duration::from_secs(30),
         ..Limits::default()
