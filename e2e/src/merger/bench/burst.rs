@@ -17,13 +17,14 @@ const BREATH: Duration = Duration::from_millis(20);
 
 pub fn run(peer: Option<&Path>) -> Vec<Row> {
     let mut world = World::new();
+    // Before the start, because kmerge can miss a source that is created beside its primary.
+    world.add_groups(GROUPS);
     let launch = world.cluster.controller(CONTROLLER);
     let controller = match peer {
         // With no port it listens on nothing.
         Some(peer) => launch.peer(peer).args(["daemon", "--gops-port="]).start(),
         None => launch.start(),
     };
-    world.add_groups(GROUPS);
     world.wait_until_merged();
     controller.wait_until_quiet(QUIET);
 

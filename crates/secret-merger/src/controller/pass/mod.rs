@@ -7,7 +7,7 @@ mod report;
 mod sources;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use common::lock;
 use common::retry::{Failure, Outcome, warn_if_cut_off};
@@ -22,8 +22,11 @@ use super::memory::Memory;
 use super::meters::Counted;
 use crate::rules::Id;
 
+/// The longest pause between two large merges.
+const LONGEST_REST: Duration = Duration::from_secs(1);
+
 pub async fn run(context: Arc<Context>, id: Id) -> Result<Outcome, Failure> {
-    let _end = EndOfTurn(&context, &id);
+    let _end = EndOfTurn(&context, &id, Instant::now());
     let mut memory = lock(&context.memories).remove(&id).unwrap_or_default();
     let Some(member) = lock(&context.index).primary(&id) else {
         return Ok(Outcome::Settled);
@@ -52,14 +55,18 @@ async fn pass(context: &Context, memory: &mut Memory, member: &Member) -> Result
 }
 
 /// Hands the turn for large merges on, even if the pass panics or runs out of time.
-struct EndOfTurn<'a>(&'a Context, &'a Id);
+///
+/// The next one rests for as long as this one took. Large Secrets are costly for the API server too,
+/// and small merges need it.
+struct EndOfTurn<'a>(&'a Context, &'a Id, Instant);
 
 impl Drop for EndOfTurn<'_> {
     fn drop(&mut self) {
-        let Self(context, id) = self;
+        let Self(context, id, started) = self;
         let mut turns = lock(&context.turns);
         if let Some(next) = turns.end(id) {
-            context.queue.push(next);
+            let rest = started.elapsed().min(LONGEST_REST);
+            context.queue.push_after(next, rest);
         }
         context.meters.waiting.set(turns.waiting() as i64);
     }

@@ -80,7 +80,7 @@ pub async fn observe(
     let input = match settings {
         _ if rules::is_paused(&primary.head) => Input::Paused,
         Err(fault) => Input::Refused(fault),
-        Ok(settings) => match sources::read(context, &primary.head.id, &admitted).await {
+        Ok(settings) => match sources::read(context, &primary, &admitted).await {
             Err(failure) => Input::Unreadable(failure),
             Ok(Read::TooLarge) => Input::Refused(rules::too_much_to_read()),
             Ok(Read::NeedsTurn) => return Ok(Observation::NotNow(Outcome::Settled)),

@@ -10,11 +10,11 @@ use futures::{StreamExt, TryStreamExt, stream};
 use crate::api;
 use crate::controller::context::Context;
 use crate::controller::index::Member;
-use crate::rules::{Id, MAX_SOURCE_BYTES, Object};
+use crate::rules::{MAX_SOURCE_BYTES, Object};
 
 const READS_OF_ONE_PASS: usize = 4;
-/// To hold more than this, a pass needs the turn for large merges.
-const SMALL_BYTES: usize = 2 << 20;
+/// To hold more than this, with the primary itself, a pass needs the turn for large merges.
+const SMALL_BYTES: usize = 256 << 10;
 
 pub enum Read {
     Whole {
@@ -30,12 +30,13 @@ pub enum Read {
 
 pub async fn read(
     context: &Context,
-    primary: &Id,
+    primary: &Object,
     members: &[Arc<Member>],
 ) -> Result<Read, Failure> {
+    let (id, own) = (&primary.head.id, primary.weight());
     let over_limit = |bytes: usize| match bytes {
         _ if bytes > MAX_SOURCE_BYTES => Some(Read::TooLarge),
-        _ if bytes > SMALL_BYTES && !lock(&context.turns).take(primary) => Some(Read::NeedsTurn),
+        _ if own + bytes > SMALL_BYTES && !lock(&context.turns).take(id) => Some(Read::NeedsTurn),
         _ => None,
     };
     let mut bytes = members
