@@ -125,6 +125,8 @@ fn start(program: &str, folder: &Path, arguments: &str) -> Server {
         .args(arguments.split_whitespace());
     // Fewer collections: these servers share a few cores with what is being tested.
     command.env("GOGC", "200");
+    // But one unpaged list of a benchmark's Secrets must not take all of the machine's memory.
+    command.env("GOMEMLIMIT", "8GiB");
     Server::start(program, command)
 }
 

@@ -36,7 +36,11 @@ pub fn run(peer: Option<&Path>) -> Vec<Row> {
         alone.push(world.change(&group_name(number % GROUPS)));
     }
     let before = controller.wait_until_quiet(QUIET);
-    let burst = |number| world.burst(&vec![group_name(number); BURST]);
+    let burst = |number| {
+        // kmerge limits its own requests, and a rest refills that allowance.
+        controller.wait_until_quiet(QUIET);
+        world.burst(&vec![group_name(number); BURST])
+    };
     let bursts: Vec<f64> = (0..BURSTS).flat_map(burst).collect();
     let writes = (controller.wait_until_quiet(QUIET) - before) / BURSTS;
     vec![
