@@ -10,7 +10,6 @@ use crate::harness::{Cluster, Controller, Namespace, Watch, http_get, name_of};
 use crate::merger::{FROM, Secret, Secrets, value};
 
 const SOURCES: [&str; 3] = ["a", "b", "c"];
-const UNRELATED_BYTES: usize = 20_000;
 const LONG_WAIT: Duration = Duration::from_secs(300);
 /// A change that has had no effect for this long counts as lost, at this latency.
 pub const LOST: Duration = Duration::from_secs(5);
@@ -75,15 +74,16 @@ impl World {
         self.groups = total;
     }
 
-    /// Fills up to `total`. A tenth are as `kubectl apply` leaves them, with their data again in
-    /// an annotation. They have a namespace of their own, so that they fill whole pages of a list.
-    pub fn add_unrelated(&mut self, total: usize) {
+    /// Fills up to `total` Secrets of `size` bytes. A tenth are as `kubectl apply` leaves them, with
+    /// their data again in an annotation. Those have a namespace of their own, so that a list has
+    /// them side by side.
+    pub fn add_unrelated(&mut self, total: usize, size: usize) {
         for (namespace, is_applied) in [("created", false), ("applied", true)] {
             let numbers = (self.unrelated..total).filter(|n| (n % 10 == 0) == is_applied);
             self.cluster
                 .namespace_named(namespace)
                 .create_all(numbers.map(|n| {
-                    let mut bytes = vec![0; UNRELATED_BYTES];
+                    let mut bytes = vec![0; size];
                     fastrand::Rng::with_seed(n as u64).fill(&mut bytes);
                     let secret = Secret::plain(&format!("u{n}")).with("k", bytes);
                     if !is_applied {

@@ -12,6 +12,9 @@ use crate::harness::{BenchOptions, Cluster};
 
 const GROUPS: usize = 200;
 const UNRELATED: usize = 5_000;
+const UNRELATED_BYTES: usize = 20_000;
+/// With 50,000 Secrets of `UNRELATED_BYTES`, etcd and the API server take over 20 GiB.
+const SMALL_BYTES: usize = 2_000;
 const QUIET: Duration = Duration::from_secs(2);
 
 pub fn bench(options: &BenchOptions) {
@@ -27,9 +30,7 @@ pub fn bench(options: &BenchOptions) {
     if options.wants("scale: 100 and 1,000 settled primaries") {
         scale(options);
     }
-    if options.wants(
-        "start: time and memory among 5,000 and 50,000 Secrets (the servers need over 10 GiB)",
-    ) {
+    if options.wants("start: time and memory among 5,000 and 50,000 small Secrets") {
         memory(options);
     }
 }
@@ -92,7 +93,7 @@ fn memory(options: &BenchOptions) {
     world.wait_until_merged();
     let [small, large] = [UNRELATED, 10 * UNRELATED].map(|count| {
         controller.kill();
-        world.add_unrelated(count);
+        world.add_unrelated(count, SMALL_BYTES);
         let mut lists = Vec::new();
         let restart = |_| {
             lists.push(world.bare_list().as_secs_f64());

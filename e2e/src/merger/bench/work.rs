@@ -5,7 +5,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::{GROUPS, QUIET, UNRELATED};
+use super::{GROUPS, QUIET, UNRELATED, UNRELATED_BYTES};
 use crate::harness::bench::{Row, Target, median, percentile};
 use crate::merger::CONTROLLER;
 use crate::merger::world::{LOST, World, group_name};
@@ -17,7 +17,7 @@ const BREATH: Duration = Duration::from_millis(20);
 
 pub fn run(peer: Option<&Path>) -> Vec<Row> {
     let mut world = World::new();
-    world.add_unrelated(UNRELATED);
+    world.add_unrelated(UNRELATED, UNRELATED_BYTES);
     let launch = world.cluster.controller(CONTROLLER);
     let controller = match peer {
         // With no port it listens on nothing.
