@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use e2e::doris::apache::{edit_each, made_objects};
 use e2e::doris::*;
 use e2e::harness::{Cluster, Controller, Namespace, name_of, parse_yaml, wait_until};
 use serde_json::{Value, json};
@@ -143,7 +144,7 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
     };
     apply();
     run_apache(&ns);
-    let mut theirs = objects(&ns);
+    let mut theirs = made_objects(&ns, &[30031]);
 
     ns.list(KIND, "")
         .iter()
@@ -163,7 +164,7 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
     drop(operator);
     apply();
     let _operator = run_ours(&ns);
-    let mut ours = objects(&ns);
+    let mut ours = made_objects(&ns, &[30031]);
 
     assert!(!differences(&theirs, &ours).is_empty());
     theirs
@@ -177,46 +178,6 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
         .for_each(without_deliberate_differences);
     assert_eq!(differences(&theirs, &ours), [""; 0]);
     println!("{} objects compared", ours.as_object().unwrap().len());
-}
-
-/// Every object that an operator made, without what the API server chose at random.
-fn objects(ns: &Namespace) -> Value {
-    let mut all = json!({});
-    for kind in [
-        "StatefulSet",
-        "Service",
-        "PersistentVolumeClaim",
-        "HorizontalPodAutoscaler",
-    ] {
-        for mut object in ns.list(kind, "") {
-            let is_headless = object["spec"]["clusterIP"] == "None";
-            merge(
-                &mut object,
-                &json!({
-                    "metadata": {"uid": null, "resourceVersion": null, "generation": null, "creationTimestamp": null, "managedFields": null},
-                    "spec": {"clusterIP": is_headless, "clusterIPs": null, "volumeName": null},
-                    "status": null,
-                }),
-            );
-            edit_each(&mut object, "/metadata/ownerReferences", &|owner| {
-                owner["uid"] = Value::Null
-            });
-            edit_each(&mut object, "/spec/ports", &|port| {
-                if port["nodePort"].is_number() && port["nodePort"] != 30031 {
-                    port["nodePort"] = "any".into();
-                }
-            });
-            let name = format!("{kind} {}", name_of(&object));
-            all[name] = object;
-        }
-    }
-    all
-}
-
-fn edit_each(object: &mut Value, list: &str, edit: &dyn Fn(&mut Value)) {
-    if let Some(Value::Array(items)) = object.pointer_mut(list) {
-        items.iter_mut().for_each(edit);
-    }
 }
 
 /// The list in `docs/doris-operator/migration.md`, as far as these manifests reach it.
