@@ -48,6 +48,9 @@ pub struct OperationRecord {
     /// In a compute group, by ordinal: the backends that are on their way out.
     #[serde(skip_serializing_if = "is_default")]
     pub departures: BTreeMap<u32, Departure>,
+    /// By ordinal: the uid of a pod that was dropped and is wanted again, so it must restart.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rejoining: BTreeMap<u32, String>,
 }
 
 /// How far one row of `SHOW BACKENDS` has come. Doris shows that late, or not at all.

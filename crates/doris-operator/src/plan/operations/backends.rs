@@ -22,6 +22,7 @@ use crate::plan::state::GroupState;
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let (replicas, marked) = (group.set.replicas, &group.set.operation.leaving);
     let target = group.spec().size.target(replicas);
+    group.cancel_rejoining(plan, target);
     let hold = (group.planner.hold()).filter(|_| target < replicas && marked.is_empty());
     let progress = match group.planner.doris {
         _ if hold.is_some() => hold,
@@ -116,8 +117,7 @@ fn take_back(
                 continue;
             }
             (Some(_), _) => {}
-            // It was dropped, and registers only when it starts.
-            (None, Some(pod)) if pod.is_ready() => group.restart(plan, pod),
+            (None, Some(pod)) if pod.is_ready() => group.rejoin(plan, pod),
             (None, _) => continue,
         }
         group.unmark(plan, ordinal);

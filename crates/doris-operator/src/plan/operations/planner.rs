@@ -231,7 +231,27 @@ impl<'a> RunningGroup<'a> {
     }
 
     pub fn unmark(self, plan: &mut OperationsPlan, ordinal: u32) {
-        self.remember(plan, |record| _ = record.leaving.remove(&ordinal));
+        self.remember(plan, |record| {
+            record.leaving.remove(&ordinal);
+            record.rejoining.remove(&ordinal);
+        });
+    }
+
+    /// Restarts a pod that Doris has dropped, because a backend registers only when it starts.
+    /// The pod is noted first: its successor may run before Doris lists it, and is left alone.
+    pub fn rejoin(self, plan: &mut OperationsPlan, pod: &LivePod) {
+        let noted = self.set.operation.rejoining.get(&pod.ordinal);
+        if noted.is_none_or(|uid| *uid == pod.uid) {
+            self.remember(plan, |record| {
+                record.rejoining.insert(pod.ordinal, pod.uid.clone());
+            });
+            self.restart(plan, pod);
+        }
+    }
+
+    /// The pods from `target` up are leaving again. If they come back, they need a new restart.
+    pub fn cancel_rejoining(self, plan: &mut OperationsPlan, target: u32) {
+        self.remember(plan, |record| _ = record.rejoining.split_off(&target));
     }
 
     pub fn restart(self, plan: &mut OperationsPlan, pod: &LivePod) {

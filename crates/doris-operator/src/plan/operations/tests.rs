@@ -352,6 +352,31 @@ fn a_backend_that_was_removed_by_force_keeps_its_claim() {
 }
 
 #[test]
+fn a_dropped_backend_is_restarted_once_even_if_the_note_after_that_is_lost() {
+    let mut case = Case::new();
+    case.doris.members.pop();
+    case.set(BE).operation.leaving.insert(2);
+    let steps = case.plan().steps;
+    let [(_, Step::Remember(noted)), (_, Step::Restart { .. }), _] = &steps[..] else {
+        panic!("{steps:?}");
+    };
+    let restarts = |case: &Case| {
+        let steps = case.plan().steps;
+        (steps.iter()).any(|(_, step)| matches!(step, Step::Restart { .. }))
+    };
+    case.set(BE).operation = noted.clone();
+    assert!(restarts(&case));
+    // Its successor is ready, and Doris does not list it yet.
+    case.pod(BE, 2).uid = "successor".into();
+    assert!(!restarts(&case));
+
+    // Another scale-in starts afresh.
+    case.group(BE).size = Size::Replicas(2);
+    let first = &case.plan().steps[0].1;
+    assert!(matches!(first, Step::Remember(record) if record.rejoining.is_empty()));
+}
+
+#[test]
 fn a_master_is_restarted_only_if_it_does_not_hand_over_and_an_election_can_help() {
     for (replicas, tries, next) in [
         (2, 0, "hand over"),

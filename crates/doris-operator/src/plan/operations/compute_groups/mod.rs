@@ -33,6 +33,7 @@ pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     if target > replicas {
         group.push(plan, Step::Scale(target));
     }
+    group.cancel_rejoining(plan, target);
     // Apache's operator has left a file in this pod that keeps Doris from ever starting there.
     if let Some(pod) = group
         .state
@@ -200,7 +201,7 @@ fn take_back(
             // A backend registers only when it starts, and only if FE does not list it then.
             (_, None) => {
                 if let Some(pod) = started {
-                    group.restart(plan, pod);
+                    group.rejoin(plan, pod);
                     forget(group, ordinal, plan);
                 }
             }
@@ -340,5 +341,6 @@ fn forget(group: RunningGroup, ordinal: u32, plan: &mut OperationsPlan) {
     group.remember(plan, |record| {
         record.leaving.remove(&ordinal);
         record.departures.remove(&ordinal);
+        record.rejoining.remove(&ordinal);
     });
 }
