@@ -233,6 +233,7 @@ impl<'a> RunningGroup<'a> {
     pub fn unmark(self, plan: &mut OperationsPlan, ordinal: u32) {
         self.remember(plan, |record| {
             record.leaving.remove(&ordinal);
+            record.departures.remove(&ordinal);
             record.rejoining.remove(&ordinal);
         });
     }

@@ -192,17 +192,17 @@ fn take_back(
             .map(|it| it.stage);
         let started = group.pod(ordinal).filter(|pod| pod.ran && !pod.terminating);
         match (stage, recorded_row(group, doris, ordinal)) {
-            (None | Some(Stage::Stopping), _) => forget(group, ordinal, plan),
+            (None | Some(Stage::Stopping), _) => group.unmark(plan, ordinal),
             (Some(Stage::DecommissionDue | Stage::Draining), Some(row)) if !row.is_drained() => {
                 drain(group, ordinal, row, plan);
             }
             (_, Some(row)) => drop_row(group, ordinal, row, plan),
-            (_, None) if doris.at(group.id, ordinal).is_some() => forget(group, ordinal, plan),
+            (_, None) if doris.at(group.id, ordinal).is_some() => group.unmark(plan, ordinal),
             // A backend registers only when it starts, and only if FE does not list it then.
             (_, None) => {
                 if let Some(pod) = started {
                     group.rejoin(plan, pod);
-                    forget(group, ordinal, plan);
+                    group.unmark(plan, ordinal);
                 }
             }
         }
@@ -238,7 +238,7 @@ fn clean_up(
                 if group.spec().delete_claims && group.set.operation.leaving.contains(&ordinal) {
                     group.delete_claims(plan, ordinal);
                 }
-                forget(group, ordinal, plan);
+                group.unmark(plan, ordinal);
                 waits.push(format!("{name} is removed"));
             }
             (Some(row), None) if !row.node.alive => {
@@ -267,7 +267,7 @@ fn wait_for_doris(group: RunningGroup, why: &Cause, plan: &mut OperationsPlan) -
     }
     unfinished
         .into_iter()
-        .for_each(|ordinal| forget(group, ordinal, plan));
+        .for_each(|ordinal| group.unmark(plan, ordinal));
     Some(Progress::Going(
         "ending the scale-in without Doris".to_owned(),
     ))
@@ -335,12 +335,4 @@ fn drop_row(group: RunningGroup, ordinal: u32, row: &Member, plan: &mut Operatio
         group.push(plan, Step::Sql(Change::Drop(row.node.clone())));
         note(group, ordinal, row, Stage::Dropped, plan);
     }
-}
-
-fn forget(group: RunningGroup, ordinal: u32, plan: &mut OperationsPlan) {
-    group.remember(plan, |record| {
-        record.leaving.remove(&ordinal);
-        record.departures.remove(&ordinal);
-        record.rejoining.remove(&ordinal);
-    });
 }
