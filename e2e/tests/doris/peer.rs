@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 
 use crate::{plan, start_operator, unmanaged};
 
+/// The node ports that the manifests ask for. The API server chooses any other.
+const NODE_PORTS: &[u16] = &[30031];
+
 fn manifests() -> Vec<Value> {
     let mut all = parse_yaml(include_str!("every_field.yaml"));
     let Some(folder) = std::env::var_os("REFERENCE_DIR") else {
@@ -144,7 +147,7 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
     };
     apply();
     run_apache(&ns);
-    let mut theirs = made_objects(&ns, &[30031]);
+    let mut theirs = made_objects(&ns, NODE_PORTS);
 
     ns.list(KIND, "")
         .iter()
@@ -164,7 +167,7 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
     drop(operator);
     apply();
     let _operator = run_ours(&ns);
-    let mut ours = made_objects(&ns, &[30031]);
+    let mut ours = made_objects(&ns, NODE_PORTS);
 
     assert!(!differences(&theirs, &ours).is_empty());
     theirs
