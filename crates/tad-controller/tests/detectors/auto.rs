@@ -398,3 +398,28 @@ fn a_punctual_burst_far_above_a_quiet_line_may_vary_in_size() {
         assert_quiet(detections, DAY);
     }
 }
+
+#[test]
+fn a_long_series_does_not_get_used_to_a_rare_spike() {
+    let spikes = [9000, 11_500, 15_100, 18_300, 21_000];
+    let shape = |i| if spikes.contains(&i) { 300.0 } else { 100.0 };
+    for detection in on_each_seed(22_000, 5.0, shape) {
+        let found = flagged(&detection);
+        assert!(spikes.iter().all(|at| found.contains(at)), "{found:?}");
+    }
+}
+
+#[test]
+fn in_an_hourly_series_a_few_large_spikes_do_not_hide_a_smaller_one() {
+    let shape = |i| match i {
+        520 => 600.0,
+        _ if i > 100 && i % 55 == 0 => 2.0_f64.powi(i as i32 / 55 % 5) * 1000.0,
+        _ => 100.0,
+    };
+    let hours: Vec<i64> = (0..700).map(|hour| 3600 * hour).collect();
+    for seed in 0..SEEDS {
+        let values = noisy(seed, 700, 5.0, shape);
+        let found = flagged(&detect_with(Auto, Parameters::default(), &hours, &values));
+        assert!(found.contains(&520), "{found:?}");
+    }
+}

@@ -121,5 +121,5 @@ fn limits_that_are_chosen_on_other_files_score_well() {
     println!(
         "the defaults, on the files that they were tuned on: NAB {tuned_nab:.1}, F1 {tuned_f1:.3}"
     );
-    assert!(nab >= 70.0 && f1 >= 0.5);
+    assert!(nab >= 70.0 && f1 >= 0.55);
 }

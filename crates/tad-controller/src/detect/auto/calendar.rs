@@ -131,19 +131,8 @@ impl Samples {
         self.len
     }
 
-    /// The two middle values, which are the same one if the count is odd.
-    fn middle(&self) -> Option<(f64, f64)> {
-        let last = self.len.checked_sub(1)?;
-        Some((self.values[last / 2], self.values[self.len / 2]))
-    }
-
     pub(super) fn median(&self) -> Option<f64> {
-        self.middle().map(|(low, high)| low.midpoint(high))
-    }
-
-    /// Any number between the two middle values is a median. The one nearest to
-    /// `value` counts, so a value between two days that disagree is normal.
-    pub(super) fn median_towards(&self, value: f64) -> Option<f64> {
-        self.middle().map(|(low, high)| value.max(low).min(high))
+        let last = self.len.checked_sub(1)?;
+        Some(self.values[last / 2].midpoint(self.values[self.len / 2]))
     }
 }

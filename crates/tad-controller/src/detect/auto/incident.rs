@@ -3,9 +3,6 @@
 use super::views::Alarm;
 use crate::detect::Reason;
 
-/// An incident ends after this many seconds without an unusual point.
-const CALM: f64 = 4.0 * 3600.0;
-
 /// An incident gets another alarm when it becomes this many times worse.
 const ESCALATION: f64 = 2.0;
 
@@ -23,8 +20,9 @@ impl Incident {
         index < self.end
     }
 
-    /// Whether `alarm` at point `index` says something new. Points are `interval` seconds apart.
-    pub(super) fn admits(&mut self, index: usize, alarm: &Alarm, interval: f64) -> bool {
+    /// Whether `alarm` at point `index` says something new. The incident ends after `calm` points
+    /// with no alarm.
+    pub(super) fn admits(&mut self, index: usize, alarm: &Alarm, calm: usize) -> bool {
         let opens = !self.covers(index);
         if opens {
             self.worst = 0.0;
@@ -40,8 +38,7 @@ impl Incident {
         }
         let escalates = alarm.severity > ESCALATION * self.worst;
         self.worst = self.worst.max(alarm.severity);
-        // A young series gets a shorter pause, or one incident would cover most of it.
-        self.end = index + (index / 8).min((CALM / interval) as usize).clamp(5, 100);
+        self.end = index + calm;
         opens || reverses || escalates
     }
 }

@@ -1,7 +1,7 @@
 //! AUTO on a series in any unit: flags what the series has not done before.
 //!
 //! Each point is looked at through several [views], such as the value itself, its recent
-//! average, or its distance from the same time on earlier days. All obey one rule: a reading is
+//! median, or its distance from the same time on earlier days. All obey one rule: a reading is
 //! an anomaly when it is both far outside that view's noise and clearly beyond the peaks that
 //! the view remembers. The first test keeps steady noise quiet, and the second keeps recurring
 //! bursts quiet.
@@ -62,6 +62,7 @@ pub(super) fn judge(times: &[i64], values: &[f64], limits: Limits) -> (Vec<f64>,
             limits,
             floor: SMALLEST_CHANGE * magnitude.add(value.abs()),
             caution: 2.0 - (age / YOUTH).min(1.0),
+            interval: calendar.interval(),
         };
         let point = Point {
             index,
@@ -75,7 +76,7 @@ pub(super) fn judge(times: &[i64], values: &[f64], limits: Limits) -> (Vec<f64>,
             if !incident.covers(index) {
                 episodes.push(Episode::starting_at(index));
             }
-            let is_news = incident.admits(index, &alarm, calendar.interval());
+            let is_news = incident.admits(index, &alarm, peaks::stretch(index, bar.interval));
             if is_news {
                 forecast = alarm.expected;
             }

@@ -8,9 +8,21 @@ const MEMORY: usize = 500;
 /// The common peak is higher than this share of all peaks.
 const COMMON: f64 = 0.8;
 
-/// A height is a habit once this many peaks were within [`SIMILAR`] times of it.
+/// A height is a habit once this many peaks, and one peak in so many, were within [`SIMILAR`]
+/// times of it. The share keeps a long series from getting used to its rare incidents.
 const HABIT: usize = 3;
+const ONE_IN: usize = 50;
 const SIMILAR: f64 = 1.3;
+
+/// A stretch lasts this many seconds. Each view remembers one peak of each stretch, and an
+/// incident ends after a stretch with no unusual point.
+const STRETCH: f64 = 5.0 * 3600.0;
+
+/// The points in a stretch after `count` points that are `interval` seconds apart. A young series
+/// has shorter stretches, or it would have no peaks, and one incident would cover most of it.
+pub(super) fn stretch(count: usize, interval: f64) -> usize {
+    (count / 8).min((STRETCH / interval) as usize).clamp(5, 60)
+}
 
 pub(super) struct Peaks {
     finished: SortedWindow,
@@ -65,7 +77,7 @@ impl Peaks {
         } else {
             below(height * SIMILAR)
         };
-        end >= below(height / SIMILAR) + HABIT
+        end >= below(height / SIMILAR) + HABIT.max(peaks.len() / ONE_IN)
     }
 
     /// Adds a reading, and ends the stretch once it is longer than `stretch`.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::peaks::Peaks;
+use super::peaks::{Peaks, stretch};
 use crate::detect::stats::{Average, median};
 
 /// Roughly how many readings define a view's centre and noise.
@@ -14,8 +14,9 @@ const CLIP: f64 = 2.0;
 /// A view's limit is twice as wide after this many readings, and more if it is smoothed.
 const FEW_READINGS: f64 = 10.0;
 
-/// The limit of a smoothed view is this many times wider, as its noise is less well known.
-const SMOOTHED_CAUTION: f64 = 1.2;
+/// The limit is this many times wider for a view whose noise is less well known: one that is
+/// smoothed, or that compares with a few earlier days.
+pub(super) const CAUTION: f64 = 1.2;
 
 /// How many points a daily event may come early or late.
 const JITTER: usize = 2;
@@ -26,10 +27,11 @@ const JITTER: usize = 2;
 pub struct Limits {
     /// It must be beyond this many standard deviations of the view's noise,
     pub sigmas: f64,
-    /// and either beyond this multiple of the highest peak so far,
-    pub over_record: f64,
-    /// or beyond this multiple of a common peak, at a height that is no habit.
+    /// and beyond this multiple of a common peak, at a height that is no habit.
     pub over_common: f64,
+    /// For the value itself, this multiple of the highest peak so far is enough. What comes on a
+    /// timetable may also grow by this much.
+    pub over_record: f64,
 }
 
 impl Limits {
@@ -52,6 +54,8 @@ pub(super) struct Bar {
     pub(super) floor: f64,
     /// Every limit is multiplied by at least this.
     pub(super) caution: f64,
+    /// The usual seconds between points.
+    pub(super) interval: f64,
 }
 
 /// A reading beyond its limit.
@@ -65,6 +69,8 @@ pub(super) struct Finding {
 /// A moving average of some input, and what is normal for it: its centre, noise and peaks.
 pub(super) struct View {
     span: usize,
+    /// Whether it is enough to break the record, even by less than `over_common` asks.
+    keeps_record: bool,
     smoothed: Average,
     /// The reading at each point of the series, or NaN where there was none.
     readings: Vec<f64>,
@@ -82,6 +88,7 @@ impl View {
     pub(super) fn new(span: usize) -> Self {
         Self {
             span,
+            keeps_record: false,
             smoothed: Average::new(span),
             readings: Vec::new(),
             pending: VecDeque::with_capacity(span),
@@ -89,6 +96,14 @@ impl View {
             variance: Average::new(MEMORY),
             highs: Peaks::new(),
             lows: Peaks::new(),
+        }
+    }
+
+    /// For the values themselves. In the other views, noise sets records too often.
+    pub(super) fn of_values() -> Self {
+        Self {
+            keeps_record: true,
+            ..Self::new(1)
         }
     }
 
@@ -148,7 +163,7 @@ impl View {
             lesson = self.centre() + deviation.signum() * deviation.abs().min(CLIP * limit);
         }
         self.readings.push(reading);
-        self.learn(reading, lesson);
+        self.learn(reading, lesson, bar.interval);
         finding
     }
 
@@ -175,14 +190,14 @@ impl View {
             over_record,
             over_common,
         } = bar.limits;
-        let (record, common) = (
-            reach(peaks.record()) * over_record,
-            reach(peaks.common()) * over_common,
-        );
-        let is_habit = || peaks.is_habit(side * self.centre(), deviation.abs(), self.is_smoothed());
-        let is_rare = deviation.abs() > common && !is_habit();
-        let seen = if is_rare { record.min(common) } else { record }.max(bar.floor);
-        if deviation.abs() <= seen {
+        let mut seen = reach(peaks.common()) * over_common;
+        if self.keeps_record {
+            seen = seen.min(reach(peaks.record()) * over_record);
+        }
+        let seen = seen.max(bar.floor);
+        if deviation.abs() <= seen
+            || peaks.is_habit(side * self.centre(), deviation.abs(), self.is_smoothed())
+        {
             return None;
         }
         let mut noise = sigmas * self.variance.value().sqrt();
@@ -205,11 +220,7 @@ impl View {
         let limit = noise.max(seen).max(scheduled * over_record);
         let inexperience =
             1.0 + FEW_READINGS * (self.span as f64).sqrt() / self.centre.count() as f64;
-        let smoothing = if self.is_smoothed() {
-            SMOOTHED_CAUTION
-        } else {
-            1.0
-        };
+        let smoothing = if self.is_smoothed() { CAUTION } else { 1.0 };
         Some(limit * smoothing * bar.caution.max(inexperience))
     }
 
@@ -224,7 +235,7 @@ impl View {
         median(&mut steps.filter(|step| step.is_finite()).collect::<Vec<_>>())
     }
 
-    fn learn(&mut self, reading: f64, lesson: f64) {
+    fn learn(&mut self, reading: f64, lesson: f64, interval: f64) {
         let due = if self.is_smoothed() {
             self.pending.push_back(lesson);
             (self.pending.len() >= self.span)
@@ -239,7 +250,7 @@ impl View {
             }
             self.centre.add(lesson);
         }
-        let stretch = (self.smoothed.count() / 8).clamp(3, 60).max(self.span);
+        let stretch = stretch(self.smoothed.count(), interval).max(self.span);
         self.highs.observe(reading, stretch);
         self.lows.observe(-reading, stretch);
     }

@@ -2,7 +2,7 @@
 
 use super::calendar::Earlier;
 use super::shape::Shape;
-use super::view::{Bar, Finding, View};
+use super::view::{Bar, CAUTION, Finding, View};
 use crate::detect::Reason;
 use crate::detect::stats::{Average, SortedWindow};
 
@@ -17,12 +17,6 @@ const BLOCKS: [usize; 2] = [4, 16];
 
 /// A new shape must differ from its best match by this share of the series' range.
 const SMALLEST_SHAPE: f64 = 0.1;
-
-/// One point is compared with few earlier days, so that view gets limits this many times wider.
-const DAILY_CAUTION: f64 = 1.5;
-
-/// A daily burst or peak may differ by this share of its height.
-const BURST_LEEWAY: f64 = 0.2;
 
 /// How many points make "just before".
 pub(super) const LOCAL: usize = 3;
@@ -78,11 +72,9 @@ impl Alarm {
 
 pub(super) struct Views {
     value: View,
-    /// The moving average, which shows a shift too small to see in one point.
-    level: View,
     /// The distance from the most similar earlier stretch, at two scales.
     shapes: [(Shape, View); 2],
-    /// The moving median, which shows a shift underneath bursts.
+    /// The moving median, which shows a shift that is smaller than the noise, or underneath bursts.
     baseline: View,
     median: SortedWindow,
     /// The step from the points just before, which shows a spike on a slope.
@@ -95,13 +87,14 @@ pub(super) struct Views {
     weekly: View,
     /// Whether the last three have a pattern to go by.
     fits: [Fit; 3],
+    /// The moving average, which a pattern must do better than.
+    level: Average,
 }
 
 impl Views {
     pub(super) fn new() -> Self {
         Self {
-            value: View::new(1),
-            level: View::new(LEVEL),
+            value: View::of_values(),
             shapes: BLOCKS.map(|width| (Shape::new(width), View::of_smoothed(2 * width))),
             baseline: View::of_smoothed(BASELINE),
             median: SortedWindow::new(BASELINE),
@@ -110,6 +103,7 @@ impl Views {
             daily: [View::new(1), View::new(PATTERN)],
             weekly: View::new(PATTERN),
             fits: [Fit::new(); 3],
+            level: Average::new(LEVEL),
         }
     }
 
@@ -128,10 +122,8 @@ impl Views {
                 worst = Some(alarm);
             }
         };
-        let (off_level, usual) = (value - self.level.reading(), self.level.centre());
-        if let Some(finding) = self.level.observe(index, value, &precedents, bar) {
-            raise(Alarm::new(finding, Reason::LevelShift, usual));
-        }
+        let off_level = value - self.level.value();
+        self.level.add(value);
         self.median.add(value);
         if let Some(baseline) = self.median.median().filter(|_| self.median.is_full()) {
             let usual = self.baseline.centre();
@@ -158,14 +150,14 @@ impl Views {
             (&mut self.weekly, &earlier.weeks, None),
         ];
         for ((view, samples, precedent), fit) in patterns.into_iter().zip(&mut self.fits) {
-            let Some(usual) = samples.median_towards(value) else {
+            let Some(usual) = samples.median() else {
                 continue;
             };
             // With only one earlier day, an incident on that day would raise an alarm today.
             let trusted = samples.len() > 1 && fit.holds();
             // A burst that comes on time may differ a little in size.
-            let matters =
-                (value - usual).abs() > BURST_LEEWAY * (usual - self.baseline.centre()).abs();
+            let leeway = (bar.limits.over_record - 1.0) * (usual - self.baseline.centre()).abs();
+            let matters = (value - usual).abs() > leeway;
             fit.observe(value - usual, off_level);
             // Busy hours are noisier in proportion.
             let damping = if usual.abs() > ordinary {
@@ -173,11 +165,7 @@ impl Views {
             } else {
                 1.0
             };
-            let extra = if view.is_smoothed() {
-                1.0
-            } else {
-                DAILY_CAUTION
-            };
+            let extra = if view.is_smoothed() { 1.0 } else { CAUTION };
             let bar = Bar {
                 caution: bar.caution * extra,
                 ..*bar
@@ -187,6 +175,7 @@ impl Views {
                 && trusted
                 && matters
             {
+                // Its wider limit must not let a vaguer view name the reason.
                 let finding = Finding {
                     severity: finding.severity * extra,
                     ..finding
@@ -204,8 +193,8 @@ impl Views {
                 above: true,
                 severity: 1.0,
             };
-            worst = Some(if self.level.is_at_extreme() {
-                Alarm::new(finding, Reason::LevelShift, self.level.centre())
+            worst = Some(if self.baseline.is_at_extreme() {
+                Alarm::new(finding, Reason::LevelShift, self.baseline.centre())
             } else {
                 Alarm::new(finding, Reason::PatternBreak, point.forecast)
             });
