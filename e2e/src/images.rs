@@ -16,7 +16,7 @@ pub struct Build {
 
 impl Build {
     pub fn of(controller: &str) -> Self {
-        let (mut command, folder) = (Command::new(binary("xtask")), scratch("images"));
+        let (mut command, folder) = (Command::new(binary("pack")), scratch("images"));
         command.args(["image", controller, "--output"]).arg(&folder);
         // Keeps the user's own logins and credential helpers out of the tests.
         let logins = scratch("docker");

@@ -1,8 +1,6 @@
 //! `cargo xtask`: builds, tests and packages the workspace. It links none of the controllers.
 
 mod crds;
-mod dist;
-mod image;
 mod test;
 
 use std::os::unix::process::CommandExt;
@@ -30,12 +28,12 @@ enum Task {
     /// Write the manual's pages of flags and fields, from the binaries and the CRDs
     Docs(Passed),
     /// Build a controller's OCI image, and push it, with no Docker daemon
-    Image(image::Args),
+    Image(Passed),
     /// Package the charts, and write a plain manifest for each controller
-    Dist(dist::Args),
+    Dist(Passed),
 }
 
-/// The arguments of a task that the `e2e` program carries out, `--help` included.
+/// The arguments of a task that another program carries out, `--help` included.
 #[derive(Args)]
 #[command(disable_help_flag = true)]
 struct Passed {
@@ -44,23 +42,23 @@ struct Passed {
 }
 
 impl Passed {
-    fn hand_over(self, task: &str, release: bool) -> Result<()> {
-        let mut e2e = xtask::binary("e2e", release)?;
-        Err(e2e.arg(task).args(self.arguments).exec().into())
+    fn hand_over(self, program: &str, task: &str, release: bool) -> Result<()> {
+        let mut program = xtask::binary(program, release)?;
+        Err(program.arg(task).args(self.arguments).exec().into())
     }
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Demo(passed) => passed.hand_over("demo", false),
+        Task::Demo(passed) => passed.hand_over("e2e", "demo", false),
         Task::Test(options) => test::run(&options),
-        Task::Bench(passed) => passed.hand_over("bench", true),
-        Task::Stress(passed) => passed.hand_over("stress", true),
-        Task::Chaos(passed) => passed.hand_over("chaos", false),
-        Task::Churn(passed) => passed.hand_over("churn", true),
-        Task::Docs(passed) => passed.hand_over("docs", false),
+        Task::Bench(passed) => passed.hand_over("e2e", "bench", true),
+        Task::Stress(passed) => passed.hand_over("e2e", "stress", true),
+        Task::Chaos(passed) => passed.hand_over("e2e", "chaos", false),
+        Task::Churn(passed) => passed.hand_over("e2e", "churn", true),
+        Task::Docs(passed) => passed.hand_over("e2e", "docs", false),
         Task::Crds => crds::write(),
-        Task::Image(args) => image::run(&args),
-        Task::Dist(args) => dist::run(&args),
+        Task::Image(passed) => passed.hand_over("pack", "image", false),
+        Task::Dist(passed) => passed.hand_over("pack", "dist", false),
     }
 }

@@ -1,6 +1,5 @@
 //! `cargo xtask test`.
 
-use std::fs::File;
 use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
@@ -84,7 +83,8 @@ fn build_commit(commit: &str) -> Result<PathBuf> {
     std::fs::create_dir_all(&folder)?;
     let archive = folder.with_extension("tar");
     xtask::run(git().args(["archive", id.trim(), "--output"]).arg(&archive))?;
-    tar::Archive::new(File::open(archive)?).unpack(&folder)?;
+    let mut tar = Command::new("tar");
+    xtask::run(tar.arg("-xf").arg(archive).current_dir(&folder))?;
     let mut build = xtask::cargo_build(false);
     build.current_dir(&folder).args(["--target-dir", "target"]);
     xtask::run(build.args(CONTROLLERS.map(|name| format!("--bin={name}"))))?;

@@ -15,7 +15,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[test]
 fn the_packaged_charts_and_the_plain_manifests_install() {
     let (cluster, folder) = (Cluster::start(), scratch("dist"));
-    let mut dist = Command::new(binary("xtask"));
+    let mut dist = Command::new(binary("pack"));
     output(
         dist.args(["dist", "--registry=localhost:5000/team", "--output"])
             .arg(&folder),
