@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// What to do with a file that is neither UTF-8 nor marked as UTF-16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,17 +23,22 @@ pub struct NotText {
 
 /// `bytes` as text, without a byte order mark.
 pub fn decode(bytes: &[u8], legacy: Legacy) -> Result<Cow<'_, str>, NotText> {
+    let mut letters = bytes.iter().filter(|byte| !byte.is_ascii());
+    let first = letters.next().copied();
     let encoding = match (legacy, bytes) {
         // `cmd /u` writes no byte order mark.
         (Legacy::Guess, [1..0x80, 0, ..]) => UTF_16LE,
         (Legacy::Guess, [0, 1..0x80, ..]) => UTF_16BE,
-        (Legacy::Guess, _) if !is_mostly_utf8(bytes) => {
+        (Legacy::Guess, _) if is_mostly_utf8(bytes) => UTF_8,
+        // One letter is too little to go by: `chardetng` takes `µs` for a Chinese character.
+        (Legacy::Guess, _) if letters.all(|&letter| Some(letter) == first) => WINDOWS_1252,
+        (Legacy::Guess, _) => {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(bytes, true);
-            // With little to go by, such as one `£`, a Western country's encoding wins.
+            // With little to go by, such as `£ €`, a Western country's encoding wins.
             detector.guess(Some(b"uk"), Utf8Detection::Deny)
         }
-        _ => UTF_8,
+        (Legacy::Refuse, _) => UTF_8,
     };
     // A byte order mark wins over `encoding`.
     match Encoding::decode(encoding, bytes) {
@@ -85,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_few_letters_are_enough_to_tell_the_encoding() {
-        use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+        use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251};
         let western = [
             "£ €",
             "°C",
@@ -94,6 +99,9 @@ mod tests {
             "naïve",
             "ø",
             "m²",
+            "5 µs",
+            "½h",
+            "µg/m³",
             "a – b",
         ];
         let western = western.map(|name| (WINDOWS_1252, name));
