@@ -1,15 +1,19 @@
 //! From a whole job's tally to its summary: who caused the worst anomalies, or why there is no series.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
+use futures::{StreamExt, TryStreamExt, stream};
+
 use super::tally::{Candidate, Tally};
-use crate::api::{Contributor, Summary, Warning};
+use crate::api::{Summary, Warning};
 use crate::plan::{Grouping, Selection};
 use crate::store::{Change, Scope, Store, StoreError};
 
 /// A peer's usual rate is its mean over this many seconds before the incident, or five buckets.
 const BEFORE: i64 = 1800;
+
+/// How many incidents are asked about at a time. ClickHouse spends much of each query on one core.
+const AT_ONCE: usize = 3;
 
 /// The rows are stored by now, so nothing here fails the job. What `patience` has no time for is
 /// left out, with a warning.
@@ -60,18 +64,32 @@ async fn add_contributors(
     }
     let step = selection.interval.unwrap_or(store.record_interval());
     let peers = store.peers(selection, scope).await?;
-    // Most incidents that go on are also among the worst.
-    let mut known: HashMap<_, Vec<Contributor>> = HashMap::new();
+    // Most incidents that go on are also among the worst, and are asked about once.
+    let mut incidents: Vec<Vec<&mut Candidate>> = Vec::new();
     let all = tally.worst.0.iter_mut().chain(&mut tally.ongoing.0);
     for one in all.filter(|one| one.is_new) {
-        let which = (one.key.clone(), one.cluster.clone(), one.finding.time.0);
-        one.finding.contributors = match known.get(&which) {
-            Some(found) => found.clone(),
-            None => peers.behind(&change(one, step)).await?,
+        let is_same = |other: &Candidate| {
+            (&other.key, &other.cluster, &other.finding.time)
+                == (&one.key, &one.cluster, &one.finding.time)
         };
-        known.insert(which, one.finding.contributors.clone());
+        match incidents.iter_mut().find(|copies| is_same(copies[0])) {
+            Some(copies) => copies.push(one),
+            None => incidents.push(vec![one]),
+        }
     }
-    Ok(())
+    let questions = incidents.into_iter().map(|mut copies| {
+        let peers = &peers;
+        async move {
+            let found = peers.behind(&change(copies[0], step)).await?;
+            for copy in &mut copies {
+                copy.finding.contributors.clone_from(&found);
+            }
+            Ok(())
+        }
+    });
+    let questions: Vec<_> = questions.collect();
+    let answers = stream::iter(questions).buffer_unordered(AT_ONCE);
+    answers.try_collect().await
 }
 
 fn change(candidate: &Candidate, step: i64) -> Change<'_> {
