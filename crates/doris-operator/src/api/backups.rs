@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::schema::{age_column, column, condition, finish, message_column};
+
 /// The most databases in one job. More would not fit in its status.
 pub const MAX_DATABASES: usize = 500;
 
@@ -75,20 +77,16 @@ pub struct RestoreSpec {
     /// The DorisCluster to restore into, in this namespace.
     pub cluster_name: String,
     /// A DorisBackup in this namespace. Set either this or `source`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub backup_name: Option<String>,
     /// A backup in a bucket. It needs no DorisBackup object.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<BackupSource>,
     /// The databases to restore. The default is all that the backup has.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_DATABASES))]
     pub databases: Vec<RestoredDatabase>,
     /// Replace tables that exist. Without it, the restore fails if one does.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overwrite: Option<bool>,
     /// The number of replicas of each restored table. The default is the number that it had.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 32767))]
     pub replicas: Option<i32>,
 }
@@ -109,7 +107,6 @@ pub struct RestoredDatabase {
     #[schemars(length(min = 1, max = 256))]
     pub name: String,
     /// The database to restore into. It is created if needed. The default is `name`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 256))]
     pub into: Option<String>,
     /// The tables and views to restore. The default is all of them.
@@ -234,19 +231,14 @@ pub struct ScheduleSpec {
     /// A cron line, such as `0 2 * * *` or `@daily`. With six fields, the first is seconds.
     pub schedule: String,
     /// The IANA time zone of `schedule`, such as `Europe/Paris`. The default is UTC.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
     /// Make the first backup at once.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub immediate: Option<bool>,
     /// Start and delete no backups. One that has started goes on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspend: Option<bool>,
     /// Which backups to delete from the bucket. Without it, none is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retention: Option<Retention>,
     /// The age of the last good backup at which the alert fires, such as `26h`. By default it fires when two more backups have come due.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alert_after: Option<String>,
     #[serde(flatten)]
     pub backup: BackupSpec,
@@ -256,11 +248,9 @@ pub struct ScheduleSpec {
 #[serde(rename_all = "camelCase")]
 pub struct Retention {
     /// Keep at most this many complete backups.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 100_000))]
     pub count: Option<i32>,
     /// Delete backups older than this, such as `30d`. The last complete one is always kept.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_age: Option<String>,
 }
 
@@ -291,33 +281,25 @@ pub struct ScheduleStatus {
 
 /// The three CRDs.
 pub fn definitions() -> [Value; 3] {
-    let column = |name, path: &str| json!({"name": name, "type": "string", "jsonPath": path});
-    let date = |name, path: &str| json!({"name": name, "type": "date", "jsonPath": path});
-    let of = |kind, field| format!(r#".status.conditions[?(@.type=="{kind}")].{field}"#);
-    let message = |kind| json!({"name": "Message", "type": "string", "jsonPath": of(kind, "message"), "priority": 1});
-    let rule = |rule: &str, message: &str| json!({"rule": rule, "message": message});
-    let (cluster, age) = (
-        column("Cluster", ".spec.clusterName"),
-        date("Age", ".metadata.creationTimestamp"),
-    );
-
+    let text = |name, path: &str| column(name, "string", path);
     let job_columns = json!([
-        cluster,
-        column("Phase", ".status.phase"),
-        column("Reason", &of("Progressing", "reason")),
-        column("Backup ID", ".status.source.backup"),
-        message("Progressing"),
-        age,
+        text("Cluster", ".spec.clusterName"),
+        text("Phase", ".status.phase"),
+        text("Reason", &condition("Progressing", "reason")),
+        text("Backup ID", ".status.source.backup"),
+        message_column("Progressing"),
+        age_column(),
     ]);
     let schedule_columns = json!([
-        cluster,
-        column("Schedule", ".spec.schedule"),
-        column("Ready", &of("Ready", "status")),
-        column("Reason", &of("Ready", "reason")),
-        date("Last Success", ".status.lastSuccessfulTime"),
-        message("Ready"),
-        age,
+        text("Cluster", ".spec.clusterName"),
+        text("Schedule", ".spec.schedule"),
+        text("Ready", &condition("Ready", "status")),
+        text("Reason", &condition("Ready", "reason")),
+        column("Last Success", "date", ".status.lastSuccessfulTime"),
+        message_column("Ready"),
+        age_column(),
     ]);
+    let rule = |rule: &str, message: &str| json!({"rule": rule, "message": message});
     let fixed = rule(
         "self.spec == oldSelf.spec",
         "the spec cannot change: create another object",
@@ -330,37 +312,18 @@ pub fn definitions() -> [Value; 3] {
         "size(self.metadata.name) <= 63",
         "the name must have at most 63 characters",
     );
+    let define = |crd, columns: &Value, rules: &[&Value]| {
+        let mut crd = json!(crd);
+        finish(&mut crd, columns.clone())["x-kubernetes-validations"] = json!(rules);
+        crd
+    };
     [
-        (DorisBackup::crd(), &job_columns, json!([fixed])),
-        (
-            DorisRestore::crd(),
-            &job_columns,
-            json!([fixed, one_source]),
-        ),
-        (
+        define(DorisBackup::crd(), &job_columns, &[&fixed]),
+        define(DorisRestore::crd(), &job_columns, &[&fixed, &one_source]),
+        define(
             DorisScheduledBackup::crd(),
             &schedule_columns,
-            json!([short_name]),
+            &[&short_name],
         ),
     ]
-    .map(|(crd, columns, rules)| {
-        let mut crd = json!(crd);
-        let version = &mut crd["spec"]["versions"][0];
-        version["additionalPrinterColumns"] = columns.clone();
-        let schema = &mut version["schema"]["openAPIV3Schema"];
-        schema["x-kubernetes-validations"] = rules;
-        forbid_nulls(schema);
-        crd
-    })
-}
-
-/// Without `nullable` the API server drops a null, so an empty YAML value means the default.
-fn forbid_nulls(schema: &mut Value) {
-    if let Some(fields) = schema.as_object_mut() {
-        fields.remove("nullable");
-        if let Some(Value::Array(values)) = fields.get_mut("enum") {
-            values.retain(|value| !value.is_null());
-        }
-        fields.values_mut().for_each(forbid_nulls);
-    }
 }

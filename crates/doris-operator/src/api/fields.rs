@@ -84,16 +84,13 @@ pub struct KerberosInfo {
 
 /// A claim that several pods mount.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct SharedClaim {
     /// The claim.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub persistent_volume_claim_name: String,
     /// Where to mount it. `$DORIS_HOME` and `${DORIS_HOME}` are expanded.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub mount_path: String,
     /// Any of `fe`, `be`, `cn` and `broker`. Empty means all.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub support_components: Vec<String>,
 }
 
@@ -138,90 +135,69 @@ pub struct MountedSecret {
 
 /// A claim for each pod.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct PersistentVolume {
     /// The start of the claims' names.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
     /// Where to mount it. Left out, there is one claim for each data path in the conf file.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub mount_path: String,
     /// The claim. Only its size can change later, and only upwards.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub persistent_volume_claim_spec: PersistentVolumeClaimSpec,
     /// Annotations of the claims.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// Who creates the claims: `StatefulSet` (default) or `Operator`.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub provisioner: String,
 }
 
 /// The Service for clients.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct ExportService {
     /// `ClusterIP` (default), `NodePort` or `LoadBalancer`.
-    #[serde(rename = "type", default, skip_serializing_if = "String::is_empty")]
+    #[serde(rename = "type")]
     pub type_: String,
     /// Annotations of the Service.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// The address to ask of a load balancer.
-    #[serde(
-        rename = "loadBalancerIP",
-        default,
-        skip_serializing_if = "String::is_empty"
-    )]
+    #[serde(rename = "loadBalancerIP")]
     pub load_balancer_ip: String,
     /// Fixed node ports.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub service_ports: Vec<ServicePort>,
     /// Any fields of a Service's spec, laid over the operator's by strategic merge.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec: Option<Overlay>,
 }
 
 /// A fixed node port.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct ServicePort {
     /// The Doris port.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub target_port: i32,
     /// The port on each node.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub node_port: i32,
 }
 
 /// Frontends outside this resource.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct FeAddress {
     /// Ignored.
-    #[serde(
-        rename = "ServiceName",
-        default,
-        skip_serializing_if = "String::is_empty"
-    )]
+    #[serde(rename = "ServiceName")]
     pub service_name: String,
     /// Their addresses.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub endpoints: Endpoints,
 }
 
 /// Addresses of frontends.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Endpoints {
     /// Host names or IP addresses.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub address: Vec<String>,
     /// `address`, as Apache's CRD spelt it up to 25.8.0.
-    #[serde(rename = ":address", default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(rename = ":address")]
     pub old_address: Vec<String>,
     /// Their query port. Default 9030.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub port: i64,
 }
 
@@ -269,19 +245,15 @@ pub struct ReadinessProbePolicy {
 
 /// A HorizontalPodAutoscaler.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct AutoScalingPolicy {
     /// `v2` (default), or `v1`, which ignores `hpaPolicy`.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub version: String,
     /// The fewest pods. Default 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_replicas: Option<i32>,
     /// The most pods. Without it there is no autoscaler.
-    #[serde(default)]
     pub max_replicas: i32,
     /// What to scale on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hpa_policy: Option<HpaPolicy>,
 }
 
@@ -294,12 +266,10 @@ impl AutoScalingPolicy {
 
 /// Parts of an `autoscaling/v2` HorizontalPodAutoscaler.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct HpaPolicy {
     /// Default: 80% of the requested CPU.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<MetricSpec>,
     /// How fast to scale.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub behavior: Option<HorizontalPodAutoscalerBehavior>,
 }

@@ -1,4 +1,7 @@
 //! The custom resources. Where Apache's operator has a field, it has the same name here.
+//!
+//! The operator never writes a cluster's spec. Only the parts that a StatefulSet's record holds
+//! leave out their empty fields.
 
 pub(crate) mod backups;
 pub mod disaggregated;

@@ -35,7 +35,7 @@ pub fn definitions() -> Vec<Value> {
 /// The CRD of `DorisCluster`.
 pub fn definition() -> Value {
     let mut crd = json!(DorisCluster::crd());
-    let spec = finish(&mut crd, columns());
+    let spec = finish_cluster(&mut crd, columns());
     for section in ["feSpec", "beSpec", "cnSpec", "brokerSpec"] {
         add_group_rules(&mut spec[section], section != "brokerSpec");
         rules::attach(&mut spec[section]["properties"]["image"], &[rules::IMAGE]);
@@ -46,32 +46,67 @@ pub fn definition() -> Value {
     crd
 }
 
-/// Trims a derived CRD and gives it `columns`. Returns the schemas of its spec's fields.
+/// Trims a derived CRD and gives it `columns`. Returns the schema of the whole object.
 pub(super) fn finish(crd: &mut Value, columns: Value) -> &mut Value {
     let version = &mut crd["spec"]["versions"][0];
     version["additionalPrinterColumns"] = columns;
     let root = &mut version["schema"]["openAPIV3Schema"];
-    remove(root, "required");
     tidy(root, false);
-    &mut root["properties"]["spec"]["properties"]
+    root
+}
+
+/// The same for a kind of cluster. Returns the schemas of its spec's fields.
+pub(super) fn finish_cluster(crd: &mut Value, columns: Value) -> &mut Value {
+    let root = finish(crd, columns);
+    remove(root, "required");
+    let spec = &mut root["properties"]["spec"];
+    remove_defaults(spec);
+    &mut spec["properties"]
+}
+
+pub(super) fn column(name: &str, type_: &str, path: &str) -> Value {
+    json!({"name": name, "type": type_, "jsonPath": path})
+}
+
+/// The path of one field of a condition.
+pub(super) fn condition(type_: &str, field: &str) -> String {
+    format!(r#".status.conditions[?(@.type=="{type_}")].{field}"#)
+}
+
+/// The message of a condition, which only `kubectl get -o wide` shows.
+pub(super) fn message_column(type_: &str) -> Value {
+    json!({"name": "Message", "type": "string", "jsonPath": condition(type_, "message"), "priority": 1})
+}
+
+pub(super) fn age_column() -> Value {
+    column("Age", "date", ".metadata.creationTimestamp")
 }
 
 fn columns() -> Value {
-    let column = |name, path: &str, priority| json!({"name": name, "type": "string", "jsonPath": path, "priority": priority});
+    let column =
+        |name, path: &str| json!({"name": name, "type": "string", "jsonPath": path, "priority": 0});
     let phase = |of| format!(".status.{of}Status.componentCondition.phase");
     json!([
-        column("FeStatus", &phase("fe"), 0),
-        column("BeStatus", &phase("be"), 0),
-        column("CnStatus", &phase("cn"), 0),
-        column("BrokerStatus", &phase("broker"), 0),
-        column("Ready", r#".status.conditions[?(@.type=="Ready")].status"#, 0),
-        column("Master", ".status.doris.master", 0),
-        column("Alive", ".status.doris.alive", 0),
-        column("Version", ".status.doris.version", 0),
-        column("Operation", ".status.operation.kind", 0),
-        column("Message", r#".status.conditions[?(@.type=="Ready")].message"#, 1),
-        {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+        column("FeStatus", &phase("fe")),
+        column("BeStatus", &phase("be")),
+        column("CnStatus", &phase("cn")),
+        column("BrokerStatus", &phase("broker")),
+        column("Ready", &condition("Ready", "status")),
+        column("Master", ".status.doris.master"),
+        column("Alive", ".status.doris.alive"),
+        column("Version", ".status.doris.version"),
+        column("Operation", ".status.operation.kind"),
+        message_column("Ready"),
+        age_column(),
     ])
+}
+
+/// The API server would write each default into the user's spec.
+fn remove_defaults(schema: &mut Value) {
+    if let Some(fields) = schema.as_object_mut() {
+        fields.remove("default");
+        fields.values_mut().for_each(remove_defaults);
+    }
 }
 
 fn remove(schema: &mut Value, key: &str) {
@@ -81,8 +116,12 @@ fn remove(schema: &mut Value, key: &str) {
 }
 
 fn tidy(schema: &mut Value, borrowed: bool) {
-    // Without it the API server drops a null, as it does under Apache's CRD.
+    // Without it the API server drops a null, as it does under Apache's CRD. So an empty YAML value
+    // means the default.
     remove(schema, "nullable");
+    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
     let is_quantity = schema["description"]
         .as_str()
         .is_some_and(|text| text.starts_with("Quantity is"));
@@ -133,6 +172,7 @@ pub(super) fn add_group_rules(group: &mut Value, has_service: bool) {
     }
     if let Some(policy) = fields.get_mut("autoScalingPolicy") {
         policy["properties"]["version"]["default"] = "v2".into();
+        policy["properties"]["maxReplicas"]["default"] = 0.into();
         rules::attach(
             policy,
             &[rules::AUTOSCALER_VERSION, rules::AUTOSCALER_RANGE],

@@ -33,50 +33,36 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     doc = "An Apache Doris cluster."
 )]
 #[kube(derive = "Default", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct DorisClusterSpec {
     /// Frontends: they hold the metadata and plan queries.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fe_spec: Option<Box<FeSpec>>,
     /// Backends: they hold the data and run queries.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub be_spec: Option<Box<BeSpec>>,
     /// More sets of backends, each with its own machines, disks or zone. At most 64.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MOST_POOLS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     pub be_pools: Vec<BePool>,
     /// Compute nodes: backends that are meant to hold no data.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cn_spec: Option<Box<CnSpec>>,
     /// Brokers: they reach remote file systems.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub broker_spec: Option<Box<BrokerSpec>>,
     /// The login for managing nodes, in plain text. Prefer `authSecret`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub admin_user: Option<AdminUser>,
     /// A Secret with the keys `username` (default `root`) and `password`, for managing nodes.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub auth_secret: String,
     /// A Secret with the key `password`, for Doris's `root` and `admin`. With it, the operator also creates the user of `authSecret`, and an edit of either Secret changes the password in Doris.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub root_password_secret: String,
     /// Creates a PodMonitor for FE and BE. It needs the Prometheus operator's CRDs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub monitoring: Option<super::monitoring::Monitoring>,
     /// Restarts FE or BE when a setting in its conf file changes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub enable_restart_when_config_change: bool,
     /// Kerberos files for every component.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kerberos_info: Option<KerberosInfo>,
     /// Existing ReadWriteMany claims to mount in every pod.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared_persistent_volume_claims: Vec<SharedClaim>,
     /// Stops all changes. Status is still reported.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
     /// Stops every pod, and keeps the claims and Doris's members. Unset it to start them again.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub hibernate: bool,
 }
 
@@ -85,7 +71,6 @@ pub struct DorisClusterSpec {
 #[serde(rename_all = "camelCase")]
 pub struct FeSpec {
     /// Pods with a lower ordinal join as followers, the rest as observers. Default 3.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub election_number: Option<i32>,
     #[serde(flatten)]
     pub base: BaseSpec,
@@ -93,26 +78,18 @@ pub struct FeSpec {
 
 /// Backends.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct BeSpec {
     /// Runs Doris privileged, so that it can manage cgroups for workload groups.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub enable_workload_group: bool,
     /// Leaves out the privileged init container that sets `vm.max_map_count` and turns swap off.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub skip_default_system_init: bool,
     /// Prefers nodes that run a frontend.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub enable_fe_affinity: bool,
     /// Tells Doris the CPU limit, rounded up to whole cores.
-    #[serde(
-        rename = "autoResolveLimitCPU",
-        default,
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(rename = "autoResolveLimitCPU")]
     pub auto_resolve_limit_cpu: bool,
     /// Deletes a pod's claims once a scale-in has moved its data away.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub delete_claims_on_scale_in: bool,
     #[serde(flatten)]
     pub base: BaseSpec,
@@ -125,7 +102,7 @@ pub struct BePool {
     /// Its StatefulSet is `<cluster>-be-<name>`. A new name is a new pool.
     pub name: String,
     /// The `tag.location` of its backends. Left out, they keep the one that they have.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub location: String,
     #[serde(flatten)]
     pub spec: BeSpec,
@@ -133,23 +110,16 @@ pub struct BePool {
 
 /// Compute nodes.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct CnSpec {
     /// Leaves out the privileged init container that sets `vm.max_map_count` and turns swap off.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub skip_default_system_init: bool,
     /// Tells Doris the CPU limit, rounded up to whole cores.
-    #[serde(
-        rename = "autoResolveLimitCPU",
-        default,
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(rename = "autoResolveLimitCPU")]
     pub auto_resolve_limit_cpu: bool,
     /// Deletes a pod's claims once a scale-in has moved its data away.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub delete_claims_on_scale_in: bool,
     /// Hands the number of pods to a HorizontalPodAutoscaler.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub auto_scaling_policy: Option<AutoScalingPolicy>,
     #[serde(flatten)]
     pub base: BaseSpec,
@@ -160,7 +130,7 @@ pub struct CnSpec {
 #[serde(rename_all = "camelCase")]
 pub struct BrokerSpec {
     /// Prefers nodes that run a backend.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub kick_off_affinity_be: bool,
     #[serde(flatten)]
     pub base: BaseSpec,

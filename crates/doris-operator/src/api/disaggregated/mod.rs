@@ -8,12 +8,14 @@ use serde_json::{Value, json};
 
 pub(crate) use self::spec::*;
 pub(crate) use self::status::*;
-use super::schema::{add_group_rules, finish};
+use super::schema::{
+    add_group_rules, age_column, column, condition, finish_cluster, message_column,
+};
 
 /// Its CRD.
 pub fn definition() -> Value {
     let mut crd = json!(DorisDisaggregatedCluster::crd());
-    let spec = finish(&mut crd, columns());
+    let spec = finish_cluster(&mut crd, columns());
     add_group_rules(&mut spec["metaService"], true);
     add_group_rules(&mut spec["feSpec"], true);
     add_group_rules(&mut spec["computeGroups"]["items"], true);
@@ -22,23 +24,25 @@ pub fn definition() -> Value {
 
 /// The first six are those of Apache's operator.
 fn columns() -> Value {
-    let column = |name, type_, path: &str| json!({"name": name, "type": type_, "jsonPath": format!(".status.{path}")});
-    let mut message = column(
-        "Message",
-        "string",
-        r#"conditions[?(@.type=="Ready")].message"#,
-    );
-    message["priority"] = 1.into();
+    let status = |name, type_, path: &str| column(name, type_, &format!(".status.{path}"));
     json!([
-        column("ClusterHealth", "string", "clusterHealth.health"),
-        column("MSPhase", "string", "metaServiceStatus.phase"),
-        column("FEPhase", "string", "feStatus.phase"),
-        column("CGCount", "integer", "clusterHealth.cgCount"),
-        column("CGAvailableCount", "integer", "clusterHealth.cgAvailableCount"),
-        column("CGFullAvailableCount", "integer", "clusterHealth.cgFullAvailableCount"),
-        column("Ready", "string", r#"conditions[?(@.type=="Ready")].status"#),
-        column("Operation", "string", "operation.kind"),
-        message,
-        {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+        status("ClusterHealth", "string", "clusterHealth.health"),
+        status("MSPhase", "string", "metaServiceStatus.phase"),
+        status("FEPhase", "string", "feStatus.phase"),
+        status("CGCount", "integer", "clusterHealth.cgCount"),
+        status(
+            "CGAvailableCount",
+            "integer",
+            "clusterHealth.cgAvailableCount"
+        ),
+        status(
+            "CGFullAvailableCount",
+            "integer",
+            "clusterHealth.cgFullAvailableCount"
+        ),
+        column("Ready", "string", &condition("Ready", "status")),
+        status("Operation", "string", "operation.kind"),
+        message_column("Ready"),
+        age_column(),
     ])
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::DisaggregatedStatus;
 use crate::api::{
     AdminUser, AutoScalingPolicy, KerberosInfo, MountedSecret, Overlay, ReadinessProbePolicy,
-    Resources, ServicePort, SystemInitialization, is_default,
+    Resources, ServicePort, SystemInitialization,
 };
 
 /// Without a limit, the API server finds the rules of the groups too costly to check.
@@ -33,32 +33,24 @@ pub const MOST_COMPUTE_GROUPS: usize = 100;
     doc = "An Apache Doris cluster with storage and compute separated."
 )]
 #[kube(derive = "Default", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct DisaggregatedSpec {
     /// The meta service: it keeps tablets' metadata and the list of members in FoundationDB.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub meta_service: Box<MetaService>,
     /// Frontends: they hold schemas and users, and plan queries.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub fe_spec: Box<Frontends>,
     /// Groups of backends: they run queries, and hold only a cache. At most 100.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MOST_COMPUTE_GROUPS))]
     pub compute_groups: Vec<ComputeGroup>,
     /// A Secret with the keys `username` (default `root`) and `password`, for managing nodes.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub auth_secret: String,
     /// The login for managing nodes, in plain text. Prefer `authSecret`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub admin_user: Option<AdminUser>,
     /// Before a scale-in stops a backend, Doris hands its tablets to the rest of its group.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub enable_decommission: bool,
     /// Kerberos files for frontends and compute groups.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kerberos_info: Option<KerberosInfo>,
     /// Stops all changes. Status is still reported.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
 }
 
@@ -67,7 +59,7 @@ pub struct DisaggregatedSpec {
 #[serde(rename_all = "camelCase")]
 pub struct MetaService {
     /// Where FoundationDB is. The operator does not run it.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub fdb: Fdb,
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -75,24 +67,21 @@ pub struct MetaService {
 
 /// FoundationDB's connection string, or where to find it.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Fdb {
     /// The connection string, as in the file `fdb.cluster`. It wins over the ConfigMap.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub address: String,
     /// A ConfigMap whose key `cluster-file` holds the connection string.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub config_map_namespace_name: NamespacedName,
 }
 
 /// An object in any namespace.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
 pub struct NamespacedName {
     /// Its namespace. Default: the cluster's.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub namespace: String,
     /// Its name.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
 }
 
@@ -101,7 +90,6 @@ pub struct NamespacedName {
 #[serde(rename_all = "camelCase")]
 pub struct Frontends {
     /// Pods with a lower ordinal join as followers, the rest as observers. Default 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub election_number: Option<i32>,
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -121,23 +109,18 @@ pub struct ComputeGroup {
     /// Doris. Changing it removes the group and adds another.
     pub unique_id: String,
     /// Stops its pods, and keeps their claims and their places in Doris.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub suspend: bool,
     /// Hands the number of pods to a HorizontalPodAutoscaler.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub auto_scaling_policy: Option<AutoScalingPolicy>,
     /// Runs Doris privileged, so that it can manage cgroups for workload groups.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub enable_workload_group: bool,
     /// Leaves out the privileged init container that sets `vm.max_map_count` and turns swap off.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub skip_default_system_init: bool,
     /// Tells Doris the CPU limit, rounded up to whole cores.
-    #[serde(
-        rename = "autoResolveLimitCPU",
-        default,
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(rename = "autoResolveLimitCPU", default)]
     pub auto_resolve_limit_cpu: bool,
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -145,134 +128,100 @@ pub struct ComputeGroup {
 
 /// What the meta service, the frontends and each compute group have.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct CommonSpec {
     /// The number of pods, at most 10,000. Left out, it is 2 at first (1 for a compute group), and
     /// then stays as it is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replicas: Option<i32>,
     /// The Doris image.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub image: String,
     /// Secrets for pulling images.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub image_pull_secrets: Vec<LocalObjectReference>,
     #[serde(flatten)]
     pub resources: Resources,
     /// ConfigMaps to mount. The one at `/etc/doris` holds the conf file.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub config_maps: Vec<ConfigMapMount>,
     /// Secrets to mount.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<MountedSecret>,
     /// Claims for each pod. With none, logs, metadata and caches go with the pod.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub persistent_volumes: Vec<Claims>,
     /// The older form of `persistentVolumes`, which it overrides. Its claims have other names.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub persistent_volume: Option<Box<Claims>>,
     /// Makes no claim for the logs.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub log_not_store: bool,
     /// The Service for clients.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub service: Option<ClientService>,
     /// Environment of the Doris container. The operator's own variables win.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub env_vars: Vec<EnvVar>,
     /// Annotations of the pods.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// Labels of the pods.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
     /// The pods' ServiceAccount.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub service_account: String,
     /// Labels that a node must have.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub node_selector: BTreeMap<String, String>,
     /// Added to the default, which spreads the pods over nodes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub affinity: Option<Box<Affinity>>,
     /// Taints that the pods tolerate.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tolerations: Vec<Toleration>,
     /// Entries for the pods' hosts file.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub host_aliases: Vec<HostAlias>,
     /// Security context of the pods.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub security_context: Option<Box<PodSecurityContext>>,
     /// Security context of the Doris container.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub container_security_context: Option<Box<SecurityContext>>,
     /// A privileged init container.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system_initialization: Option<SystemInitialization>,
     /// Seconds that Doris may take to start. At least 360.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub start_timeout: i32,
     /// Timeout of the liveness probe in seconds. Default 180.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub live_timeout: i32,
     /// Tunes the readiness probe.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub readiness_probe_policy: Option<ReadinessProbePolicy>,
     /// Any field of a pod template, laid over the operator's by strategic merge. Doris's container
     /// is called `metaservice`, `fe` or `compute`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pod_template: Option<Overlay>,
 }
 
 /// A ConfigMap and its place.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct ConfigMapMount {
     /// The ConfigMap.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
     /// Default `/etc/doris`.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub mount_path: String,
 }
 
 /// Claims of one shape, for each pod.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Claims {
     /// Each path gets a claim. Left out, it stands for the paths of logs, metadata and caches in
     /// the conf file that no other entry names.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mount_paths: Vec<String>,
     /// Each claim. Only its size can change later, and only upwards.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub persistent_volume_claim_spec: PersistentVolumeClaimSpec,
     /// Annotations of the claims.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// `operator` has the operator create the claims. Left out, the StatefulSet does.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub provisioner: String,
     /// Makes no claim for the logs.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub log_not_store: bool,
 }
 
 /// The Service for clients.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct ClientService {
     /// `ClusterIP` (default), `NodePort` or `LoadBalancer`.
-    #[serde(rename = "type", default, skip_serializing_if = "String::is_empty")]
+    #[serde(rename = "type")]
     pub type_: String,
     /// Annotations of the Service.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// Fixed node ports. They count only for the type `NodePort`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub port_maps: Vec<ServicePort>,
     /// Any field of a Service's spec, laid over the operator's by strategic merge.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec: Option<Overlay>,
 }
