@@ -5,7 +5,7 @@ use super::checks;
 use super::section::Section;
 use crate::api::{BaseSpec, DorisClusterSpec};
 use crate::conf::Settings;
-use crate::kinds::pod::checks::FieldNames;
+use crate::kinds::pod::checks::{FieldNames, Subject};
 use crate::kinds::pod::{self, Identity, Inputs};
 use crate::model::{
     Cluster, Group, Mount, Problem, Problems, Restarts, Role, Size, Template, Workload, names,
@@ -71,14 +71,13 @@ pub fn build(
         return group;
     }
 
-    let conf = pod::conf::read(
-        &group,
-        &FIELD_NAMES,
-        base,
-        &snapshot.references,
-        set,
-        &mut problems,
-    );
+    let subject = Subject {
+        group: &group,
+        field_names: &FIELD_NAMES,
+        spec: base,
+        snapshot,
+    };
+    let conf = pod::conf::read(&subject, set, &mut problems);
     if role == Role::Fe {
         *fe = match problems.blocking().next() {
             Some(fault) => Frontends::Broken(fault.clone()),
@@ -99,24 +98,18 @@ pub fn build(
     let mut inputs = inputs(cluster, spec, (section, base), conf.settings.clone(), fe);
     let mut volumes = pod::claims::wanted(&group, base, &conf, &inputs.shared, &mut problems);
     let recorded: Option<Inputs> = set.and_then(|set| set.record.as_ref()?.inputs(&inputs.conf));
-    match set {
-        None => inputs.data = volumes.iter().map(|volume| volume.mount.clone()).collect(),
-        Some(set) => {
-            let mounted;
-            (mounted, inputs.spread_within_cluster) = match &recorded {
-                Some(recorded) => (recorded.data.clone(), recorded.spread_within_cluster),
-                None => (set.claim_mounts(), has_our_anti_affinity(set)),
-            };
-            (volumes, inputs.data) = pod::fit(
-                &group.field,
-                volumes,
-                set,
-                &mounted,
-                &inputs.shared,
-                &mut problems,
-            );
-        }
-    }
+    (volumes, inputs.data) = pod::fit(
+        &group.field,
+        volumes,
+        set,
+        recorded.as_ref(),
+        &inputs.shared,
+        &mut problems,
+    );
+    inputs.spread_within_cluster = match &recorded {
+        Some(recorded) => recorded.spread_within_cluster,
+        None => set.is_none_or(has_our_anti_affinity),
+    };
     let annotation = match role {
         Role::Fe => Some("apache.doris.fe/restartedAt"),
         Role::Be => Some("apache.doris.be/restartedAt"),
@@ -139,22 +132,10 @@ pub fn build(
         conf_digest: conf.settings.custom.then_some(conf.digest),
         autoscaling,
     };
-    let subject = pod::checks::Subject {
-        group: &group,
-        field_names: &FIELD_NAMES,
-        spec: base,
-        workload: &workload,
-        inputs: &inputs,
-        attached: &pod::volumes::attachments(role, &inputs),
-        snapshot,
-    };
+    let attached = pod::volumes::attachments(role, &inputs);
     checks::pool(section, &mut problems);
-    pod::checks::all(&subject, &mut problems);
-    let identity = Identity {
-        cluster: cluster.name().to_owned(),
-        role,
-        set_name: group.set_name.clone(),
-    };
+    pod::checks::all(&subject, &workload, &inputs, &attached, &mut problems);
+    let identity = Identity::of(cluster, &group);
     workload.template = Template::new(inputs, recorded.as_ref(), move |it| {
         pod::template(&identity, it)
     });
@@ -165,7 +146,7 @@ pub fn build(
     }
 }
 
-/// All but `data`, which depends on the live StatefulSet.
+/// All but `data` and `spread_within_cluster`, which depend on the live StatefulSet.
 fn inputs(
     cluster: &Cluster,
     spec: &DorisClusterSpec,
@@ -190,7 +171,6 @@ fn inputs(
         sets_root_password: section.role == Role::Fe && !spec.root_password_secret.is_empty(),
         admin_user: spec.admin_user.clone(),
         kerberos: spec.kerberos_info.clone(),
-        spread_within_cluster: true,
         ..Inputs::new(base, conf)
     };
     match (section.role, section.be, section.cn, &spec.broker_spec) {

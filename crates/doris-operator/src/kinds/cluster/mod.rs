@@ -13,7 +13,6 @@ use self::section::Section;
 use super::ClusterKind;
 use super::pod::{self, login};
 use crate::api::{self, CommonStatus, DorisCluster, DorisClusterSpec, DorisClusterStatus};
-use crate::doris::Address;
 use crate::model::{Cluster, names};
 use crate::observe::{Needs, Snapshot};
 use crate::report::Report;
@@ -55,45 +54,30 @@ impl ClusterKind for DorisCluster {
         let (address, settings) = match (&fe, external) {
             (group::Frontends::Own(settings), _) => {
                 let host = format!("{}-fe-service.{}", cluster.name(), cluster.namespace());
-                (
-                    Some(Address {
-                        host,
-                        port: settings.port("query-port"),
-                    }),
-                    Some(settings),
-                )
+                (Some((host, settings.port("query-port"))), Some(settings))
             }
             (group::Frontends::Missing, Some(external)) => {
+                let host = external.addresses()[0].clone();
                 let port = u16::try_from(external.port).ok().filter(|&port| port > 0);
-                (
-                    Some(Address {
-                        host: external.addresses()[0].clone(),
-                        port: port.unwrap_or(9030),
-                    }),
-                    None,
-                )
+                (Some((host, port.unwrap_or(9030))), None)
             }
             _ => (None, None),
         };
         let source = login::Source {
+            address,
             auth_secret: passwords::login_secret(spec),
             admin_user: spec.admin_user.as_ref(),
             tls: settings.and_then(|settings| settings.tls.as_ref()),
             fe_secrets: spec.fe_spec.as_ref().map_or(&[], |fe| &fe.base.secrets),
         };
-        cluster.login = login::resolve(
-            address,
-            &source,
-            &snapshot.references,
-            &mut cluster.problems,
-        );
+        cluster.login = login::resolve(&source, &snapshot.references, &mut cluster.problems);
         passwords::resolve(&mut cluster, spec, &snapshot.references);
         cluster.monitoring.clone_from(&spec.monitoring);
         cluster
     }
 
-    fn status(spec: &Self::Spec, report: &Report, old: &Self::Status) -> Self::Status {
-        status::next(spec, report, old)
+    fn status(_: &Self::Spec, report: &Report, old: &Self::Status) -> Self::Status {
+        status::next(report, old)
     }
 
     fn common(status: &mut Self::Status) -> &mut CommonStatus {

@@ -3,8 +3,7 @@
 use common::status::now;
 
 use crate::api::{
-    BePoolStatus, ComponentCondition, ComponentStatus, DorisClusterSpec, DorisClusterStatus,
-    HorizontalScaler,
+    BePoolStatus, ComponentCondition, ComponentStatus, DorisClusterStatus, HorizontalScaler,
 };
 use crate::model::{Group, Role};
 use crate::observe::PodState;
@@ -13,7 +12,7 @@ use crate::report::{Health, Phase, Report};
 const AVAILABLE: &str = "available";
 const INITIALIZING: &str = "initializing";
 
-pub fn next(_: &DorisClusterSpec, report: &Report, old: &DorisClusterStatus) -> DorisClusterStatus {
+pub fn next(report: &Report, old: &DorisClusterStatus) -> DorisClusterStatus {
     let before = |group: &Group| match group.name.strip_prefix("be-") {
         Some(pool) => (old.be_pool_statuses.iter().find(|it| it.name == pool)).map(|it| &it.status),
         None if group.role == Role::Fe => old.fe_status.as_ref(),

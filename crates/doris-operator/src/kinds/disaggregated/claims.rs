@@ -1,10 +1,11 @@
 //! Which claims a spec asks for. Their names and order are those of Apache's operator.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::section::Section;
 use super::template::program;
 use crate::api::disaggregated::Claims;
+use crate::kinds::pod::claims::{endings, trimmed};
 use crate::model::names::disaggregated::CLAIM_MANAGER;
 use crate::model::{Mount, Problems, Role, Volume};
 
@@ -26,9 +27,10 @@ pub fn wanted(section: &Section, paths: Paths, problems: &mut Problems) -> Vec<V
             format!("{field}.persistentVolumes: persistentVolume is set, and overrides it");
         problems.warn("FieldIgnored", message);
     }
+    let without_log = spec.log_not_store || entry.log_not_store;
     let mut data = paths.data.to_vec();
     for path in &entry.mount_paths {
-        let is_logged = path == paths.log && !(spec.log_not_store || entry.log_not_store);
+        let is_logged = path == paths.log && !without_log;
         if section.role != Role::CacheBe {
             let message =
                 format!("{field}.persistentVolume.mountPaths: use persistentVolumes for these");
@@ -37,26 +39,19 @@ pub fn wanted(section: &Section, paths: Paths, problems: &mut Problems) -> Vec<V
             data.push(path.clone());
         }
     }
-    let mounts = fixed_mounts(
-        section.role,
-        Paths {
-            data: &data,
-            ..paths
-        },
-    );
-    let without_log = usize::from(spec.log_not_store || entry.log_not_store);
-    (mounts.into_iter().skip(without_log))
+    let mounts = fixed_mounts(section.role, paths.log, &data);
+    (mounts.into_iter().skip(without_log.into()))
         .map(|mount| volume(entry, mount, format!("{field}.persistentVolume"), problems))
         .collect()
 }
 
 /// The names that emptyDirs and the claims of `persistentVolume` have. The log comes first.
-pub fn fixed_mounts(role: Role, paths: Paths) -> Vec<Mount> {
+pub fn fixed_mounts(role: Role, log: &str, data: &[String]) -> Vec<Mount> {
     let log = Mount {
         name: format!("{}-log", program(role)),
-        path: paths.log.to_owned(),
+        path: log.to_owned(),
     };
-    let data = paths.data.iter().enumerate().map(|(index, path)| Mount {
+    let data = data.iter().enumerate().map(|(index, path)| Mount {
         name: match role {
             Role::Fe => "fe-meta".to_owned(),
             _ => format!("be-storage{index}"),
@@ -76,13 +71,16 @@ fn from_list(section: &Section, paths: Paths, problems: &mut Problems) -> Vec<Vo
     let mut names = claim_names(&all);
     let mut volumes = Vec::new();
     for &path in all.iter().rev() {
-        let naming = entries
-            .iter()
-            .rposition(|entry| entry.mount_paths.iter().any(|it| same(it, path)));
+        let naming = entries.iter().rposition(|entry| {
+            entry
+                .mount_paths
+                .iter()
+                .any(|it| trimmed(it) == trimmed(path))
+        });
         let index = naming.or(entries
             .iter()
             .rposition(|entry| entry.mount_paths.is_empty()));
-        if let (Some(index), Some(name)) = (index, names.remove(path.trim_end_matches('/'))) {
+        if let (Some(index), Some(name)) = (index, names.remove(trimmed(path))) {
             let field = format!("{}.persistentVolumes[{index}]", section.field);
             let path = path.to_owned();
             volumes.push(volume(
@@ -96,35 +94,12 @@ fn from_list(section: &Section, paths: Paths, problems: &mut Problems) -> Vec<Vo
     volumes
 }
 
-fn same(path: &str, other: &str) -> bool {
-    path.trim_end_matches('/') == other.trim_end_matches('/')
-}
-
 /// Each path is named by its fewest last folders that make a new name. A path that is listed twice
 /// is named twice, and the longer name counts.
 fn claim_names<'a>(paths: &[&'a str]) -> BTreeMap<&'a str, String> {
-    let (mut used, mut names) = (BTreeSet::new(), BTreeMap::new());
-    for path in paths {
-        let folders: Vec<&str> = path
-            .split('/')
-            .filter(|folder| !folder.is_empty())
-            .collect();
-        // A name holds 63 characters, so more folders than this are of no use.
-        let mut endings = (0..folders.len())
-            .rev()
-            .take(32)
-            .map(|from| folders[from..].join("-"));
-        let ending = endings.find(|ending| !used.contains(ending));
-        let ending = ending.unwrap_or_else(|| folders.join("-"));
-        let legal =
-            (ending.to_ascii_lowercase()).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        names.insert(
-            path.trim_end_matches('/'),
-            legal.trim_matches('-').to_owned(),
-        );
-        used.insert(ending);
-    }
-    names
+    // A name holds 63 characters, so more folders than this are of no use.
+    let names = endings(paths, 32).map(|ending| ending.trim_matches('-').to_owned());
+    paths.iter().map(|path| trimmed(path)).zip(names).collect()
 }
 
 fn volume(entry: &Claims, mount: Mount, field: String, problems: &mut Problems) -> Volume {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::claims::{self, Paths};
 use super::section::{self, Section};
-use super::template::{self, Identity, PodInputs};
+use super::template::{self, PodInputs};
 use super::{fdb, services};
 use crate::api::disaggregated::DisaggregatedSpec;
 use crate::api::{AutoScalingPolicy, BaseSpec};
 use crate::conf::Settings;
-use crate::kinds::pod::checks::FieldNames;
-use crate::kinds::pod::{self, Inputs};
+use crate::kinds::pod::checks::{FieldNames, Subject};
+use crate::kinds::pod::{self, Identity, Inputs};
 use crate::model::{Cluster, Group, Problem, Problems, Role, Size, Template, Volume, Workload};
 use crate::observe::{LiveSet, Snapshot};
 
@@ -67,25 +67,20 @@ pub fn build(
     let volumes = entries.map(|entry| entry.mount_paths.len().max(1)).sum();
     if let Err(why) = pod::checks::size(&group.field, &base, volumes) {
         group.problems.block("InvalidSpec", why);
-        earlier.0.extend(
-            group
-                .problems
-                .blocking()
-                .map(|fault| (role, Err(fault.clone()))),
-        );
+        let fault = group.problems.blocking().next().cloned();
+        earlier.0.extend(fault.map(|fault| (role, Err(fault))));
         group.workload = Some(Workload::default());
         return group;
     }
 
     let mut conf_problems = Problems::default();
-    let conf = pod::conf::read(
-        &group,
-        &FIELD_NAMES,
-        &base,
-        &snapshot.references,
-        set,
-        &mut conf_problems,
-    );
+    let subject = Subject {
+        group: &group,
+        field_names: &FIELD_NAMES,
+        spec: &base,
+        snapshot,
+    };
+    let conf = pod::conf::read(&subject, set, &mut conf_problems);
     let fault = conf_problems.blocking().next().cloned();
     earlier
         .0
@@ -112,8 +107,8 @@ pub fn build(
         log: &conf.log_path,
         data: &data,
     };
-    let live = set.map(|set| (set, recorded.as_ref()));
-    let volumes = place_volumes(section, paths, live, &mut inputs, &mut problems);
+    let old = recorded.as_ref().map(|old| &old.common);
+    let volumes = place_volumes(section, paths, set, old, &mut inputs, &mut problems);
     if let Some(set) = set {
         keep_selected_labels(&group, set, &mut inputs.common.spec, &mut problems);
     }
@@ -122,29 +117,21 @@ pub fn build(
         image_is_edited: (recorded.as_ref()).is_some_and(|old| old.common.spec.image != base.image),
         volumes,
         mounts: inputs.common.data.clone(),
-        services: services::of(
-            &group,
-            (section, &base),
-            &conf.settings,
-            snapshot,
-            &mut problems,
-        ),
+        services: services::of(&subject, section, &conf.settings, &mut problems),
         // A cache may be lost.
         data_paths: Some(if role == Role::Fe { data } else { Vec::new() }),
         conf_digest: conf.settings.custom.then_some(conf.digest),
         autoscaling,
         ..Workload::default()
     };
-    let subject = pod::checks::Subject {
-        group: &group,
-        field_names: &FIELD_NAMES,
-        spec: &base,
-        workload: &workload,
-        inputs: &inputs.common,
-        attached: &template::attachments(role, &inputs),
-        snapshot,
-    };
-    pod::checks::all(&subject, &mut problems);
+    let attached = template::attachments(role, &inputs);
+    pod::checks::all(
+        &subject,
+        &workload,
+        &inputs.common,
+        &attached,
+        &mut problems,
+    );
     let identity = Identity::of(cluster, &group);
     workload.template = Template::new(inputs, recorded.as_ref(), move |it| {
         template::render(&identity, it)
@@ -218,11 +205,12 @@ fn inputs(
 }
 
 /// Sets the claims and emptyDirs of `inputs`, and gives the claim templates that are wanted and
-/// exist, or will. `live` is the StatefulSet, with the inputs in its record.
+/// exist, or will. `recorded` are the inputs in the StatefulSet's record.
 fn place_volumes(
     section: &Section,
     paths: Paths,
-    live: Option<(&LiveSet, Option<&PodInputs>)>,
+    set: Option<&LiveSet>,
+    recorded: Option<&Inputs>,
     inputs: &mut PodInputs,
     problems: &mut Problems,
 ) -> Vec<Volume> {
@@ -232,20 +220,10 @@ fn place_volumes(
     // Claims that cannot be added leave the emptyDirs as they are.
     let has_empty_dirs = !asks_for_claims || !wanted.is_empty();
     let volumes;
-    (volumes, inputs.common.data) = match live {
-        None => (
-            wanted.clone(),
-            wanted.into_iter().map(|volume| volume.mount).collect(),
-        ),
-        Some((set, recorded)) => {
-            let mounted =
-                recorded.map_or_else(|| set.claim_mounts(), |old| old.common.data.clone());
-            pod::fit(field, wanted, set, &mounted, &[], problems)
-        }
-    };
+    (volumes, inputs.common.data) = pod::fit(field, wanted, set, recorded, &[], problems);
     if inputs.common.data.is_empty() {
         if has_empty_dirs {
-            inputs.empty_dirs = claims::fixed_mounts(section.role, paths);
+            inputs.empty_dirs = claims::fixed_mounts(section.role, paths.log, paths.data);
         }
         if let (Role::Fe, [path, ..]) = (section.role, paths.data) {
             problems.warn(

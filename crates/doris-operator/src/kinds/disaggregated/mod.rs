@@ -21,7 +21,6 @@ use crate::api::CommonStatus;
 use crate::api::disaggregated::{
     self, DisaggregatedSpec, DisaggregatedStatus, DorisDisaggregatedCluster,
 };
-use crate::doris::Address;
 use crate::model::names::disaggregated::CLUSTER;
 use crate::model::{Cluster, Role};
 use crate::observe::{Needs, Snapshot};
@@ -63,22 +62,15 @@ impl ClusterKind for DorisDisaggregatedCluster {
         sorted.add_the_rest(&mut cluster);
 
         let fe = earlier.settings(Role::Fe).ok();
-        let address = fe.map(|settings| Address {
-            host: section::fe_host(cluster.namespace(), cluster.name()),
-            port: settings.port("query-port"),
-        });
+        let host = section::fe_host(cluster.namespace(), cluster.name());
         let source = login::Source {
+            address: fe.map(|settings| (host, settings.port("query-port"))),
             auth_secret: &spec.auth_secret,
             admin_user: spec.admin_user.as_ref(),
             tls: fe.and_then(|settings| settings.tls.as_ref()),
             fe_secrets: &spec.fe_spec.common.secrets,
         };
-        cluster.login = login::resolve(
-            address,
-            &source,
-            &snapshot.references,
-            &mut cluster.problems,
-        );
+        cluster.login = login::resolve(&source, &snapshot.references, &mut cluster.problems);
         cluster
     }
 

@@ -1,21 +1,18 @@
 //! Where the Services differ from those of a DorisCluster.
 
 use super::section::Section;
-use crate::api::BaseSpec;
 use crate::conf::Settings;
-use crate::kinds::pod;
-use crate::model::{Group, Problems, Role, Service, names};
-use crate::observe::Snapshot;
+use crate::kinds::pod::{self, checks::Subject};
+use crate::model::{Problems, Role, Service, names};
 
 pub fn of(
-    group: &Group,
-    (section, base): (&Section, &BaseSpec),
+    subject: &Subject,
+    section: &Section,
     conf: &Settings,
-    snapshot: &Snapshot,
     problems: &mut Problems,
 ) -> Vec<Service> {
-    let field = &group.field;
-    let mut services = pod::services::of(group, base.service.as_ref(), conf, problems);
+    let (group, field) = (subject.group, &subject.group.field);
+    let mut services = pod::services::of(group, subject.spec.service.as_ref(), conf, problems);
     if let Some(asked) = &section.common.service {
         if asked.type_ == "LoadBalancer" && !asked.port_maps.is_empty() {
             let message =
@@ -31,7 +28,7 @@ pub fn of(
     }
     // Up to release 25.8.0, Apache's operator gave a compute group one ordinary Service. Clients
     // use its address and node ports, so it is not replaced.
-    let ordinary = (snapshot.services.get(&group.headless_service))
+    let ordinary = (subject.snapshot.services.get(&group.headless_service))
         .filter(|live| group.role == Role::CacheBe && !live.headless);
     if let Some(live) = ordinary {
         let name = &live.meta.name;

@@ -8,10 +8,10 @@ use super::section;
 use crate::api::is_default;
 use crate::kinds::pod::container::{self, ROOT, var};
 use crate::kinds::pod::volumes::{self, Attachment, Source};
-use crate::kinds::pod::{self, Inputs, affinity, overlay};
+use crate::kinds::pod::{self, Identity, Inputs, affinity, overlay};
 use crate::model::names::disaggregated::{CLUSTER, UNIQUE_ID};
-use crate::model::names::{Labels, image_tag};
-use crate::model::{Cluster, Group, Mount, Role};
+use crate::model::names::image_tag;
+use crate::model::{Mount, Role};
 
 /// The start script of newer images looks here for a file that tells it not to start.
 const RUNTIME_VOLUME: &str = "doris-graceful-runtime";
@@ -31,29 +31,6 @@ pub struct PodInputs {
     pub meta_service_port: u16,
 }
 
-/// What a template takes from names, which never change.
-pub struct Identity {
-    role: Role,
-    name: String,
-    set_name: String,
-    selector: Labels,
-    cluster: String,
-    namespace: String,
-}
-
-impl Identity {
-    pub fn of(cluster: &Cluster, group: &Group) -> Self {
-        Self {
-            role: group.role,
-            name: group.name.clone(),
-            set_name: group.set_name.clone(),
-            selector: group.selector.clone(),
-            cluster: cluster.name().to_owned(),
-            namespace: cluster.namespace().to_owned(),
-        }
-    }
-}
-
 /// As the images' scripts and folders call it.
 pub fn program(role: Role) -> &'static str {
     match role {
@@ -65,17 +42,16 @@ pub fn program(role: Role) -> &'static str {
 
 /// The Doris container's volumes, in the order of its mounts.
 pub fn attachments(role: Role, inputs: &PodInputs) -> Vec<Attachment<'_>> {
-    let empty_dir = |volume, path| Attachment {
-        source: Source::Scratch,
-        volume,
-        object: "",
-        path,
-    };
     let mut all = volumes::attachments(role, &inputs.common);
     all.retain(|attachment| attachment.source != Source::Scratch);
-    all.extend((inputs.empty_dirs.iter()).map(|mount| empty_dir(&mount.name, &mount.path)));
+    all.extend(
+        (inputs.empty_dirs.iter()).map(|mount| Attachment::scratch(&mount.name, &mount.path)),
+    );
     if role == Role::CacheBe {
-        all.push(empty_dir(RUNTIME_VOLUME, "/var/run/doris-operator"));
+        all.push(Attachment::scratch(
+            RUNTIME_VOLUME,
+            "/var/run/doris-operator",
+        ));
     }
     all.sort_by_key(|attachment| place(attachment, false));
     all

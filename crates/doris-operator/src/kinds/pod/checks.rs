@@ -31,9 +31,6 @@ pub struct Subject<'a> {
     pub group: &'a Group,
     pub field_names: &'a FieldNames,
     pub spec: &'a BaseSpec,
-    pub workload: &'a Workload,
-    pub inputs: &'a Inputs,
-    pub attached: &'a [Attachment<'a>],
     pub snapshot: &'a Snapshot,
 }
 
@@ -53,18 +50,17 @@ pub fn size(field: &str, spec: &BaseSpec, shared: usize) -> Result<(), String> {
     }
 }
 
-pub fn all(subject: &Subject, problems: &mut Problems) {
-    let Subject {
-        group,
-        spec,
-        inputs,
-        attached,
-        ..
-    } = subject;
-    let (field, exists) = (
-        &group.field,
-        subject.snapshot.sets.contains_key(&group.set_name),
-    );
+/// `attached` are the volumes of Doris's container.
+pub fn all(
+    subject: &Subject,
+    workload: &Workload,
+    inputs: &Inputs,
+    attached: &[Attachment],
+    problems: &mut Problems,
+) {
+    let Subject { group, spec, .. } = subject;
+    let field = &group.field;
+    let exists = subject.snapshot.sets.contains_key(&group.set_name);
     name(group, exists, problems);
     for (key, value) in &group.selector {
         if spec.pod_labels.get(key).is_some_and(|own| own != value) {
@@ -81,14 +77,12 @@ pub fn all(subject: &Subject, problems: &mut Problems) {
         clashes(subject, attachment, &attached[..index], problems);
         existence(subject, attachment, exists, problems);
     }
-    storage(subject, exists, problems);
-    node_ports(subject, problems);
-    overlay::check_pod(
-        group,
-        spec.pod_template.as_ref(),
-        (&inputs.conf.ports, &inputs.data),
-        problems,
-    );
+    if !exists {
+        new_claims(workload, problems);
+    }
+    persistence(group, workload, inputs, problems);
+    node_ports(subject, &inputs.conf.ports, problems);
+    overlay::check_pod(group, spec.pod_template.as_ref(), inputs, problems);
     if spec.replicas > Some(MOST_REPLICAS) {
         problems.block(
             "InvalidSpec",
@@ -237,41 +231,30 @@ fn existence(subject: &Subject, attachment: &Attachment, exists: bool, problems:
     }
 }
 
-fn storage(subject: &Subject, exists: bool, problems: &mut Problems) {
-    for volume in &subject.workload.volumes {
-        let field = &volume.field;
-        let spec = &volume.spec;
-        // A claim template cannot be mended later.
-        if !exists
-            && volume
-                .size()
-                .and_then(quantity::nanos)
-                .is_none_or(|size| size == 0)
-        {
-            problems.block(
-                "InvalidSpec",
-                format!("{field}.persistentVolumeClaimSpec: set resources.requests.storage"),
-            );
+/// A claim template cannot be mended later.
+fn new_claims(workload: &Workload, problems: &mut Problems) {
+    for volume in &workload.volumes {
+        let mut require = |what: &str| {
+            let message = format!("{}.persistentVolumeClaimSpec: set {what}", volume.field);
+            problems.block("InvalidSpec", message);
+        };
+        if volume.size().and_then(quantity::nanos).unwrap_or(0) == 0 {
+            require("resources.requests.storage");
         }
-        if !exists && spec.access_modes.as_ref().is_none_or(Vec::is_empty) {
-            problems.block(
-                "InvalidSpec",
-                format!("{field}.persistentVolumeClaimSpec: set accessModes"),
-            );
+        if volume.spec.access_modes.as_ref().is_none_or(Vec::is_empty) {
+            require("accessModes");
         }
     }
-    let inputs = subject.inputs;
-    if inputs.data.is_empty() || !matches!(subject.group.role, Role::Fe | Role::Be) {
+}
+
+fn persistence(group: &Group, workload: &Workload, inputs: &Inputs, problems: &mut Problems) {
+    if inputs.data.is_empty() || !matches!(group.role, Role::Fe | Role::Be) {
         return;
     }
-    for path in subject.workload.data_paths.iter().flatten() {
-        if !inputs
-            .data
-            .iter()
-            .chain(&inputs.shared)
-            .any(|mount| mount.holds(path))
-        {
-            let field = &subject.group.field;
+    for path in workload.data_paths.iter().flatten() {
+        let mut mounts = inputs.data.iter().chain(&inputs.shared);
+        if !mounts.any(|mount| mount.holds(path)) {
+            let field = &group.field;
             problems.warn(
                 "DataNotPersistent",
                 format!("{field}.persistentVolumes: no volume holds {path}, so its data is lost when the container restarts"),
@@ -280,51 +263,29 @@ fn storage(subject: &Subject, exists: bool, problems: &mut Problems) {
     }
 }
 
-fn node_ports(subject: &Subject, problems: &mut Problems) {
-    let Some(service) = subject
-        .spec
-        .service
-        .as_ref()
-        .filter(|_| subject.group.access_service.is_some())
-    else {
+fn node_ports(subject: &Subject, ports: &[(String, u16)], problems: &mut Problems) {
+    let (group, name) = (subject.group, subject.field_names.node_ports);
+    let (Some(service), Some(_)) = (&subject.spec.service, &group.access_service) else {
         return;
     };
     let mut taken = Vec::new();
-    for (index, port) in service
-        .service_ports
-        .iter()
-        .enumerate()
-        .filter(|(_, port)| port.node_port != 0)
-    {
-        let field = format!(
-            "{}.service.{}[{index}]",
-            subject.group.field, subject.field_names.node_ports
-        );
+    for (index, port) in service.service_ports.iter().enumerate() {
         let (target, node) = (port.target_port, port.node_port);
+        if node == 0 {
+            continue;
+        }
+        let say = |fault: &str| format!("{}.service.{name}[{index}]: {fault}", group.field);
         if matches!(&*service.type_, "" | "ClusterIP") {
-            problems.warn(
-                "FieldIgnored",
-                format!("{field}: a ClusterIP Service has no node ports"),
-            );
-        } else if subject
-            .inputs
-            .conf
-            .ports
-            .iter()
-            .all(|port| i32::from(port.1) != target)
-        {
-            problems.warn(
-                "FieldIgnored",
-                format!("{field}: {} has no port {target}", subject.group.role),
-            );
+            problems.warn("FieldIgnored", say("a ClusterIP Service has no node ports"));
+        } else if ports.iter().all(|port| i32::from(port.1) != target) {
+            let fault = format!("{} has no port {target}", group.role);
+            problems.warn("FieldIgnored", say(&fault));
         } else if taken
             .iter()
             .any(|&(other, used)| used == node && other != target)
         {
-            problems.block(
-                "PortClash",
-                format!("{field}: node port {node} is given twice"),
-            );
+            let fault = format!("node port {node} is given twice");
+            problems.block("PortClash", say(&fault));
         } else {
             taken.push((target, node));
         }

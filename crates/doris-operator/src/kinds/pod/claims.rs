@@ -1,5 +1,7 @@
 //! Which claims a spec asks for, and where they are mounted.
 
+use std::collections::BTreeSet;
+
 use crate::api::{BaseSpec, PersistentVolume};
 use crate::conf::Conf;
 use crate::model::{Group, Mount, Problems, Role, Volume, names};
@@ -85,23 +87,24 @@ fn claim_names(stem: &str, paths: &[String]) -> Vec<String> {
     if paths.len() == 1 {
         return vec![stem.to_owned()];
     }
-    let mut suffixes: Vec<String> = Vec::new();
-    for path in paths {
-        let folders: Vec<&str> = path
-            .split('/')
-            .filter(|folder| !folder.is_empty())
-            .collect();
-        let mut endings = (0..folders.len())
-            .rev()
-            .map(|from| folders[from..].join("-"));
-        let suffix = endings.find(|ending| !suffixes.contains(ending));
-        suffixes.push(suffix.unwrap_or_else(|| folders.join("-")));
-    }
-    let name = |suffix: &String| {
-        let legal = suffix
-            .to_ascii_lowercase()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        format!("{stem}-{}", legal.trim_end_matches('-'))
-    };
-    suffixes.iter().map(name).collect()
+    let name = |ending: String| format!("{stem}-{}", ending.trim_end_matches('-'));
+    endings(paths, usize::MAX).map(name).collect()
+}
+
+/// For each path, the fewest last folders that tell it from those before, in the characters of a
+/// name. If `most` folders do not, it is all of them.
+pub fn endings(paths: &[impl AsRef<str>], most: usize) -> impl Iterator<Item = String> {
+    let mut used = BTreeSet::new();
+    paths.iter().map(move |path| {
+        let folders = path.as_ref().split('/');
+        let folders: Vec<&str> = folders.filter(|folder| !folder.is_empty()).collect();
+        let starts = (0..folders.len()).rev().take(most);
+        let mut endings = starts.map(|from| folders[from..].join("-"));
+        let ending = endings.find(|ending| !used.contains(ending));
+        let ending = ending.unwrap_or_else(|| folders.join("-"));
+        let legal =
+            (ending.to_ascii_lowercase()).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        used.insert(ending);
+        legal
+    })
 }

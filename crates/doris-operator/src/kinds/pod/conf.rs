@@ -1,28 +1,22 @@
 //! Which conf a group's pods will read.
 
-use super::checks::FieldNames;
+use super::checks::Subject;
 use super::inputs::{Inputs, conf_config_map};
-use crate::api::BaseSpec;
 use crate::conf::{self, Conf, Settings};
-use crate::model::{Group, Problems};
-use crate::observe::{Files, LiveSet, References};
+use crate::model::Problems;
+use crate::observe::{Files, LiveSet};
 
 /// Reads the conf of a group. Whatever would give defaults by accident blocks.
-pub fn read(
-    group: &Group,
-    field_names: &FieldNames,
-    spec: &BaseSpec,
-    references: &References,
-    set: Option<&LiveSet>,
-    problems: &mut Problems,
-) -> Conf {
-    let (none, role, field) = (Files::new(), group.role, &group.field);
+pub fn read(subject: &Subject, set: Option<&LiveSet>, problems: &mut Problems) -> Conf {
+    let (role, field, spec) = (subject.group.role, &subject.group.field, subject.spec);
+    let none = Files::new();
     let Some(name) = conf_config_map(spec) else {
         return conf::read(role, &none, &[], field, problems);
     };
-    let origin = format!("{field}.{}: ConfigMap {name}", field_names.config_maps);
+    let config_maps = subject.field_names.config_maps;
+    let origin = format!("{field}.{config_maps}: ConfigMap {name}");
     let main_file = role.conf_files()[0];
-    let files = references.config_maps.get(name);
+    let files = subject.snapshot.references.config_maps.get(name);
     match files {
         None => problems.block("ConfigMapGetFailed", format!("{origin} does not exist")),
         Some(files) if files.contains_key(main_file) => {}
@@ -35,13 +29,8 @@ pub fn read(
             format!("{origin} has no key {main_file}, so Doris uses the image's own file"),
         ),
     }
-    conf::read(
-        role,
-        files.map_or(&none, |files| files),
-        &spec.env_vars,
-        &origin,
-        problems,
-    )
+    let files = files.map_or(&none, |files| files);
+    conf::read(role, files, &spec.env_vars, &origin, problems)
 }
 
 fn had_conf(set: &LiveSet) -> bool {

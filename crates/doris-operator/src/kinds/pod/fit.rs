@@ -1,6 +1,7 @@
 //! Matching the volumes of a spec to the claim templates that its StatefulSet already has.
 
 use super::claims::trimmed;
+use super::inputs::Inputs;
 use crate::model::{Mount, Problems, Volume};
 use crate::observe::LiveSet;
 
@@ -9,20 +10,26 @@ fn cut_at_dot(path: &str) -> &str {
     trimmed(path.split('.').next().unwrap_or(path))
 }
 
-/// Fits `wanted` to a StatefulSet whose claim templates cannot change, and are now
-/// mounted at `mounted`. A claim stays with the data path that it holds,
-/// and is never unmounted for having left the spec.
+/// Fits `wanted` to the StatefulSet, if there is one, since its claim templates cannot change.
+/// `recorded` are the inputs in its record. A claim stays with the data path that it holds, and is
+/// never unmounted for having left the spec.
 ///
-/// Returns the wanted volumes that exist, under their templates' names, and all the mounts.
+/// Returns the wanted volumes that exist or will, under their templates' names, and all the mounts.
 pub fn fit(
     field: &str,
     wanted: Vec<Volume>,
-    set: &LiveSet,
-    mounted: &[Mount],
+    set: Option<&LiveSet>,
+    recorded: Option<&Inputs>,
     shared: &[Mount],
     problems: &mut Problems,
 ) -> (Vec<Volume>, Vec<Mount>) {
     const WHY: &str = "a StatefulSet's claim templates cannot change";
+    let mounts_of = |volumes: &[Volume]| volumes.iter().map(|it| it.mount.clone()).collect();
+    let Some(set) = set else {
+        let mounts = mounts_of(&wanted);
+        return (wanted, mounts);
+    };
+    let mounted = recorded.map_or_else(|| set.claim_mounts(), |old| old.data.clone());
     let at_its_path = |volume: &Volume| {
         let path = trimmed(&volume.mount.path);
         let exact = mounted.iter().find(|m| trimmed(&m.path) == path);
@@ -78,7 +85,7 @@ pub fn fit(
         }
         volumes.push(Volume { mount, ..volume });
     }
-    let mut mounts: Vec<Mount> = volumes.iter().map(|volume| volume.mount.clone()).collect();
+    let mut mounts: Vec<Mount> = mounts_of(&volumes);
     for (index, old) in mounted.iter().enumerate() {
         let displaces = |m: &Mount| m.name == old.name || trimmed(&m.path) == trimmed(&old.path);
         if !mounts.iter().chain(shared).any(displaces) {

@@ -4,17 +4,33 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{AdminUser, BaseSpec, KerberosInfo, is_default};
 use crate::conf::Settings;
-use crate::model::{Mount, Role};
+use crate::model::names::Labels;
+use crate::model::{Cluster, Group, Mount, Role};
 
 /// Where the images look for conf files, unless `CONFIGMAP_MOUNT_PATH` says otherwise.
 pub const CONF_PATH: &str = "/etc/doris";
 
-/// Which group a template is for.
-#[derive(Clone)]
+/// What a template takes from names, which never change.
 pub struct Identity {
-    pub cluster: String,
     pub role: Role,
+    pub name: String,
     pub set_name: String,
+    pub selector: Labels,
+    pub cluster: String,
+    pub namespace: String,
+}
+
+impl Identity {
+    pub fn of(cluster: &Cluster, group: &Group) -> Self {
+        Self {
+            role: group.role,
+            name: group.name.clone(),
+            set_name: group.set_name.clone(),
+            selector: group.selector.clone(),
+            cluster: cluster.name().to_owned(),
+            namespace: cluster.namespace().to_owned(),
+        }
+    }
 }
 
 /// Stored on the StatefulSet: see [`crate::model::Template`]. The default of a new field must

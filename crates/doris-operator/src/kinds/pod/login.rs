@@ -2,12 +2,14 @@
 
 use crate::api::{AdminUser, MountedSecret};
 use crate::conf::TlsPaths;
-use crate::doris::{Address, Login, Tls};
+use crate::doris::{Login, Tls};
 use crate::model::Problems;
 use crate::observe::References;
 
 /// The parts of a spec that a login comes from.
 pub struct Source<'a> {
+    /// FE's host and query port.
+    pub address: Option<(String, u16)>,
     pub auth_secret: &'a str,
     pub admin_user: Option<&'a AdminUser>,
     /// From FE's conf, with the Secrets that FE mounts.
@@ -17,12 +19,11 @@ pub struct Source<'a> {
 
 /// The login, or why there is none. A Secret that cannot be used is never replaced by another login.
 pub fn resolve(
-    address: Option<Address>,
     source: &Source,
     references: &References,
     problems: &mut Problems,
 ) -> Result<Login, String> {
-    let Address { host, port } = address.ok_or("spec.feSpec: FE's query port is unknown")?;
+    let (host, port) = (source.address.clone()).ok_or("spec.feSpec: FE's query port is unknown")?;
     let (user, password) = credentials(source, references, problems)?;
     let tls = (source
         .tls

@@ -9,8 +9,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::inputs::Inputs;
 use crate::api::Overlay;
-use crate::model::{Group, Mount, Problems, Role, Service, ServiceShape, normalize};
+use crate::model::{Group, Problems, Role, Service, ServiceShape, normalize};
 
 /// `template` with `overlay` on top, normalized. [`check_pod`] says why an overlay is left out.
 pub fn pod(template: Value, overlay: Option<&Overlay>) -> Value {
@@ -30,9 +31,10 @@ pub fn pod(template: Value, overlay: Option<&Overlay>) -> Value {
 pub fn check_pod(
     group: &Group,
     overlay: Option<&Overlay>,
-    (ports, data): (&[(String, u16)], &[Mount]),
+    inputs: &Inputs,
     problems: &mut Problems,
 ) {
+    let (ports, data) = (&inputs.conf.ports, &inputs.data);
     let field = format!("{}.podTemplate", group.field);
     let template: PodTemplateSpec = match overlay.map(|overlay| decode(overlay, &field)) {
         None => return,

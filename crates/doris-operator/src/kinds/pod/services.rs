@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use super::overlay;
 use crate::api::ExportService;
 use crate::conf::{Settings, main_port};
-use crate::model::names::{self, Labels};
+use crate::model::names;
 use crate::model::{Group, Problems, Role, Service, ServiceShape};
 
 /// The headless Service that gives pods their names, and, but for Broker, the one for clients.
@@ -32,8 +32,6 @@ pub fn of(
     let mut services = vec![Service {
         name: group.headless_service.clone(),
         labels: labels("internal"),
-        annotations: Labels::new(),
-        extra: Default::default(),
         headless: true,
         shape: ServiceShape {
             type_: "ClusterIP".into(),
@@ -43,6 +41,7 @@ pub fn of(
             load_balancer_ip: None,
             publish_not_ready_addresses: Some(true),
         },
+        ..Service::default()
     }];
     let Some(name) = group.access_service.clone() else {
         return services;

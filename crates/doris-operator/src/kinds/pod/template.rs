@@ -12,7 +12,7 @@ use crate::model::names::{self, Labels};
 /// The template of a DorisCluster's group, normalized.
 pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
     let role = identity.role;
-    let mut labels = names::labels(&identity.set_name, role.name());
+    let mut labels = identity.selector.clone();
     labels.insert(names::CLUSTER.into(), identity.cluster.clone());
     let attached = attachments(role, inputs);
     let mut template = skeleton(role, &identity.set_name, labels, inputs);
@@ -64,12 +64,7 @@ fn volumes(role: Role, mut attached: Vec<Attachment>) -> Vec<Value> {
     }
     let scratch = scratch_name(role);
     if role == Role::Cn && attached.iter().all(|a| a.volume != scratch) {
-        attached.push(Attachment {
-            source: Source::Scratch,
-            volume: scratch,
-            object: "",
-            path: "",
-        });
+        attached.push(Attachment::scratch(scratch, ""));
     }
     attached.sort_by_key(|attachment| attachment.source);
     attached.iter().map(Attachment::volume).collect()

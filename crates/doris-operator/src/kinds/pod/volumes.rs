@@ -29,7 +29,17 @@ pub struct Attachment<'a> {
     pub path: &'a str,
 }
 
-impl Attachment<'_> {
+impl<'a> Attachment<'a> {
+    /// An emptyDir.
+    pub fn scratch(volume: &'a str, path: &'a str) -> Self {
+        Self {
+            source: Source::Scratch,
+            volume,
+            object: "",
+            path,
+        }
+    }
+
     /// Its entry in the pod's `volumes`.
     pub fn volume(&self) -> Value {
         let (name, object) = (self.volume, self.object);
