@@ -63,6 +63,10 @@ pub struct Node {
 }
 
 impl Node {
+    pub(crate) fn has_vote(&self) -> bool {
+        self.kind == Kind::Follower && (self.alive || !self.never_joined)
+    }
+
     /// Whether the master knows which replicas the running process really has.
     pub fn has_reported(&self) -> bool {
         self.reported.starts_with(|c: char| c.is_ascii_digit()) && self.reported > self.started
@@ -74,10 +78,7 @@ impl Node {
 pub(super) fn working_master(frontends: &[Node]) -> Result<&Node, Error> {
     let master = frontends.iter().find(|node| node.master && node.alive);
     let master = master.ok_or(Error::NoMaster)?;
-    let voters = || {
-        let followers = frontends.iter().filter(|node| node.kind == Kind::Follower);
-        followers.filter(|node| node.alive || !node.never_joined)
-    };
+    let voters = || frontends.iter().filter(|node| node.has_vote());
     let (alive, followers) = (voters().filter(|node| node.alive).count(), voters().count());
     if alive <= followers / 2 {
         return Err(Error::NoMajority { alive, followers });

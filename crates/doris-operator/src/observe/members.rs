@@ -87,6 +87,11 @@ impl DorisState {
         (self.members.iter()).find(|member| member.place == Some((group, ordinal)))
     }
 
+    /// Those of other clusters too.
+    pub fn followers(&self) -> impl Iterator<Item = &Member> {
+        (self.members.iter()).filter(|member| member.node.kind == Kind::Follower)
+    }
+
     pub fn alive(&self, group: GroupId) -> usize {
         let alive = self.of(group).filter(|(_, member)| member.node.alive);
         alive.count()

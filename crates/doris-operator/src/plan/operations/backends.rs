@@ -20,8 +20,8 @@ use crate::observe::{DorisState, Member};
 use crate::plan::state::GroupState;
 
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
-    let (replicas, marked) = (group.set.replicas, &group.set.operation.leaving);
-    let target = group.spec().size.target(replicas);
+    let (replicas, marked) = (group.set.replicas, &group.record.leaving);
+    let target = group.target();
     group.cancel_rejoining(plan, target);
     let hold = (group.planner.hold()).filter(|_| target < replicas && marked.is_empty());
     let progress = match group.planner.doris {
@@ -54,16 +54,8 @@ pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     }
     if let Some(progress) = progress {
         let mut operation = group.operation(OperationStatus::SCALE_IN, progress);
-        operation.tablets_left = group.planner.doris.ok().and_then(|doris| {
-            let leaving = doris
-                .of(group.id)
-                .filter(|(ordinal, member)| *ordinal >= target && member.node.decommissioning);
-            leaving
-                .map(|(_, member)| member.node.tablets)
-                .reduce(u64::saturating_add)?
-                .try_into()
-                .ok()
-        });
+        operation.tablets_left =
+            group.tablets(|ordinal, member| ordinal >= target && member.node.decommissioning);
         plan.operations.push(operation);
     }
 }
@@ -84,10 +76,10 @@ fn keep_floor(group: RunningGroup, doris: &DorisState, plan: &mut OperationsPlan
         }
         _ => 0,
     };
-    if floor != group.set.operation.floor {
+    if floor != group.record.floor {
         // One that the autoscaler removed with its tablets must still come back, without a floor.
-        let end = (group.spec().size.target(group.set.replicas)).max(group.set.replicas);
-        let unprotected = end.max(floor)..group.set.operation.floor;
+        let end = group.target().max(group.set.replicas);
+        let unprotected = end.max(floor)..group.record.floor;
         let holds = |ordinal: &u32| group.member(*ordinal).is_some_and(|it| it.node.tablets > 0);
         group.remember(plan, |record| {
             record.floor = floor;
@@ -103,17 +95,14 @@ fn take_back(
     target: u32,
     plan: &mut OperationsPlan,
 ) -> Option<Progress> {
-    let returning = || group.set.operation.leaving.range(..target).copied();
+    let returning = || group.record.leaving.range(..target).copied();
     returning().next()?;
     plan.moving = true;
     for ordinal in returning() {
         match (doris.at(group.id, ordinal), group.pod(ordinal)) {
             // Doris may drop it just before the cancel arrives, so the mark waits for the next look.
             (Some(member), _) if member.node.decommissioning => {
-                group.push(
-                    plan,
-                    Step::Sql(Change::CancelDecommission(member.node.clone())),
-                );
+                group.send(plan, Change::CancelDecommission(member.node.clone()));
                 continue;
             }
             (Some(_), _) => {}
@@ -135,7 +124,7 @@ fn clean_up(
     end: u32,
     plan: &mut OperationsPlan,
 ) -> Option<Progress> {
-    let marked = &group.set.operation.leaving;
+    let marked = &group.record.leaving;
     let mut unfinished = marked.range(end..).next().copied();
     // One that registered again before it stopped may have been given tablets or write-ahead logs.
     let must_return = |ordinal: u32| {
@@ -150,7 +139,7 @@ fn clean_up(
                 if group.role != Role::Be {
                     group.remember(plan, |record| _ = record.leaving.insert(ordinal));
                 }
-                group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
+                group.send(plan, Change::Drop(member.node.clone()));
             }
         }
     }
@@ -172,8 +161,7 @@ fn clean_up(
             group.unmark(plan, ordinal);
         }
     }
-    unfinished
-        .map(|ordinal| Progress::Going(format!("waiting for {} to stop", group.pod_name(ordinal))))
+    unfinished.map(|ordinal| Progress::waiting_for(&group.pod_name(ordinal), "to stop"))
 }
 
 fn shrink(
@@ -199,7 +187,7 @@ fn shrink(
     if size < replicas && !plan.scales(group.id) {
         group.remember(plan, |record| record.leaving.extend(size..replicas));
         for (_, member) in leaving().filter(|(ordinal, member)| *ordinal >= size && member.by_ip) {
-            group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
+            group.send(plan, Change::Drop(member.node.clone()));
         }
         group.push(plan, Step::Scale(size));
         return Ok(Progress::Going(format!("shrinking to {size}")));
@@ -220,7 +208,7 @@ fn shrink(
             .iter()
             .map(|(_, member)| member.node.clone())
             .collect();
-        group.push(plan, Step::Sql(Change::Decommission(nodes)));
+        group.send(plan, Change::Decommission(nodes));
     } else if let Some(waiting) = waiting {
         return Ok(waiting);
     }

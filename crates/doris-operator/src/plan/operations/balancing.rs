@@ -4,7 +4,6 @@
 //! repairs the replicas that missed writes during a restart, and the next restart waits for that.
 
 use super::planner::{OperationsPlan, RunningGroup};
-use super::step::Step;
 use crate::doris::{Change, Switch};
 
 /// Says so if balancing cannot be switched off.
@@ -32,19 +31,19 @@ pub(super) fn pause(group: RunningGroup, plan: &mut OperationsPlan) {
             .extend(unset().map(|it| it.key().to_owned()))
     });
     for switch in unset() {
-        group.push(plan, Step::Sql(Change::SetSwitch(switch, true)));
+        group.send(plan, Change::SetSwitch(switch, true));
     }
 }
 
 /// Undoes [`pause`]. The record goes only after the statement, so a crash in between repeats it.
 pub(super) fn resume(group: RunningGroup, plan: &mut OperationsPlan) {
-    let switched = &group.set.operation.switched;
+    let switched = &group.record.switched;
     if switched.is_empty() || group.planner.doris.is_err() || group.state.is_written {
         return;
     }
     for switch in Switch::BALANCING {
         if switched.contains(switch.key()) {
-            group.push(plan, Step::Sql(Change::SetSwitch(switch, false)));
+            group.send(plan, Change::SetSwitch(switch, false));
         }
     }
     group.remember(plan, |record| record.switched.clear());

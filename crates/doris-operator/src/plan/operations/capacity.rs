@@ -18,7 +18,7 @@ pub(super) fn has_tablets_to_move(group: RunningGroup, doris: &DorisState) -> bo
 fn is_leaving(group: RunningGroup, member: &Member) -> bool {
     let unwanted = member.place.and_then(|(id, ordinal)| {
         let group = group.planner.group(id)?;
-        Some((group.spec().size.target(group.set.replicas)..group.set.replicas).contains(&ordinal))
+        Some((group.target()..group.set.replicas).contains(&ordinal))
     });
     member.node.decommissioning || unwanted == Some(true)
 }

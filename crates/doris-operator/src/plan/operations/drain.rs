@@ -7,7 +7,6 @@
 use super::capacity;
 use super::operation::Progress;
 use super::planner::{OperationsPlan, RunningGroup};
-use super::step::Step;
 use crate::doris::{Change, Switch};
 use crate::model::Cause;
 use crate::observe::{DorisState, Drain, Member, OperationRecord};
@@ -30,7 +29,7 @@ pub(super) fn follow(
     draining: &[(u32, &Member)],
     plan: &mut OperationsPlan,
 ) -> Option<Progress> {
-    let (record, now) = (&group.set.operation, group.planner.now);
+    let (record, now) = (group.record, group.planner.now);
     let counts = draining.iter().map(|(_, member)| member.node.tablets);
     let tablets = counts.reduce(u64::saturating_add)?;
     plan.moving = true;
@@ -50,7 +49,7 @@ pub(super) fn follow(
         match check_drop(group, doris, ordinal, member) {
             Ok(()) => {
                 group.remember(plan, |record| _ = record.leaving.insert(ordinal));
-                group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
+                group.send(plan, Change::Drop(member.node.clone()));
             }
             Err(why) => waits.push(why),
         }

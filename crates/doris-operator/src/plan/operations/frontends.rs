@@ -14,13 +14,12 @@ use super::planner::{OperationsPlan, RunningGroup, START_PATIENCE, is_majority};
 use super::step::Step;
 use crate::api::OperationStatus;
 use crate::doris::{Change, Kind};
-use crate::model::Cause;
 use crate::observe::{DorisState, Member};
 
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let replicas = group.set.replicas;
-    let wanted = group.spec().size.target(replicas);
-    let record = &group.set.operation;
+    let wanted = group.target();
+    let record = group.record;
     let is_starting = wanted < replicas && record.leaving.is_empty() && record.elections == 0;
     let hold = group.planner.hold().filter(|_| is_starting);
     if let Ok(doris) = group.planner.doris {
@@ -39,7 +38,7 @@ pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
             Some(Progress::Going("waiting for a master".to_owned()))
         }
         Err(why) if wanted < replicas => Some(Progress::gated(Gate::Membership, why.clone())),
-        Err(why) if !group.set.operation.leaving.is_empty() => {
+        Err(why) if !group.record.leaving.is_empty() => {
             // The pods that are wanted again may be the votes that FE lacks.
             if wanted > replicas {
                 group.push(plan, Step::Scale(wanted));
@@ -67,7 +66,7 @@ fn remove(
     wanted: u32,
     plan: &mut OperationsPlan,
 ) -> Result<Option<Progress>, Progress> {
-    let (replicas, marked) = (group.set.replicas, &group.set.operation.leaving);
+    let (replicas, marked) = (group.set.replicas, &group.record.leaving);
     let listed = |ordinal: u32| doris.at(group.id, ordinal).is_some();
     let dropped = marked.iter().copied().find(|&ordinal| !listed(ordinal));
     if let Some(ordinal) = dropped {
@@ -107,30 +106,24 @@ fn remove(
         group.delete_claims(plan, ordinal);
         group.unmark(plan, ordinal);
     }
-    Ok(dropped.map(|_| {
-        Progress::Going(format!(
-            "waiting for {} to stop",
-            group.pod_names(removed())
-        ))
-    }))
+    Ok(dropped.map(|_| Progress::waiting_for(&group.pod_names(removed()), "to stop")))
 }
 
 /// A follower that registered just as its pod was removed would count against the majority.
 fn check_not_joining(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
-    let joining = group.pod(ordinal).is_some_and(|pod| {
+    let pod = group.pod(ordinal);
+    let joining = pod.is_some_and(|pod| {
         !pod.is_ready()
             && pod.trouble().is_none()
             && group.planner.now - pod.created < START_PATIENCE
     });
     // One that we dropped still has its old metadata, on which it never registers again.
-    let was_dropped = group.set.operation.leaving.contains(&ordinal)
+    let was_dropped = group.record.leaving.contains(&ordinal)
         && group.is_persistent()
-        && group.pod(ordinal).is_some_and(|pod| pod.ran);
+        && pod.is_some_and(|pod| pod.ran);
     if joining && !was_dropped {
-        return Err(Progress::Going(format!(
-            "waiting for {} to finish joining",
-            group.pod_name(ordinal)
-        )));
+        let name = group.pod_name(ordinal);
+        return Err(Progress::waiting_for(&name, "to finish joining"));
     }
     Ok(())
 }
@@ -144,19 +137,15 @@ fn drop_next(
 ) -> Result<Progress, Progress> {
     let planner = group.planner;
     let is_follower = |member: &Member| member.node.kind == Kind::Follower;
-    let staying: Vec<_> = (doris.members.iter())
-        .filter(|member| {
-            is_follower(member) && member.place.is_none_or(|(_, ordinal)| ordinal < target)
-        })
+    let staying: Vec<_> = doris
+        .followers()
+        .filter(|member| member.place.is_none_or(|(_, ordinal)| ordinal < target))
         .collect();
     if staying.is_empty() {
         let message = format!(
             "with {target} FE pods no follower would remain, and the metadata would be lost"
         );
-        return Err(Progress::gated(
-            Gate::Membership,
-            Cause::new("LastFollower", message),
-        ));
+        return Err(Gate::Membership.refuse("LastFollower", message));
     }
     // Observers, then dead followers, whose going only helps the majority.
     let next = (leaving.iter().filter(|(_, member)| !member.node.master))
@@ -172,10 +161,7 @@ fn drop_next(
             "only {staying_up} of the {} followers that would remain are up",
             staying.len()
         );
-        return Err(Progress::gated(
-            Gate::Membership,
-            Cause::new("NoMajority", message),
-        ));
+        return Err(Gate::Membership.refuse("NoMajority", message));
     }
     if let Some(&master) = master {
         // The other followers keep the majority while the old master restarts, so they go after it.
@@ -187,24 +173,18 @@ fn drop_next(
     let Some(&(ordinal, member)) = next else {
         return Ok(Progress::Going("waiting for an election".to_owned()));
     };
+    let name = group.pod_name(ordinal);
     let (registered, up) = planner.followers_without(doris, member);
     if is_follower(member) && !is_majority(up, registered - 1) {
         let message = format!(
-            "without {}, only {up} of {} followers would be up",
-            group.pod_name(ordinal),
+            "without {name}, only {up} of {} followers would be up",
             registered - 1
         );
-        return Err(Progress::gated(
-            Gate::Membership,
-            Cause::new("NoMajority", message),
-        ));
+        return Err(Gate::Membership.refuse("NoMajority", message));
     }
     group.remember(plan, |record| _ = record.leaving.insert(ordinal));
-    group.push(plan, Step::Sql(Change::Drop(member.node.clone())));
-    Ok(Progress::Going(format!(
-        "dropping {}",
-        group.pod_name(ordinal)
-    )))
+    group.send(plan, Change::Drop(member.node.clone()));
+    Ok(Progress::Going(format!("dropping {name}")))
 }
 
 /// Dead, with no pod to come.

@@ -7,7 +7,6 @@ use super::operation::Progress;
 use super::planner::{OperationsPlan, RunningGroup, is_majority};
 use super::step::Step;
 use super::storage;
-use crate::doris::Kind;
 use crate::model::Cause;
 use crate::observe::{DorisState, Member};
 
@@ -42,7 +41,7 @@ pub(super) fn move_master(
         });
     }
 
-    let tries = group.set.operation.elections;
+    let tries = group.record.elections;
     let restart_helps = (REQUESTS..TRIES).contains(&tries)
         && registered >= 3
         && winner(group, doris)
@@ -60,36 +59,24 @@ pub(super) fn move_master(
             "restarting the master {name}, so that another is elected"
         )));
     }
-    group.push(
-        plan,
-        Step::HandOver {
-            successor: successor.node.name.clone(),
-        },
-    );
-    Ok(Progress::Going(format!(
+    let message = format!(
         "moving the master from {name} to {}",
         successor.name(planner.cluster)
-    )))
+    );
+    let successor = successor.node.name.clone();
+    group.push(plan, Step::HandOver { successor });
+    Ok(Progress::Going(message))
 }
 
 /// Whether the requests have failed, and a follower that is to leave would win an election. It
 /// should be dropped first, if three followers remain.
 pub(super) fn needs_fewer_rivals(group: RunningGroup, doris: &DorisState, staying: usize) -> bool {
-    let followers = doris
-        .members
-        .iter()
-        .filter(|member| member.node.kind == Kind::Follower);
-    group.set.operation.elections >= REQUESTS && staying >= 2 && followers.count() > staying + 1
+    group.record.elections >= REQUESTS && staying >= 2 && doris.followers().count() > staying + 1
 }
 
 /// Who would be elected if the master stopped now.
 fn winner<'a>(group: RunningGroup, doris: &'a DorisState) -> Option<&'a Member> {
-    let may_win = |member: &&Member| {
-        member.node.kind == Kind::Follower && !member.node.master && group.planner.is_up(member)
-    };
-    doris
-        .members
-        .iter()
-        .filter(may_win)
-        .max_by_key(|member| &member.node.address.host)
+    let may_win = |member: &&Member| !member.node.master && group.planner.is_up(member);
+    let rivals = doris.followers().filter(may_win);
+    rivals.max_by_key(|member| &member.node.address.host)
 }

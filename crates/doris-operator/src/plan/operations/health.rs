@@ -4,7 +4,6 @@ use super::gate::Gate;
 use super::operation::Progress;
 use super::planner::{RunningGroup, START_PATIENCE, is_majority};
 use crate::doris::Kind;
-use crate::model::Cause;
 use crate::observe::{DorisState, LivePod, Member};
 
 /// Seconds by which `Alive` no longer speaks of a pod's predecessor.
@@ -12,27 +11,17 @@ const HEARTBEAT_LAG: i64 = 60;
 
 /// Passes once the pod that was replaced last is ready, and Doris has heard from its new process.
 pub(super) fn check_last_is_back(group: RunningGroup) -> Result<(), Progress> {
-    let Some(last) = group
-        .set
-        .operation
-        .rollout
-        .as_ref()
-        .filter(|last| last.ordinal < group.set.replicas)
-    else {
+    let rollout = group.record.rollout.as_ref();
+    let Some(last) = rollout.filter(|last| last.ordinal < group.set.replicas) else {
         return Ok(());
     };
     let pod = group.pod(last.ordinal);
     if pod.is_some_and(|pod| pod.uid == last.uid && !pod.terminating)
-        || group.set.operation.leaving.contains(&last.ordinal)
+        || group.record.leaving.contains(&last.ordinal)
     {
         return Ok(());
     }
-    let going = |what: &str| {
-        Progress::Going(format!(
-            "waiting for {} {what}",
-            group.pod_name(last.ordinal)
-        ))
-    };
+    let going = |what| Progress::waiting_for(&group.pod_name(last.ordinal), what);
     if group.planner.open == Some(Gate::Health) {
         let starting = pod
             .is_none_or(|pod| pod.terminating || (!pod.is_ready() && stuck(group, pod).is_none()));
@@ -90,10 +79,10 @@ pub(super) fn check_up(group: RunningGroup, ordinal: u32) -> Result<(), Progress
     Err(match pod.and_then(|pod| stuck(group, pod)) {
         Some(cause) => {
             let message = format!("the rollout has stopped, as {name} is not up: {cause}");
-            Progress::gated(Gate::Health, Cause::new("PodNotUp", message))
+            Gate::Health.refuse("PodNotUp", message)
         }
-        None if ready => Progress::Going(format!("waiting for {name} to be alive in Doris")),
-        None => Progress::Going(format!("waiting for {name} to start")),
+        None if ready => Progress::waiting_for(&name, "to be alive in Doris"),
+        None => Progress::waiting_for(&name, "to start"),
     })
 }
 
@@ -108,10 +97,7 @@ fn check_other_holders(group: RunningGroup, doris: &DorisState) -> Result<(), Pr
                  Start it, or drop it from Doris",
                 member.node.address
             );
-            return Err(Progress::gated(
-                Gate::Health,
-                Cause::new("OtherBackendDown", message),
-            ));
+            return Err(Gate::Health.refuse("OtherBackendDown", message));
         };
         if let Some(other) = planner
             .group(id)
@@ -142,7 +128,7 @@ fn check_reports(group: RunningGroup, doris: &DorisState, next: &LivePod) -> Res
                 other.pod_name(pod.ordinal)
             );
             return Err(match planner.now - pod.created > START_PATIENCE {
-                true => Progress::gated(Gate::Health, Cause::new("TabletsUnhealthy", message)),
+                true => Gate::Health.refuse("TabletsUnhealthy", message),
                 false => Progress::Going(message),
             });
         }
@@ -164,10 +150,7 @@ pub(super) fn check_tablets(
     let now = match &doris.answers.health {
         Some(Ok(health)) => health.unhealthy,
         Some(Err(cause)) => {
-            return Err(Progress::gated(
-                Gate::Health,
-                Cause::new("HealthUnknown", cause),
-            ));
+            return Err(Gate::Health.refuse("HealthUnknown", cause));
         }
         None => {
             return Err(Progress::Going(
@@ -175,36 +158,25 @@ pub(super) fn check_tablets(
             ));
         }
     };
-    let recorded = group
-        .set
-        .operation
-        .rollout
-        .as_ref()
-        .and_then(|rollout| rollout.unhealthy);
+    let rollout = group.record.rollout.as_ref();
+    let recorded = rollout.and_then(|rollout| rollout.unhealthy);
     // With no volume, a restart discards replicas, so every tablet needs its others.
     let before = if group.is_persistent() {
         recorded.unwrap_or(now)
     } else {
         0
     };
-    let holds = doris
-        .of(group.id)
-        .any(|(_, member)| member.node.tablets > 0);
+    let holds = group.members().any(|(_, member)| member.node.tablets > 0);
     if holds && now > before {
         let message = format!(
             "waiting for tablets to recover: {now} are unhealthy, and at most {before} may be"
         );
-        let last = group
-            .set
-            .operation
-            .rollout
-            .as_ref()
-            .and_then(|last| group.pod(last.ordinal));
+        let last = rollout.and_then(|last| group.pod(last.ordinal));
         return Err(
             if last.is_some_and(|pod| planner.now - pod.created <= START_PATIENCE) {
                 Progress::Going(message)
             } else {
-                Progress::gated(Gate::Health, Cause::new("TabletsUnhealthy", message))
+                Gate::Health.refuse("TabletsUnhealthy", message)
             },
         );
     }
@@ -225,8 +197,5 @@ pub(super) fn check_majority(
         "while {} restarts, only {up} of {registered} followers would be up",
         member.name(group.planner.cluster)
     );
-    Err(Progress::gated(
-        Gate::Health,
-        Cause::new("NoMajority", message),
-    ))
+    Err(Gate::Health.refuse("NoMajority", message))
 }

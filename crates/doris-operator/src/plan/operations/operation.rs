@@ -20,10 +20,22 @@ pub enum Progress {
 }
 
 impl Progress {
+    /// As in "waiting for db-be-1 to stop".
+    pub fn waiting_for(subject: &str, what: &str) -> Self {
+        Self::Going(format!("waiting for {subject} {what}"))
+    }
+
     /// Blocked, at a gate that the user may open.
     pub fn gated(gate: Gate, cause: Cause) -> Self {
         let message = format!("{} (safety gate: {})", cause.message, gate.as_str());
         Self::Blocked(Cause { message, ..cause })
+    }
+}
+
+impl Gate {
+    /// Blocks an operation at this gate.
+    pub(super) fn refuse(self, reason: &'static str, message: impl Into<String>) -> Progress {
+        Progress::gated(self, Cause::new(reason, message))
     }
 }
 

@@ -7,7 +7,7 @@ use super::gate::Gate;
 use super::operation::{Operation, Progress};
 use super::step::Step;
 use crate::api::OperationStatus;
-use crate::doris::Kind;
+use crate::doris::{Change, Kind};
 use crate::model::{Cause, Cluster, Group, GroupId, Problems, Role};
 use crate::observe::{DorisState, GroupObjects, LivePod, LiveSet, Member, OperationRecord};
 use crate::plan::state::GroupState;
@@ -76,12 +76,14 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn group(self, id: GroupId) -> Option<RunningGroup<'a>> {
         let state = self.groups.get(id)?;
+        let set = state.set()?;
         Some(RunningGroup {
             planner: self,
             id,
             role: state.group.role,
             state,
-            set: state.set()?,
+            set,
+            record: &set.operation,
         })
     }
 
@@ -112,15 +114,10 @@ impl<'a> Planner<'a> {
 
     /// Whether the master can save a change. It hears of a stopped follower later than Kubernetes does.
     pub fn has_majority(self) -> bool {
-        let members = self.doris.iter().flat_map(|doris| &doris.members);
-        let has_vote = |member: &&Member| {
-            member.node.kind == Kind::Follower && (member.node.alive || !member.node.never_joined)
-        };
-        let voters: Vec<_> = members.filter(has_vote).collect();
-        is_majority(
-            voters.iter().filter(|it| self.is_up(it)).count(),
-            voters.len(),
-        )
+        let followers = self.doris.into_iter().flat_map(DorisState::followers);
+        let voters: Vec<_> = followers.filter(|it| it.node.has_vote()).collect();
+        let up = voters.iter().filter(|it| self.is_up(it));
+        is_majority(up.count(), voters.len())
     }
 
     /// Why an operation that has not begun must wait.
@@ -131,14 +128,9 @@ impl<'a> Planner<'a> {
 
     /// How many followers are registered, and how many of them but `member` are up.
     pub fn followers_without(self, doris: &DorisState, member: &Member) -> (usize, usize) {
-        let followers = || {
-            doris
-                .members
-                .iter()
-                .filter(|other| other.node.kind == Kind::Follower)
-        };
-        let up = followers().filter(|other| !std::ptr::eq(*other, member) && self.is_up(other));
-        (followers().count(), up.count())
+        let is_up = |other: &&Member| !std::ptr::eq(*other, member) && self.is_up(other);
+        let up = doris.followers().filter(is_up);
+        (doris.followers().count(), up.count())
     }
 }
 
@@ -163,11 +155,18 @@ pub(super) struct RunningGroup<'a> {
     pub role: Role,
     pub state: &'a GroupState<'a>,
     pub set: &'a LiveSet,
+    /// As it is stored, before the steps of this pass.
+    pub record: &'a OperationRecord,
 }
 
 impl<'a> RunningGroup<'a> {
     pub fn spec(self) -> &'a Group {
         self.state.group
+    }
+
+    /// The number of pods to reach.
+    pub fn target(self) -> u32 {
+        self.spec().size.target(self.set.replicas)
     }
 
     /// Whether it is neither scaled nor restarted in this pass.
@@ -183,8 +182,24 @@ impl<'a> RunningGroup<'a> {
         self.state.live.pods.iter().map(Arc::as_ref)
     }
 
+    pub fn outdated(self) -> impl Iterator<Item = &'a LivePod> {
+        self.state.live.outdated()
+    }
+
     pub fn member(self, ordinal: u32) -> Option<&'a Member> {
         self.planner.doris.ok()?.at(self.id, ordinal)
+    }
+
+    /// With their ordinals. There are none while Doris cannot be asked.
+    pub fn members(self) -> impl Iterator<Item = (u32, &'a Member)> {
+        (self.planner.doris.into_iter()).flat_map(move |doris| doris.of(self.id))
+    }
+
+    /// The tablets on the members that `counts` accepts, if it accepts any.
+    pub fn tablets(self, counts: impl Fn(u32, &Member) -> bool) -> Option<i64> {
+        let counted = self.members().filter(|&(ordinal, it)| counts(ordinal, it));
+        let tablets = counted.map(|(_, member)| member.node.tablets);
+        tablets.reduce(u64::saturating_add)?.try_into().ok()
     }
 
     pub fn is_persistent(self) -> bool {
@@ -216,13 +231,17 @@ impl<'a> RunningGroup<'a> {
         plan.steps.push((self.id, step));
     }
 
+    pub fn send(self, plan: &mut OperationsPlan, change: Change) {
+        self.push(plan, Step::Sql(change));
+    }
+
     /// Edits the record as the earlier steps will have left it. No change makes no step.
     pub fn remember(self, plan: &mut OperationsPlan, edit: impl FnOnce(&mut OperationRecord)) {
         let planned = plan.steps.iter().rev().find_map(|(id, step)| match step {
             Step::Remember(record) if *id == self.id => Some(record),
             _ => None,
         });
-        let before = planned.unwrap_or(&self.set.operation);
+        let before = planned.unwrap_or(self.record);
         let mut record = before.clone();
         edit(&mut record);
         if record != *before {
@@ -241,7 +260,7 @@ impl<'a> RunningGroup<'a> {
     /// Restarts a pod that Doris has dropped, because a backend registers only when it starts.
     /// The pod is noted first: its successor may run before Doris lists it, and is left alone.
     pub fn rejoin(self, plan: &mut OperationsPlan, pod: &LivePod) {
-        let noted = self.set.operation.rejoining.get(&pod.ordinal);
+        let noted = self.record.rejoining.get(&pod.ordinal);
         if noted.is_none_or(|uid| *uid == pod.uid) {
             self.remember(plan, |record| {
                 record.rejoining.insert(pod.ordinal, pod.uid.clone());
@@ -256,13 +275,8 @@ impl<'a> RunningGroup<'a> {
     }
 
     pub fn restart(self, plan: &mut OperationsPlan, pod: &LivePod) {
-        self.push(
-            plan,
-            Step::Restart {
-                ordinal: pod.ordinal,
-                uid: pod.uid.clone(),
-            },
-        );
+        let (ordinal, uid) = (pod.ordinal, pod.uid.clone());
+        self.push(plan, Step::Restart { ordinal, uid });
     }
 
     /// Only those that the pod mounted: a user's copy of a claim may have the same labels.
@@ -287,7 +301,7 @@ impl<'a> RunningGroup<'a> {
                 pod.terminating || self.planner.now - pod.created < ELECTION_PATIENCE
             })
         };
-        let record = &self.set.operation;
+        let record = self.record;
         let is_recent = |time: i64| self.planner.now.saturating_sub(time) < ELECTION_PATIENCE;
         let restarted = (record.elections > 0 || record.rollout.is_some())
             && (0..self.set.replicas).any(is_new);
@@ -308,7 +322,7 @@ impl<'a> RunningGroup<'a> {
     pub fn check_unlisted(self, doris: &DorisState, ordinal: u32) -> Result<(), Progress> {
         let ready = self.pod(ordinal).is_some_and(|pod| pod.is_ready());
         // A marked pod was matched once, so whoever is still alive is someone else.
-        let marked = self.set.operation.leaving.contains(&ordinal);
+        let marked = self.record.leaving.contains(&ordinal);
         let name = self.pod_name(ordinal);
         let stores = matches!(self.role, Role::Be | Role::Cn);
         if stores && ready && !marked && doris.of(self.id).next().is_none() {
@@ -317,10 +331,7 @@ impl<'a> RunningGroup<'a> {
                  through feAddress, so their tablets cannot be moved",
                 self.spec().set_name
             );
-            return Err(Progress::gated(
-                Gate::Membership,
-                Cause::new("UnknownMember", message),
-            ));
+            return Err(Gate::Membership.refuse("UnknownMember", message));
         }
         let stray = doris.members.iter().find(|member| {
             let could_be = match member.node.kind {
@@ -334,12 +345,13 @@ impl<'a> RunningGroup<'a> {
             };
             could_be && member.place.is_none() && may_be_its_address
         });
-        stray.map_or(Ok(()), |stray| {
-            let message = format!(
-                "Doris lists {}, which matches no pod, so it cannot be told whether {name} is a member",
-                stray.node.address,
-            );
-            Err(Progress::gated(Gate::Membership, Cause::new("UnknownMember", message)))
-        })
+        let Some(stray) = stray else {
+            return Ok(());
+        };
+        let message = format!(
+            "Doris lists {}, which matches no pod, so it cannot be told whether {name} is a member",
+            stray.node.address,
+        );
+        Err(Gate::Membership.refuse("UnknownMember", message))
     }
 }

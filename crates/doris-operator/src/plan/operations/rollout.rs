@@ -56,11 +56,7 @@ fn next<'a>(
     // A pod that is down has nothing left to interrupt, and the new template may be its cure.
     for &group in groups {
         if is_editable(group, plan)
-            && let Some(pod) = group
-                .state
-                .live
-                .outdated()
-                .find(|pod| is_down_for_good(group, pod))
+            && let Some(pod) = group.outdated().find(|pod| is_down_for_good(group, pod))
         {
             return Some((group, replace(group, pod, None, plan)));
         }
@@ -84,10 +80,7 @@ fn next<'a>(
     let unseen = groups.iter().any(|other| other.set.revision.is_none());
     let progress = if group.is_frozen() || version::is_pending(group.state) || unseen {
         Progress::Going("waiting for the new template".to_owned())
-    } else if let Some(hold) = planner
-        .hold()
-        .filter(|_| group.set.operation.rollout.is_none())
-    {
+    } else if let Some(hold) = planner.hold().filter(|_| group.record.rollout.is_none()) {
         hold
     } else if plan.moving || !is_editable(group, plan) {
         Progress::Going("waiting for the scaling to end".to_owned())
@@ -114,7 +107,7 @@ fn pauses_balancing(group: RunningGroup) -> bool {
 }
 
 fn is_made_by_rollout(group: RunningGroup, pod: &LivePod) -> bool {
-    (group.set.operation.rollout.as_ref())
+    (group.record.rollout.as_ref())
         .is_some_and(|rollout| rollout.ordinal == pod.ordinal && rollout.uid != pod.uid)
 }
 
@@ -141,12 +134,11 @@ fn is_down_for_good(group: RunningGroup, pod: &LivePod) -> bool {
     }
     let made_by_rollout = is_made_by_rollout(group, pod);
     let down = match group.planner.doris {
-        _ if !group.role.is_member() => pod.trouble().is_some() || made_by_rollout || !pod.ran,
-        Ok(_) => group
+        Ok(_) if group.role.is_member() => group
             .member(pod.ordinal)
             .is_none_or(|member| !member.node.alive),
-        // With no master no FE is ready, though each may be sound.
-        Err(_) => pod.trouble().is_some() || made_by_rollout || !pod.ran,
+        // Doris cannot tell. With no master no FE is ready, though each may be sound.
+        _ => pod.trouble().is_some() || made_by_rollout || !pod.ran,
     };
     let keeps_data = !pod.ran
         || made_by_rollout
@@ -158,8 +150,6 @@ fn is_down_for_good(group: RunningGroup, pod: &LivePod) -> bool {
 fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, Progress> {
     let planner = group.planner;
     let next = group
-        .state
-        .live
         .outdated()
         .filter(|pod| !pod.terminating)
         .max_by_key(|pod| {
@@ -187,11 +177,8 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
         {
             check_up(group, ordinal)?;
         }
-        match (
-            group.role,
-            doris,
-            next.and_then(|pod| group.member(pod.ordinal)),
-        ) {
+        let member = next.and_then(|pod| group.member(pod.ordinal));
+        match (group.role, doris, member) {
             (Role::Be | Role::Cn, Some(doris), _) => {
                 unhealthy = Some(check_tablets(group, doris, next)?)
             }
@@ -221,7 +208,7 @@ fn replace(
     unhealthy: Option<u64>,
     plan: &mut OperationsPlan,
 ) -> Progress {
-    let earlier = group.set.operation.rollout.as_ref();
+    let earlier = group.record.rollout.as_ref();
     let from = version::oldest_tag(group.state).unwrap_or_default();
     let newest = version::newest_tag(group.state).filter(|tag| *tag != from);
     let rollout = Rollout {
@@ -239,8 +226,5 @@ fn replace(
         (record.rollout, record.wants_turn) = (Some(rollout), false)
     });
     group.restart(plan, pod);
-    Progress::Going(format!(
-        "waiting for {} to start",
-        group.pod_name(pod.ordinal)
-    ))
+    Progress::waiting_for(&group.pod_name(pod.ordinal), "to start")
 }

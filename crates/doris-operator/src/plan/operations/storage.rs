@@ -4,7 +4,7 @@ use super::gate::Gate;
 use super::operation::Progress;
 use super::planner::RunningGroup;
 use crate::doris::Kind;
-use crate::model::{Cause, Role};
+use crate::model::Role;
 use crate::observe::{DorisState, Member};
 
 /// Passes if the pod at `ordinal` can be replaced without a loss that Doris cannot repair.
@@ -13,13 +13,12 @@ pub(super) fn check(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
         return Ok(());
     }
     let name = group.pod_name(ordinal);
-    let refuse = |reason, message| Err(Progress::gated(Gate::Storage, Cause::new(reason, message)));
     if is_known_by_address(group, ordinal) {
         let message = format!(
             "Doris knows {name} by its IP address. A new pod gets another address, and would not \
              rejoin. Move the cluster to FQDN mode first"
         );
-        return refuse("KnownByAddress", message);
+        return Err(Gate::Storage.refuse("KnownByAddress", message));
     }
     if group.is_persistent() {
         return Ok(());
@@ -40,7 +39,7 @@ pub(super) fn check(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
         let message = format!(
             "{name} has no persistent volume for its data, so restarting it would lose {lost}"
         );
-        refuse("NoPersistentVolume", message)
+        Err(Gate::Storage.refuse("NoPersistentVolume", message))
     })
 }
 
@@ -50,7 +49,7 @@ pub(super) fn is_known_by_address(group: RunningGroup, ordinal: u32) -> bool {
     match group.planner.doris {
         Ok(_) => (group.member(ordinal))
             .is_some_and(|it| it.by_ip && (group.role == Role::Fe || it.node.tablets > 0)),
-        Err(_) => group.set.operation.by_address,
+        Err(_) => group.record.by_address,
     }
 }
 

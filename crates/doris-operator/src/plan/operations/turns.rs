@@ -24,7 +24,7 @@ pub(super) fn check(
     let begun = group
         .planner
         .running()
-        .filter(|own| own.set.operation.rollout.is_some());
+        .filter(|own| own.record.rollout.is_some());
     let begun = begun.map(key).min();
     let goes_first = |other: &&Neighbour| match &begun {
         Some(own) => other.has_begun && other.set < *own,
@@ -55,8 +55,8 @@ pub(super) fn ask(group: RunningGroup, plan: &mut OperationsPlan) -> Result<(), 
     let has_begun = group
         .planner
         .running()
-        .any(|own| own.set.operation.rollout.is_some());
-    if neighbours.is_none_or(Vec::is_empty) || has_begun || group.set.operation.wants_turn {
+        .any(|own| own.record.rollout.is_some());
+    if neighbours.is_none_or(Vec::is_empty) || has_begun || group.record.wants_turn {
         return Ok(());
     }
     plan.wants_turn = Some(group.id);
@@ -68,10 +68,7 @@ pub(super) fn ask(group: RunningGroup, plan: &mut OperationsPlan) -> Result<(), 
 
 /// Withdraws the request of a group that has given way, or that is not going to restart a pod.
 pub(super) fn release(group: RunningGroup, plan: &mut OperationsPlan) {
-    if group.set.operation.wants_turn
-        && plan.wants_turn != Some(group.id)
-        && !group.state.is_written
-    {
+    if group.record.wants_turn && plan.wants_turn != Some(group.id) && !group.state.is_written {
         group.remember(plan, |record| record.wants_turn = false);
     }
 }

@@ -73,28 +73,19 @@ pub(super) fn oldest_tag<'a>(state: &'a GroupState) -> Option<&'a str> {
     if state.live.pods.is_empty() {
         return Some(tag(&set.image));
     }
-    let tags = state
-        .live
-        .pods
-        .iter()
-        .filter(|pod| pod.ran)
-        .map(|pod| pod.tag.as_str());
-    tags.min_by_key(|tag| Version::in_tag(tag))
+    tags_that_ran(state).min_by_key(|tag| Version::in_tag(tag))
+}
+
+fn tags_that_ran<'a>(state: &'a GroupState) -> impl Iterator<Item = &'a str> {
+    let ran = state.live.pods.iter().filter(|pod| pod.ran);
+    ran.map(|pod| pod.tag.as_str())
 }
 
 /// The newest tag that a pod of the group has run. It may have written data in a newer format.
 pub(super) fn newest_tag<'a>(state: &'a GroupState) -> Option<&'a str> {
-    let ran = state.live.pods.iter().filter(|pod| pod.ran);
-    let recorded = state
-        .set()?
-        .operation
-        .rollout
-        .iter()
-        .map(|it| it.reached.as_str());
-    let tags = ran
-        .map(|pod| pod.tag.as_str())
-        .chain(recorded)
-        .chain(oldest_tag(state));
+    let rollout = state.set()?.operation.rollout.as_ref();
+    let reached = rollout.map(|it| it.reached.as_str());
+    let tags = tags_that_ran(state).chain(reached).chain(oldest_tag(state));
     tags.max_by_key(|tag| Version::in_tag(tag))
 }
 

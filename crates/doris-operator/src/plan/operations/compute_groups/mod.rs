@@ -29,7 +29,7 @@ use crate::observe::{DorisState, Member};
 
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let replicas = group.set.replicas;
-    let target = group.spec().size.target(replicas);
+    let target = group.target();
     if target > replicas {
         group.push(plan, Step::Scale(target));
     }
@@ -53,7 +53,10 @@ pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     };
     if let Some(progress) = leaving.or(unfinished) {
         let mut operation = group.operation(OperationStatus::SCALE_IN, progress);
-        operation.tablets_left = tablets_left(group);
+        operation.tablets_left = group.tablets(|ordinal, row| {
+            let stage = stage(group, ordinal, row);
+            matches!(stage, Some(Stage::DecommissionDue | Stage::Draining))
+        });
         plan.operations.push(operation);
     }
 }
@@ -80,21 +83,22 @@ fn shrink(
     plan: &mut OperationsPlan,
 ) -> Result<Progress, Progress> {
     let leaving = target..group.set.replicas;
-    let doris = group.planner.doris;
-    let listed = doris.into_iter().flat_map(|doris| doris.of(group.id));
-    let rows: Vec<_> = listed
+    let rows: Vec<_> = group
+        .members()
         .filter(|(ordinal, _)| leaving.contains(ordinal))
         .collect();
     let forced = group.planner.open == Some(Gate::Membership);
     // With no backend left, there is none to hand the tablets to.
     if group.spec().decommission_first && target > 0 && !forced {
-        let doris = doris.map_err(|why| Progress::gated(Gate::Membership, why.clone()))?;
+        if let Err(why) = group.planner.doris {
+            return Err(Progress::gated(Gate::Membership, why.clone()));
+        }
         let mut busy = rows.clone();
         busy.retain(|&(ordinal, row)| {
             !row.is_drained() && stage(group, ordinal, row) < Some(Stage::DropDue)
         });
         if !busy.is_empty() {
-            check_handover(group, doris, target, &busy)?;
+            check_handover(group, target, &busy)?;
             busy.iter()
                 .for_each(|&(ordinal, row)| drain(group, ordinal, row, plan));
             let ordinals: BTreeSet<_> = busy.iter().map(|(ordinal, _)| *ordinal).collect();
@@ -132,7 +136,6 @@ fn shrink(
 /// A decommission ends only if its backend runs, and so does one that stays in the group.
 fn check_handover(
     group: RunningGroup,
-    doris: &DorisState,
     target: u32,
     busy: &[(u32, &Member)],
 ) -> Result<(), Progress> {
@@ -148,7 +151,7 @@ fn check_handover(
             "{} is down, so it cannot be decommissioned",
             group.pod_name(ordinal)
         ),
-        None if !doris.of(group.id).any(takes) => {
+        None if !group.members().any(takes) => {
             format!(
                 "no backend that stays in {} is alive to take the tablets",
                 group.spec().set_name
@@ -156,10 +159,7 @@ fn check_handover(
         }
         None => return Ok(()),
     };
-    Err(Progress::gated(
-        Gate::Membership,
-        Cause::new("PodNotUp", message),
-    ))
+    Err(Gate::Membership.refuse("PodNotUp", message))
 }
 
 /// Starts the decommission of `row`, unless that is done.
@@ -167,10 +167,7 @@ fn drain(group: RunningGroup, ordinal: u32, row: &Member, plan: &mut OperationsP
     plan.moving = true;
     if stage(group, ordinal, row) != Some(Stage::Draining) && !row.node.decommissioning {
         note(group, ordinal, row, Stage::DecommissionDue, plan);
-        group.push(
-            plan,
-            Step::Sql(Change::Decommission(vec![row.node.clone()])),
-        );
+        group.send(plan, Change::Decommission(vec![row.node.clone()]));
     }
     note(group, ordinal, row, Stage::Draining, plan);
 }
@@ -184,12 +181,7 @@ fn take_back(
 ) -> Option<Progress> {
     let mut waiting = Vec::new();
     for &ordinal in unfinished(group).range(..target) {
-        let stage = group
-            .set
-            .operation
-            .departures
-            .get(&ordinal)
-            .map(|it| it.stage);
+        let stage = group.record.departures.get(&ordinal).map(|it| it.stage);
         let started = group.pod(ordinal).filter(|pod| pod.ran && !pod.terminating);
         match (stage, recorded_row(group, doris, ordinal)) {
             (None | Some(Stage::Stopping), _) => group.unmark(plan, ordinal),
@@ -235,7 +227,7 @@ fn clean_up(
         let row = recorded_row(group, doris, ordinal).or(doris.at(group.id, ordinal));
         match (row, group.pod(ordinal)) {
             (None, None) => {
-                if group.spec().delete_claims && group.set.operation.leaving.contains(&ordinal) {
+                if group.spec().delete_claims && group.record.leaving.contains(&ordinal) {
                     group.delete_claims(plan, ordinal);
                 }
                 group.unmark(plan, ordinal);
@@ -273,24 +265,8 @@ fn wait_for_doris(group: RunningGroup, why: &Cause, plan: &mut OperationsPlan) -
     ))
 }
 
-fn tablets_left(group: RunningGroup) -> Option<i64> {
-    let draining = group
-        .planner
-        .doris
-        .ok()?
-        .of(group.id)
-        .filter(|&(ordinal, row)| {
-            matches!(
-                stage(group, ordinal, row),
-                Some(Stage::DecommissionDue | Stage::Draining)
-            )
-        });
-    let tablets = draining.map(|(_, row)| row.node.tablets);
-    tablets.reduce(u64::saturating_add)?.try_into().ok()
-}
-
 fn unfinished(group: RunningGroup) -> BTreeSet<u32> {
-    let record = &group.set.operation;
+    let record = group.record;
     (record.leaving.iter().chain(record.departures.keys()))
         .copied()
         .collect()
@@ -302,7 +278,7 @@ fn recorded_row<'a>(
     doris: &'a DorisState,
     ordinal: u32,
 ) -> Option<&'a Member> {
-    let backend = &group.set.operation.departures.get(&ordinal)?.backend;
+    let backend = &group.record.departures.get(&ordinal)?.backend;
     let mut backends = doris
         .members
         .iter()
@@ -312,7 +288,7 @@ fn recorded_row<'a>(
 
 /// How far `row` has come. A pod that has registered again has a new row, which has not begun.
 fn stage(group: RunningGroup, ordinal: u32, row: &Member) -> Option<Stage> {
-    let departure = group.set.operation.departures.get(&ordinal)?;
+    let departure = group.record.departures.get(&ordinal)?;
     (departure.backend == row.node.id).then_some(departure.stage)
 }
 
@@ -332,7 +308,7 @@ fn note(group: RunningGroup, ordinal: u32, row: &Member, stage: Stage, plan: &mu
 fn drop_row(group: RunningGroup, ordinal: u32, row: &Member, plan: &mut OperationsPlan) {
     if stage(group, ordinal, row) != Some(Stage::Dropped) {
         note(group, ordinal, row, Stage::DropDue, plan);
-        group.push(plan, Step::Sql(Change::Drop(row.node.clone())));
+        group.send(plan, Change::Drop(row.node.clone()));
         note(group, ordinal, row, Stage::Dropped, plan);
     }
 }
