@@ -1,12 +1,13 @@
 //! The writes of backups, restores and schedules: to Doris, to the bucket and to Kubernetes.
 
-use common::process::{Fence, Process};
+use common::process::Process;
 use common::retry::Failure;
 use common::status;
 use kube::ResourceExt;
 use kube::api::{Api, Patch, PatchParams, PostParams};
 use serde_json::json;
 
+use super::lead;
 use crate::api::backups::{DorisBackup, JobPhase, JobStatus};
 use crate::bucket::Bucket;
 use crate::doris::backups::replace_repository;
@@ -38,13 +39,6 @@ pub async fn send(
         }
         _ => Ok(()),
     }
-}
-
-/// Refuses a write that does not go through the API server, unless this replica leads.
-pub fn lead(fence: &Fence) -> Result<(), Failure> {
-    fence
-        .check()
-        .map_err(|error| Failure::retry("NotLeading", error.to_string()))
 }
 
 /// Stores the job's status, which was `old` when it was read.

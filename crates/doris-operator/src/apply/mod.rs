@@ -8,11 +8,12 @@ pub mod pod_monitor;
 mod redact;
 mod status;
 
-use common::process::Process;
+use common::process::{Fence, Process};
 use common::retry::Failure;
 
 pub use self::status::StatusWriter;
 use crate::doris::Fe;
+use crate::model::Cluster;
 use crate::observe::Caches;
 use crate::plan::Plan;
 
@@ -20,6 +21,7 @@ pub struct Writer<'a> {
     pub process: &'a Process,
     /// They are told of each write, so that the next pass sees it.
     pub caches: &'a Caches,
+    pub namespace: &'a str,
     /// Kept out of what the API server says.
     pub password: &'a str,
 }
@@ -41,4 +43,16 @@ impl Writer<'_> {
         }
         written.and(operated)
     }
+
+    fn record_event(&self, cluster: &Cluster, reason: &str, note: &str) {
+        let events = self.process.events.about(&cluster.resource, &cluster.meta);
+        events.normal(reason, note);
+    }
+}
+
+/// Refuses a write that does not go through the API server, unless this replica leads.
+pub fn lead(fence: &Fence) -> Result<(), Failure> {
+    fence
+        .check()
+        .map_err(|error| Failure::retry("NotLeading", error.to_string()))
 }

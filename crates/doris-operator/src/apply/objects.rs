@@ -36,17 +36,14 @@ impl Writer<'_> {
             if halted.contains(&id) {
                 continue;
             }
-            let failure = match self.write(cluster.namespace(), &write).await {
+            let failure = match self.write(&write).await {
                 Ok(set) => {
                     if write.kind == ObjectKind::StatefulSet {
                         state.live.set = set;
                     }
                     if let Some(reason) = write.event {
                         let note = format!("{:?} {}: {}", write.kind, write.name, write.summary);
-                        self.process
-                            .events
-                            .about(&cluster.resource, &cluster.meta)
-                            .normal(reason, &note);
+                        self.record_event(cluster, reason, &note);
                     }
                     continue;
                 }
@@ -80,37 +77,25 @@ impl Writer<'_> {
     }
 
     /// Gives the StatefulSet as it is stored, if that is what was written.
-    pub async fn write(
-        &self,
-        namespace: &str,
-        write: &Write,
-    ) -> Result<Option<Arc<LiveSet>>, Failure> {
+    pub async fn write(&self, write: &Write) -> Result<Option<Arc<LiveSet>>, Failure> {
         let caches = self.caches;
         match write.kind {
-            ObjectKind::Service => {
-                _ = self
-                    .send(namespace, write, &caches.services, LiveService::of)
-                    .await?
-            }
+            ObjectKind::Service => _ = self.send(write, &caches.services, LiveService::of).await?,
             ObjectKind::PersistentVolumeClaim => {
-                _ = self
-                    .send(namespace, write, &caches.claims, LiveClaim::of)
-                    .await?
+                _ = self.send(write, &caches.claims, LiveClaim::of).await?
             }
             ObjectKind::HorizontalPodAutoscaler => {
                 _ = self
-                    .send(namespace, write, &caches.autoscalers, LiveAutoscaler::of)
+                    .send(write, &caches.autoscalers, LiveAutoscaler::of)
                     .await?
             }
             ObjectKind::PodDisruptionBudget => {
-                _ = self
-                    .send(namespace, write, &caches.budgets, LiveBudget::of)
-                    .await?
+                _ = self.send(write, &caches.budgets, LiveBudget::of).await?
             }
             ObjectKind::StatefulSet => {
-                let stored = self.write_set(namespace, write).await?;
+                let stored = self.write_set(write).await?;
                 return match stored.as_deref().and_then(accept_stored) {
-                    Some(sequel) => self.write_set(namespace, &sequel).await,
+                    Some(sequel) => self.write_set(&sequel).await,
                     None => Ok(stored),
                 };
             }
@@ -118,31 +103,23 @@ impl Writer<'_> {
         Ok(None)
     }
 
-    pub(super) async fn write_set(
-        &self,
-        namespace: &str,
-        write: &Write,
-    ) -> Result<Option<Arc<LiveSet>>, Failure> {
-        (self.send(namespace, write, &self.caches.sets, |wire| {
-            LiveSet::of(wire, None)
-        }))
-        .await
+    pub(super) async fn write_set(&self, write: &Write) -> Result<Option<Arc<LiveSet>>, Failure> {
+        let summarize = |wire| LiveSet::of(wire, None);
+        self.send(write, &self.caches.sets, summarize).await
     }
 
     async fn send<K, V: Summary>(
         &self,
-        namespace: &str,
         write: &Write,
         cache: &Fresh<V>,
         summarize: fn(K) -> Option<V>,
     ) -> Result<Option<Arc<V>>, Failure>
     where
-        K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
-            + Clone
-            + DeserializeOwned
-            + Debug,
+        K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
+        K: Clone + DeserializeOwned + Debug,
     {
         let (client, Write { kind, name, .. }) = (&self.process.client, write);
+        let namespace = self.namespace;
         let api = Api::<K>::namespaced(client.clone(), namespace);
         let (doing, reply) = match &write.action {
             Action::Create(object) => {
@@ -155,23 +132,20 @@ impl Writer<'_> {
                 };
                 ("creating", send.await.map(Some))
             }
-            Action::Patch(patch) => (
-                "updating",
-                api.patch(name, &PatchParams::default(), &Patch::Merge(patch))
-                    .await
-                    .map(Some),
-            ),
+            Action::Patch(patch) => {
+                let (options, patch) = (PatchParams::default(), Patch::Merge(patch));
+                (
+                    "updating",
+                    api.patch(name, &options, &patch).await.map(Some),
+                )
+            }
             Action::Delete { uid, version } => {
                 let only = Preconditions {
                     uid: Some(uid.clone()),
                     resource_version: Some(version.clone()),
                 };
-                (
-                    "deleting",
-                    api.delete(name, &DeleteParams::background().preconditions(only))
-                        .await
-                        .map(|_| None),
-                )
+                let options = DeleteParams::background().preconditions(only);
+                ("deleting", api.delete(name, &options).await.map(|_| None))
             }
         };
         let stored = match reply {
@@ -185,10 +159,7 @@ impl Writer<'_> {
                 ));
             }
             reply => reply.map_err(|error| {
-                redact(
-                    Failure::api(format!("{doing} {kind:?} {name}"), &error),
-                    self.password,
-                )
+                redact(format!("{doing} {kind:?} {name}"), &error, self.password)
             })?,
         };
         tracing::info!(namespace, "{kind:?} {name}: {}", write.summary);

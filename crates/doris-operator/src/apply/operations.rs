@@ -9,8 +9,8 @@ use kube::Api;
 use kube::api::{DynamicObject, Patch, PatchParams};
 use serde_json::{Value, json};
 
-use super::Writer;
 use super::redact::redact;
+use super::{Writer, lead};
 use crate::api::OperationStatus;
 use crate::doris::Fe;
 use crate::model::{Cause, Cluster};
@@ -75,26 +75,18 @@ impl Writer<'_> {
         step: &Step,
         fe: &mut Option<&mut Fe>,
     ) -> Result<(), Stop> {
-        let (client, namespace) = (self.process.client.clone(), cluster.namespace());
+        let (client, namespace) = (self.process.client.clone(), self.namespace);
         let (reason, note) = match step {
             Step::Remember(record) => {
                 let patch = json!({"metadata": {"annotations": {operation_record::ANNOTATION: record.encode()}}});
-                return Ok(self
-                    .patch_set(cluster, state, patch, "note how far its operation has come")
-                    .await?);
+                let summary = "note how far its operation has come";
+                return Ok(self.patch_set(state, patch, summary).await?);
             }
             Step::Scale(replicas) => {
-                self.patch_set(
-                    cluster,
-                    state,
-                    json!({"spec": {"replicas": replicas}}),
-                    "scale",
-                )
-                .await?;
-                (
-                    "Scaled",
-                    format!("scaled {} to {replicas}", state.group.set_name),
-                )
+                let patch = json!({"spec": {"replicas": replicas}});
+                self.patch_set(state, patch, "scale").await?;
+                let name = &state.group.set_name;
+                ("Scaled", format!("scaled {name} to {replicas}"))
             }
             Step::Restart { ordinal, uid } => {
                 let name = state.group.pod_name(*ordinal);
@@ -102,12 +94,8 @@ impl Writer<'_> {
                 ("PodRestarted", format!("restarted {name}"))
             }
             Step::DeleteClaim { name, uid } => {
-                delete(
-                    &Api::<PersistentVolumeClaim>::namespaced(client, namespace),
-                    name,
-                    uid,
-                )
-                .await?;
+                let api = Api::<PersistentVolumeClaim>::namespaced(client, namespace);
+                delete(&api, name, uid).await?;
                 (
                     "ClaimDeleted",
                     format!("deleted {name}, whose member has left"),
@@ -137,17 +125,13 @@ impl Writer<'_> {
             }
         };
         tracing::info!(namespace, "{note}");
-        self.process
-            .events
-            .about(&cluster.resource, &cluster.meta)
-            .normal(reason, &note);
+        self.record_event(cluster, reason, &note);
         Ok(())
     }
 
     /// The connection, if this process may still change Doris.
     fn master<'a>(&self, fe: &'a mut Option<&mut Fe>) -> Result<&'a mut Fe, Failure> {
-        (self.process.fence.check())
-            .map_err(|error| Failure::retry("NotLeading", error.to_string()))?;
+        lead(&self.process.fence)?;
         let lost = || Failure::retry("FeUnreachable", "the connection to FE was lost");
         fe.as_deref_mut().ok_or_else(lost)
     }
@@ -155,7 +139,6 @@ impl Writer<'_> {
     /// The next patch then names the version that this one made.
     async fn patch_set(
         &self,
-        cluster: &Cluster,
         state: &mut GroupState<'_>,
         patch: Value,
         summary: &str,
@@ -164,7 +147,7 @@ impl Writer<'_> {
             .set()
             .ok_or_else(|| Failure::retry("Conflict", "the StatefulSet has gone"))?;
         let write = Write::patch(ObjectKind::StatefulSet, &set.meta, patch, summary);
-        state.live.set = self.write_set(cluster.namespace(), &write).await?;
+        state.live.set = self.write_set(&write).await?;
         Ok(())
     }
 
@@ -173,15 +156,10 @@ impl Writer<'_> {
         let patch = json!({"metadata": {"resourceVersion": meta.resource_version, "annotations": {gate::ANNOTATION: null}}});
         let api =
             Api::<DynamicObject>::namespaced_with(client, cluster.namespace(), &cluster.resource);
-        let patched = api
-            .patch_metadata(
-                cluster.name(),
-                &PatchParams::default(),
-                &Patch::Merge(patch),
-            )
-            .await;
+        let (options, patch) = (PatchParams::default(), Patch::Merge(patch));
+        let patched = api.patch_metadata(cluster.name(), &options, &patch).await;
         let doing = format!("removing the annotation {}", gate::ANNOTATION);
-        patched.map_err(|error| redact(Failure::api(doing, &error), self.password))?;
+        patched.map_err(|error| redact(doing, &error, self.password))?;
         let events = self.process.events.about(&cluster.resource, meta);
         match Gate::overridden(meta) {
             Some(gate) => {

@@ -3,13 +3,16 @@
 //! A refusal may quote the whole object, escaped in its own way, and with the password that it had
 //! before an edit. So the text is cut where a password could follow.
 
+use std::fmt::Display;
+
 use common::retry::Failure;
 
 /// A password of this length does not turn up inside another word by chance.
 const LONG: usize = 8;
 
 /// A failed request, with nothing in it that could be `password` or an earlier one.
-pub fn redact(failure: Failure, password: &str) -> Failure {
+pub fn redact(doing: impl Display, error: &kube::Error, password: &str) -> Failure {
+    let failure = Failure::api(doing, error);
     let (doing, reason) = failure
         .message
         .split_once(": ")

@@ -76,12 +76,7 @@ impl<K: ClusterKind> StatusWriter<K> {
         let pruning = *self.pruning.borrow();
         if stored != Some(&new) && !(pruning && stored == Some(&K::pruned(&new))) {
             let api = Api::<Raw<K>>::namespaced(process.client.clone(), &key.namespace);
-            let failed = |error| {
-                redact(
-                    Failure::api("writing the status", &error),
-                    &cluster.password(),
-                )
-            };
+            let failed = |error| redact("writing the status", &error, &cluster.password());
             let reply = match common::status::patch(&api, meta, stored, &new).await {
                 Err(kube::Error::Api(status)) if status.code == 404 => return Ok(false),
                 reply => reply.map_err(failed)?,

@@ -63,7 +63,7 @@ impl Context {
             plan = plan::plan(&current, Timestamp::now());
         }
 
-        let writer = self.writer(K::password(&subject.spec));
+        let writer = self.writer(cached.cluster.namespace(), K::password(&subject.spec));
         let applied = writer.apply(&mut plan, fe).await;
 
         // After a lost race the plan is void. The retry reports.
@@ -164,15 +164,16 @@ impl Context {
             .values()
             .filter_map(|claim| plan::objects::release(claim))
         {
-            self.writer("").write(&key.namespace, &write).await?;
+            self.writer(&key.namespace, "").write(&write).await?;
         }
         Ok(Outcome::Settled)
     }
 
-    fn writer<'a>(&'a self, password: &'a str) -> Writer<'a> {
+    fn writer<'a>(&'a self, namespace: &'a str, password: &'a str) -> Writer<'a> {
         Writer {
             process: &self.process,
             caches: &self.caches,
+            namespace,
             password,
         }
     }
@@ -203,10 +204,8 @@ fn pause(plan: &Plan, report: &Report) -> Duration {
         .any(|state| state.is_written && !state.is_frozen());
     // Doris's heartbeats lag some seconds behind Kubernetes.
     let doris_lags = report.doris.is_ok_and(|doris| {
-        let listed = (plan.groups.iter()).filter(|state| state.group.role.is_member());
-        listed
-            .into_iter()
-            .any(|state| doris.alive(state.id) != state.ready_pods())
+        let mut listed = (plan.groups.iter()).filter(|state| state.group.role.is_member());
+        listed.any(|state| doris.alive(state.id) != state.ready_pods())
     });
     match report.operation {
         _ if plan.cluster().paused && report.operation.is_some() => WHILE_BLOCKED,

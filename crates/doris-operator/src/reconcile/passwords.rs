@@ -8,7 +8,7 @@ use kube::api::ObjectMeta;
 
 use super::Context;
 use crate::api::DorisCluster;
-use crate::apply::backups::lead;
+use crate::apply::lead;
 use crate::apply::passwords::RecordSecret;
 use crate::doris::users::{self, ROOT};
 use crate::doris::{Error, Fe, Login};

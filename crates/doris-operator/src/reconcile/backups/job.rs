@@ -11,7 +11,7 @@ use kube::Api;
 use super::Backups;
 use crate::api::DorisCluster;
 use crate::api::backups::{DorisBackup, JobPhase, RestoreSpec};
-use crate::apply::backups as apply;
+use crate::apply::{backups as apply, lead};
 use crate::doris::Fe;
 use crate::model::backups::{Job, JobResource, Keys, Location, Task};
 use crate::model::names::is_object_name;
@@ -131,7 +131,7 @@ impl Backups {
             Err(error) => return Ok(plan::after_error(job, None, &error, keys)),
         };
         let step = plan::plan(job, &view, Timestamp::now());
-        apply::lead(&self.process.fence).map_err(Halt::Failure)?;
+        lead(&self.process.fence).map_err(Halt::Failure)?;
         if let Err(error) = apply::send(&mut fe, &step, &mut job.status, &location, keys).await {
             return Ok(plan::after_error(job, Some(&step), &error, keys));
         }
