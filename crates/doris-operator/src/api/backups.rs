@@ -172,6 +172,11 @@ impl JobStatus {
         self.phase.unwrap_or_default()
     }
 
+    /// The ID or name of the job's backup. Empty until the job has begun.
+    pub fn backup(&self) -> &str {
+        self.source.as_ref().map_or("", |source| &source.backup)
+    }
+
     /// The index of the first database that has not ended.
     pub fn current(&self) -> Option<usize> {
         use DatabaseState::{Complete, Failed};

@@ -12,8 +12,9 @@ use crate::api::backups::{DorisBackup, JobPhase, JobStatus};
 use crate::bucket::Bucket;
 use crate::doris::backups::replace_repository;
 use crate::doris::{Error, Fe};
+use crate::model::Cause;
 use crate::model::backups::{Job, JobResource, Keys, Location};
-use crate::plan::backups::{Note, Step, schedule, set_conditions};
+use crate::plan::backups::{Step, schedule, set_conditions};
 
 /// Keeps a running job's object until the job has been cancelled in Doris.
 const FINALIZER: &str = "doris.selectdb.com/cancel-job";
@@ -109,7 +110,7 @@ pub async fn expire(
         expired.status.phase = Some(JobPhase::Expired);
         set_conditions(
             &mut expired,
-            &Note::new("Expired", "its schedule is deleting it"),
+            &Cause::new("Expired", "its schedule is deleting it"),
         );
         store(api, &mut expired, &backup.status).await?;
         for label in labels {

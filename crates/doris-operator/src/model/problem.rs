@@ -1,5 +1,7 @@
 //! What is wrong with a cluster.
 
+use common::retry::Failure;
+
 use crate::doris::Error;
 
 /// One finding, for a condition and an event.
@@ -11,6 +13,16 @@ pub struct Problem {
     pub message: String,
     /// The group is left as it is until this is mended. Otherwise it is only a warning.
     pub blocks: bool,
+}
+
+impl Problem {
+    pub fn warning(reason: &'static str, message: String) -> Self {
+        Self {
+            reason,
+            message,
+            blocks: false,
+        }
+    }
 }
 
 /// Findings in the order found, each once.
@@ -27,11 +39,7 @@ impl Problems {
     }
 
     pub fn warn(&mut self, reason: &'static str, message: String) {
-        self.add(Problem {
-            reason,
-            message,
-            blocks: false,
-        });
+        self.add(Problem::warning(reason, message));
     }
 
     pub fn add(&mut self, problem: Problem) {
@@ -70,7 +78,7 @@ impl IntoIterator for Problems {
     }
 }
 
-/// A condition's reason and message.
+/// A reason and a message, for a condition or an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub reason: &'static str,
@@ -89,5 +97,11 @@ impl Cause {
 impl From<&Error> for Cause {
     fn from(error: &Error) -> Self {
         Self::new(error.reason(), common::truncate(&error.to_string(), 1024))
+    }
+}
+
+impl From<Failure> for Cause {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.reason, failure.message)
     }
 }

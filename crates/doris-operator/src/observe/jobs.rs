@@ -51,6 +51,16 @@ pub struct DatabaseView {
     pub tables: BTreeSet<String>,
 }
 
+impl DatabaseView {
+    pub fn last_job(&self, label: &str) -> Option<&JobRow> {
+        self.jobs.iter().rfind(|row| row.label == label)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.jobs.iter().any(JobRow::is_running)
+    }
+}
+
 pub async fn read_job<K: JobResource>(api: &Api<K>, name: &str) -> Result<Option<Job>, Failure> {
     if !is_object_name(name) {
         return Ok(None);
@@ -117,11 +127,7 @@ pub async fn observe(fe: &mut Fe, job: &Job, keys: Option<&Keys>) -> Result<JobV
         }
         Task::Restore(_) if !has_repository => JobView::NoRepository,
         Task::Restore(spec) => {
-            let wanted = job
-                .status
-                .source
-                .as_ref()
-                .map_or("", |source| &source.backup);
+            let wanted = job.status.backup();
             let mut view = BucketView::default();
             for name in sql::snapshots(fe, None).await? {
                 let Some(label) = Label::parse(&name.label) else {
@@ -133,15 +139,10 @@ pub async fn observe(fe: &mut Fe, job: &Job, keys: Option<&Keys>) -> Result<JobV
                 }
                 view.all.push((label, name));
             }
-            let is_target = |name: &&String| {
-                spec.databases
-                    .iter()
-                    .any(|database| database.target() == *name)
-                    || view
-                        .named
-                        .iter()
-                        .any(|(_, snapshot)| snapshot.database == **name)
-            };
+            let renamed = spec.databases.iter().map(|database| database.target());
+            let named = view.named.iter().map(|(_, snapshot)| &*snapshot.database);
+            let targets: BTreeSet<&str> = renamed.chain(named).collect();
+            let is_target = |name: &&String| targets.contains(name.as_str());
             view.existing = tables_of(fe, databases.iter().filter(is_target).collect()).await?;
             JobView::Bucket(view)
         }
@@ -164,11 +165,11 @@ async fn fill(
     if view.exists {
         view.jobs = sql::jobs(fe, direction, &database.name).await?;
     }
-    if !view.has_repository || view.jobs.iter().any(JobRow::is_running) {
+    if !view.has_repository || view.is_busy() {
         return Ok(());
     }
     // A job that was cancelled has its cause in its row. The bucket may well be unreadable then.
-    let last = view.jobs.iter().rfind(|row| row.label == database.snapshot);
+    let last = view.last_job(&database.snapshot);
     if direction == Direction::Backup && last.is_some_and(|row| !row.is_finished()) {
         return Ok(());
     }

@@ -51,12 +51,7 @@ impl<R: PartialEq> Errands<R> {
         lock(&self.entries).get(cluster)?.1.clone()
     }
 
-    pub fn set_warning(&self, cluster: &Key, warning: Option<(&'static str, String)>) {
-        let new = warning.map(|(reason, message)| Problem {
-            reason,
-            message,
-            blocks: false,
-        });
+    pub fn set_warning(&self, cluster: &Key, new: Option<Problem>) {
         if let Some((_, old)) = lock(&self.entries)
             .get_mut(cluster)
             .filter(|(_, old)| *old != new)

@@ -44,17 +44,11 @@ impl Request {
         let has_answered = contact != Contact::NoAnswer
             || last.is_some_and(|last| last.cluster.uid == cluster.meta.uid);
         let must_probe = cluster.passwords.is_none() && !is_open_root(&login) && has_answered;
-        let ObjectMeta {
-            name,
-            namespace,
-            uid,
-            ..
-        } = cluster.meta.clone();
         (wanted.is_some() || must_probe).then(|| Self {
             cluster: ObjectMeta {
-                name,
-                namespace,
-                uid,
+                name: cluster.meta.name.clone(),
+                namespace: cluster.meta.namespace.clone(),
+                uid: cluster.meta.uid.clone(),
                 ..ObjectMeta::default()
             },
             // A refused login counts towards a lockout, so root is tried once and not at each reconnection.
@@ -71,24 +65,18 @@ impl Request {
 
 /// The warning for a cluster whose own login shows that root has no password.
 pub fn open_root(cluster: &Cluster, contact: Contact) -> Option<Problem> {
-    let (reason, message) = no_password();
-    (contact == Contact::LoggedIn && cluster.login.as_ref().is_ok_and(is_open_root)).then_some(
-        Problem {
-            reason,
-            message,
-            blocks: false,
-        },
-    )
+    let is_open = contact == Contact::LoggedIn && cluster.login.as_ref().is_ok_and(is_open_root);
+    is_open.then(no_password)
 }
 
 fn is_open_root(login: &Login) -> bool {
     login.user == ROOT && login.password.is_empty()
 }
 
-fn no_password() -> (&'static str, String) {
+fn no_password() -> Problem {
     let message = "Doris's root has no password, so anybody who reaches FE can do anything. \
                    Set one, in a DorisCluster with spec.rootPasswordSecret";
-    ("RootHasNoPassword", message.to_owned())
+    Problem::warning("RootHasNoPassword", message.to_owned())
 }
 
 impl Context {
@@ -108,10 +96,8 @@ impl Context {
         let result = self.set_passwords(key, &request, wanted).await;
         if !result.as_ref().is_err_and(Failure::is_conflict) {
             let failure = result.clone().err();
-            self.passwords.set_warning(
-                key,
-                failure.map(|failure| (failure.reason, failure.message)),
-            );
+            let warning = failure.map(|it| Problem::warning(it.reason, it.message));
+            self.passwords.set_warning(key, warning);
         }
         result.map(|()| Outcome::LookAgain(RECHECK))
     }
@@ -187,9 +173,8 @@ impl Context {
     ) -> Result<Option<(Fe, &'a str)>, Error> {
         for password in passwords {
             let login = Login {
-                user: ROOT.to_owned(),
                 password: password.to_owned(),
-                ..login.clone()
+                ..login.as_root()
             };
             match Fe::master(&login, self.fe_address.as_ref()).await {
                 Err(Error::LoginRefused(_)) => {}

@@ -11,6 +11,7 @@ use tokio::sync::OnceCell;
 
 use super::Context;
 use crate::apply::pod_monitor as apply;
+use crate::model::Problem;
 
 /// PodMonitors are not watched. One that was edited or deleted is put back after this long.
 const RECHECK: Duration = Duration::from_secs(600);
@@ -40,11 +41,9 @@ impl Context {
             return Ok(Outcome::Settled);
         }
         let written = apply::write(&self.process.client, key, wanted).await;
-        let warning = written
-            .as_ref()
-            .err()
-            .map(|failure| ("MonitoringFailed", format!("spec.monitoring: {failure}")));
-        self.pod_monitors.set_warning(key, warning);
+        let warning = |why| Problem::warning("MonitoringFailed", format!("spec.monitoring: {why}"));
+        self.pod_monitors
+            .set_warning(key, written.as_ref().err().map(warning));
         written?;
         if wanted.is_some() {
             return Ok(Outcome::LookAgain(RECHECK));

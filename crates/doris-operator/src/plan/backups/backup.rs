@@ -1,8 +1,9 @@
 //! The steps of a backup. Its labels are unique, so Doris refuses a statement that is sent twice.
 
-use super::{Note, Step, causes, fail_database, in_progress, size, some_of};
+use super::{Step, causes, fail_database, in_progress, size, some_of};
 use crate::api::backups::{BackupSpec, DatabaseState, DatabaseStatus, JobStatus, MAX_DATABASES};
 use crate::doris::backups::{Direction, JobChange, JobRow};
+use crate::model::Cause;
 use crate::model::backups::Label;
 use crate::observe::jobs::{DatabaseView, Tables};
 
@@ -35,11 +36,7 @@ pub fn choose(spec: &BackupSpec, status: &mut JobStatus, found: &Tables) -> Step
     if filled.is_empty() {
         return Step::fail("NothingToBackUp", "no database has a table");
     }
-    let backup = status
-        .source
-        .as_ref()
-        .map(|source| source.backup.clone())
-        .unwrap_or_default();
+    let backup = status.backup().to_owned();
     let entry = |(index, (name, _)): (usize, &(&String, _))| DatabaseStatus {
         name: (*name).clone(),
         snapshot: Label {
@@ -100,7 +97,7 @@ pub fn advance(
             );
             Step::Record
         }
-        _ if view.jobs.iter().any(JobRow::is_running) => Step::wait(
+        _ if view.is_busy() => Step::wait(
             "DorisBusy",
             format!("another backup of database {} is running", database.name),
         ),
@@ -135,10 +132,10 @@ pub fn try_again(database: &mut DatabaseStatus, cause: &str) -> Step {
     }
 }
 
-pub fn summary(status: &JobStatus) -> Note {
+pub fn summary(status: &JobStatus) -> Cause {
     match status.left_out.as_slice() {
-        [] => Note::new("Complete", format!("backed up {}", size(status))),
-        names => Note::new(
+        [] => Cause::new("Complete", format!("backed up {}", size(status))),
+        names => Cause::new(
             "CompleteWithOmissions",
             format!("backed up {}. Left out: {}", size(status), some_of(names)),
         ),

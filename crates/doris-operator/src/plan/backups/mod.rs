@@ -19,24 +19,9 @@ use crate::api::backups::{
 };
 use crate::doris::Error;
 use crate::doris::backups::{JobChange, JobRow, is_busy, is_label_taken};
+use crate::model::Cause;
 use crate::model::backups::{Job, Keys, Location, Task, backup_id};
-use crate::observe::jobs::{DatabaseView, JobView, direction};
-
-/// A reason and a message, for a condition and an event.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note {
-    pub reason: &'static str,
-    pub message: String,
-}
-
-impl Note {
-    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            reason,
-            message: message.into(),
-        }
-    }
-}
+use crate::observe::jobs::{JobView, direction};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -46,26 +31,26 @@ pub enum Step {
     CreateRepository,
     Send(JobChange),
     /// All is well, and Doris or another job needs time.
-    Wait(Note),
+    Wait(Cause),
     /// Something is wrong that may be mended.
-    Stall(Note),
-    Complete(Note),
-    Fail(Note),
+    Stall(Cause),
+    Complete(Cause),
+    Fail(Cause),
     /// The job is being deleted, and nothing of it runs in Doris.
     Release,
 }
 
 impl Step {
     pub fn wait(reason: &'static str, message: impl Into<String>) -> Self {
-        Self::Wait(Note::new(reason, message))
+        Self::Wait(Cause::new(reason, message))
     }
 
     pub fn stall(reason: &'static str, message: impl Into<String>) -> Self {
-        Self::Stall(Note::new(reason, message))
+        Self::Stall(Cause::new(reason, message))
     }
 
     pub fn fail(reason: &'static str, message: impl Into<String>) -> Self {
-        Self::Fail(Note::new(reason, message))
+        Self::Fail(Cause::new(reason, message))
     }
 }
 
@@ -77,13 +62,8 @@ pub fn source(job: &Job, named: Option<&Job>) -> Result<(BackupSource, Location)
         (_, Some(source)) => ("status.source.s3", source.clone()),
         (Task::Backup(spec), None) => {
             timeout(spec).map_err(invalid)?;
-            (
-                "spec.s3",
-                BackupSource {
-                    s3: spec.s3.clone(),
-                    backup: backup_id(&job.meta),
-                },
-            )
+            let (s3, backup) = (spec.s3.clone(), backup_id(&job.meta));
+            ("spec.s3", BackupSource { s3, backup })
         }
         (Task::Restore(spec), None) => ("spec.source.s3", restore::source(spec, named)?),
     };
@@ -101,22 +81,18 @@ pub fn begin(status: &mut JobStatus, source: BackupSource, now: Time) -> Step {
 
 /// The next step of a running job. It may change the job's status.
 pub fn plan(job: &mut Job, view: &JobView, now: Timestamp) -> Step {
-    let running = match (view, job.status.current()) {
-        (JobView::Database(view), Some(index)) => {
-            let database = &job.status.databases[index];
-            let is_running = own_row(job, database, view).is_some_and(JobRow::is_running);
-            is_running.then(|| database.name.clone())
-        }
-        _ => None,
-    };
-    let cancel = running.map(|database| Step::Send(JobChange::Cancel(direction(job), database)));
+    let row = own_row(job, view);
+    let is_running = row.is_some_and(JobRow::is_running);
+    let running = job.status.current().filter(|_| is_running);
+    let database = running.map(|index| job.status.databases[index].name.clone());
+    let cancel = database.map(|name| Step::Send(JobChange::Cancel(direction(job), name)));
     if job.is_deleted() {
         return cancel.unwrap_or(Step::Release);
     }
     if let (Some(cancel), Some(_)) = (cancel, overdue(job, now)) {
         return cancel;
     }
-    let step = advance(job, view);
+    let step = advance(job, view, row);
     let last = job
         .status
         .databases
@@ -131,11 +107,7 @@ pub fn plan(job: &mut Job, view: &JobView, now: Timestamp) -> Step {
     }
 }
 
-fn advance(job: &mut Job, view: &JobView) -> Step {
-    let row = match (view, job.status.current()) {
-        (JobView::Database(view), Some(index)) => own_row(job, &job.status.databases[index], view),
-        _ => None,
-    };
+fn advance(job: &mut Job, view: &JobView, row: Option<&JobRow>) -> Step {
     let status = &mut job.status;
     match (&job.task, view, status.current()) {
         (Task::Backup(spec), JobView::Databases(tables), _) => backup::choose(spec, status, tables),
@@ -152,13 +124,14 @@ fn advance(job: &mut Job, view: &JobView) -> Step {
     }
 }
 
-/// Doris's job for this database. A backup's label is unique, but a snapshot can be restored many
-/// times, so a restore first records which row was there before its own.
-fn own_row<'a>(job: &Job, database: &DatabaseStatus, view: &'a DatabaseView) -> Option<&'a JobRow> {
-    let last = view
-        .jobs
-        .iter()
-        .rfind(|row| row.label == database.snapshot)?;
+/// Doris's job for the current database. A backup's label is unique, but a snapshot can be restored
+/// many times, so a restore first records which row was there before its own.
+fn own_row<'a>(job: &Job, view: &'a JobView) -> Option<&'a JobRow> {
+    let JobView::Database(view) = view else {
+        return None;
+    };
+    let database = &job.status.databases[job.status.current()?];
+    let last = view.last_job(&database.snapshot)?;
     let is_new = database.state != DatabaseState::Pending
         && database.previous_job.as_ref() != Some(&last.id);
     (matches!(job.task, Task::Backup(_)) || is_new).then_some(last)
@@ -233,9 +206,9 @@ pub fn overdue(job: &Job, now: Timestamp) -> Option<Step> {
 
 /// Writes `step` into the status. Gives the note for an event, and whether it is a warning, if the
 /// step is news.
-pub fn report(job: &mut Job, step: &Step, now: Time) -> Option<(Note, bool)> {
+pub fn report(job: &mut Job, step: &Step, now: Time) -> Option<(Cause, bool)> {
     let status = &mut job.status;
-    let started = Note::new("Started", "the job has started");
+    let started = Cause::new("Started", "the job has started");
     let is_new = status.progress().is_none_or(|old| old.reason != "Started");
     let (phase, note) = match step {
         Step::Record if status.databases.is_empty() && is_new => (JobPhase::Running, &started),
@@ -263,8 +236,9 @@ pub fn report(job: &mut Job, step: &Step, now: Time) -> Option<(Note, bool)> {
 }
 
 /// Sets the three conditions from the phase. `Progressing` always carries the message.
-pub fn set_conditions(job: &mut Job, note: &Note) {
-    let phase = job.status.phase();
+pub fn set_conditions(job: &mut Job, note: &Cause) {
+    let (phase, generation) = (job.status.phase(), job.meta.generation);
+    let conditions = &mut job.status.conditions;
     for (kind, holds) in [
         ("Progressing", !phase.has_ended()),
         ("Complete", phase == JobPhase::Complete),
@@ -275,14 +249,7 @@ pub fn set_conditions(job: &mut Job, note: &Note) {
         } else {
             ""
         };
-        set_condition(
-            &mut job.status.conditions,
-            kind,
-            holds,
-            note.reason,
-            message,
-            job.meta.generation,
-        );
+        set_condition(conditions, kind, holds, note.reason, message, generation);
     }
 }
 
@@ -333,7 +300,7 @@ fn fail_database(database: &mut DatabaseStatus, message: &str) -> Step {
     Step::Record
 }
 
-fn outcome(status: &JobStatus, failure: &'static str, success: Note) -> Step {
+fn outcome(status: &JobStatus, failure: &'static str, success: Cause) -> Step {
     let failed: Vec<_> = (status.databases.iter())
         .filter(|database| database.state == DatabaseState::Failed)
         .collect();

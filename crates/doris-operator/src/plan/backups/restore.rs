@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Note, Step, causes, fail_database, in_progress, size, some_of};
+use super::{Step, causes, fail_database, in_progress, size, some_of};
 use crate::api::backups::{
     BackupSource, DatabaseState, DatabaseStatus, JobPhase, JobStatus, RestoreSpec, RestoredDatabase,
 };
 use crate::doris::backups::{JobChange, JobRow, SnapshotContents};
+use crate::model::Cause;
 use crate::model::backups::Job;
 use crate::observe::jobs::{BucketView, DatabaseView};
 
@@ -51,7 +52,7 @@ pub fn source(spec: &RestoreSpec, named: Option<&Job>) -> Result<BackupSource, S
 
 /// Fixes the list of snapshots, and checks all of them before anything is restored.
 pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -> Step {
-    let wanted = status.source.as_ref().map_or("", |source| &source.backup);
+    let wanted = status.backup();
     let ids: BTreeSet<_> = bucket
         .named
         .iter()
@@ -121,13 +122,9 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
             );
         }
         let (target, tables) = (database.target(), tables(spec, database.target(), snapshot));
-        in_the_way.extend(
-            bucket
-                .existing
-                .get(target)
-                .into_iter()
-                .flat_map(|existing| clashes(target, &tables, existing)),
-        );
+        if let Some(existing) = bucket.existing.get(target) {
+            in_the_way.extend(clashes(target, &tables, existing));
+        }
         databases.push(DatabaseStatus {
             name: target.to_owned(),
             snapshot: snapshot.name.label.clone(),
@@ -171,7 +168,7 @@ pub fn advance(
             database,
             "Doris no longer lists the job, so its outcome is unknown: check the tables",
         ),
-        None if view.jobs.iter().any(JobRow::is_running) => Step::wait(
+        None if view.is_busy() => Step::wait(
             "DorisBusy",
             format!("another restore into database {} is running", database.name),
         ),
@@ -196,7 +193,7 @@ fn submit(spec: &RestoreSpec, database: &mut DatabaseStatus, view: &DatabaseView
         return Step::Send(JobChange::CreateDatabase(database.name.clone()));
     }
     if database.state == DatabaseState::Pending {
-        let previous = view.jobs.iter().rfind(|row| row.label == database.snapshot);
+        let previous = view.last_job(&database.snapshot);
         database.previous_job = previous.map(|row| row.id.clone());
         database.state = DatabaseState::Submitting;
         return Step::Record;
@@ -210,8 +207,8 @@ fn submit(spec: &RestoreSpec, database: &mut DatabaseStatus, view: &DatabaseView
     })
 }
 
-pub fn summary(status: &JobStatus) -> Note {
-    Note::new(
+pub fn summary(status: &JobStatus) -> Cause {
+    Cause::new(
         "Complete",
         format!(
             "restored {}. Doris restores tables with dynamic partitioning off and without colocation",

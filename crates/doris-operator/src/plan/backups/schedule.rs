@@ -8,10 +8,11 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
-use super::{Note, positive_duration, timeout};
+use super::{positive_duration, timeout};
 use crate::api::backups::{
     DatabaseState, DorisBackup, DorisScheduledBackup, JobPhase, ScheduleSpec, ScheduleStatus,
 };
+use crate::model::Cause;
 use crate::model::backups::{Job, Label, Location, Task, backup_id};
 
 /// The schedule's name, for people.
@@ -107,15 +108,8 @@ pub fn plan<'a>(
             schedule.metadata.generation,
         );
     }
-    let created = schedule
-        .metadata
-        .creation_timestamp
-        .as_ref()
-        .map_or(now, |time| time.0);
-    let good_at = status
-        .last_successful_time
-        .as_ref()
-        .map_or(created, |time| time.0);
+    let created = time_or(&schedule.metadata.creation_timestamp, now);
+    let good_at = time_or(&status.last_successful_time, created);
     let mut plan = SchedulePlan {
         start: None,
         expired: Vec::new(),
@@ -159,15 +153,19 @@ pub fn plan<'a>(
 }
 
 /// The schedule's `Ready` condition. `trouble` is what went wrong when the plan was applied.
-pub fn readiness(spec: &ScheduleSpec, plan: &SchedulePlan, trouble: Option<Note>) -> (bool, Note) {
+pub fn readiness(
+    spec: &ScheduleSpec,
+    plan: &SchedulePlan,
+    trouble: Option<Cause>,
+) -> (bool, Cause) {
     match (&plan.invalid, trouble) {
-        (Some(why), _) => (false, Note::new("InvalidSpec", why)),
+        (Some(why), _) => (false, Cause::new("InvalidSpec", why)),
         (_, Some(trouble)) => (false, trouble),
         _ if spec.suspend == Some(true) => (
             true,
-            Note::new("Suspended", "no backup is started or deleted"),
+            Cause::new("Suspended", "no backup is started or deleted"),
         ),
-        _ => (true, Note::new("Scheduled", "backups start on schedule")),
+        _ => (true, Cause::new("Scheduled", "backups start on schedule")),
     }
 }
 
@@ -238,7 +236,7 @@ fn expired<'a>(
             JobPhase::Expired => true,
             JobPhase::Complete => {
                 good += 1;
-                let started = job.status.start_time.as_ref().map_or(due, |time| time.0);
+                let started = time_or(&job.status.start_time, due);
                 let too_old = rules
                     .max_age
                     .is_some_and(|age| now.duration_since(started) > age);
@@ -274,4 +272,8 @@ fn needs(restore: &Job, backup: &Job) -> bool {
         .or(spec.source.as_ref().map(|source| &source.backup));
     !restore.status.phase().has_ended()
         && named.is_some_and(|name| name == backup.name() || *name == backup_id(&backup.meta))
+}
+
+fn time_or(time: &Option<Time>, default: Timestamp) -> Timestamp {
+    time.as_ref().map_or(default, |time| time.0)
 }

@@ -6,7 +6,7 @@ use super::*;
 use crate::api::backups::{DorisBackup, DorisRestore, DorisScheduledBackup};
 use crate::doris::backups::{Direction, SnapshotContents, SnapshotName};
 use crate::model::backups::Label;
-use crate::observe::jobs::BucketView;
+use crate::observe::jobs::{BucketView, DatabaseView};
 
 const LABEL: &str = "b_12345678_1of1";
 

@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use common::Key;
 use jiff::Timestamp;
 
-use super::Note;
 use crate::doris::Login;
+use crate::model::Cause;
 use crate::model::backups::{Job, JobKind};
 
 /// A job's place in its cluster's queue. The smallest goes first.
@@ -76,8 +76,10 @@ impl Turns {
     pub fn cluster_gone(&mut self, cluster: &Key) {
         if let Some(queue) = self.0.get_mut(cluster) {
             queue.state = None;
+            if queue.is_unused() {
+                self.0.remove(cluster);
+            }
         }
-        self.drop_if_unused(cluster);
     }
 
     /// `None` until the cluster has had a pass.
@@ -94,7 +96,7 @@ impl Turns {
     }
 
     /// Joins the queue. The job may begin if this is `Ok`.
-    pub fn ask(&mut self, cluster: &Key, ticket: Ticket) -> Result<(), Note> {
+    pub fn ask(&mut self, cluster: &Key, ticket: Ticket) -> Result<(), Cause> {
         let held_by = self.held_by(cluster);
         let queue = self.0.entry(cluster.clone()).or_default();
         if queue.holders.contains(&ticket) {
@@ -105,22 +107,18 @@ impl Turns {
             queue.waiting.insert(place, ticket);
         }
         let name = &cluster.name;
-        Err(match (held_by, &queue.state) {
-            (Some(holder), _) => Note::new("WaitingForJob", format!("{holder} on cluster {name}")),
-            (
-                _,
-                Some(ClusterState {
-                    operation: Some(operation),
-                    ..
-                }),
-            ) => Note::new(
+        let state = queue.state.as_ref();
+        let operation = state.and_then(|it| it.operation.as_ref());
+        Err(match (held_by, operation) {
+            (Some(holder), _) => Cause::new("WaitingForJob", format!("{holder} on cluster {name}")),
+            (_, Some(operation)) => Cause::new(
                 "WaitingForOperation",
                 format!("cluster {name} must first finish: {operation}"),
             ),
-            (_, Some(state)) if needs_ready && !state.ready => {
-                Note::new("WaitingForCluster", format!("cluster {name} is not ready"))
+            _ if needs_ready && state.is_some_and(|it| !it.ready) => {
+                Cause::new("WaitingForCluster", format!("cluster {name} is not ready"))
             }
-            _ => Note::new("Queued", format!("waiting for a turn on cluster {name}")),
+            _ => Cause::new("Queued", format!("waiting for a turn on cluster {name}")),
         })
     }
 
@@ -143,12 +141,6 @@ impl Turns {
         }
         self.0.retain(|_, queue| !queue.is_unused());
         freed
-    }
-
-    fn drop_if_unused(&mut self, cluster: &Key) {
-        if self.0.get(cluster).is_some_and(Queue::is_unused) {
-            self.0.remove(cluster);
-        }
     }
 }
 

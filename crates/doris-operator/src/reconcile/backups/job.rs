@@ -17,7 +17,7 @@ use crate::model::backups::{Job, JobResource, Keys, Location, Task};
 use crate::model::names::is_object_name;
 use crate::observe::jobs::{observe, read_job, read_keys};
 use crate::plan::backups::turns::{ClusterState, Ticket};
-use crate::plan::backups::{self as plan, Note, Step};
+use crate::plan::backups::{self as plan, Step};
 
 /// The pause between two steps. It keeps a statement that has no effect from becoming a hot loop.
 const NEXT_STEP: Duration = Duration::from_millis(100);
@@ -56,17 +56,10 @@ impl Backups {
 
         let news = plan::report(&mut job, &step, status::now());
         apply::store(&api, &mut job, &old).await?;
+        let events = &self.process.events;
         match news {
-            Some((note, true)) => {
-                self.process
-                    .events
-                    .warning::<K>(&job.meta, note.reason, &note.message)
-            }
-            Some((note, false)) => {
-                self.process
-                    .events
-                    .normal::<K>(&job.meta, note.reason, &note.message)
-            }
+            Some((note, true)) => events.warning::<K>(&job.meta, note.reason, &note.message),
+            Some((note, false)) => events.normal::<K>(&job.meta, note.reason, &note.message),
             None => {}
         }
         Ok(match step {
@@ -141,7 +134,7 @@ impl Backups {
 
     async fn keys(&self, job: &Job, location: &Location) -> Result<Option<Keys>, Halt> {
         let keys = read_keys(&self.process.client, &job.cluster().namespace, location).await;
-        keys.map_err(|failure| Halt::Step(Step::Stall(Note::new(failure.reason, failure.message))))
+        keys.map_err(|failure| Halt::Step(Step::Stall(failure.into())))
     }
 
     /// Connects to the master, with the login that the cluster's last pass found.

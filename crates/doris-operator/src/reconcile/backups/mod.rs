@@ -158,16 +158,13 @@ impl Backups {
             let job: Job = object.0.inspect_err(unreadable).ok()?.into();
             Some(Summary {
                 phase: job.status.phase(),
-                has_finalizers: job
-                    .meta
-                    .finalizers
-                    .as_ref()
-                    .is_some_and(|names| !names.is_empty()),
+                has_finalizers: job.meta.finalizers.iter().flatten().next().is_some(),
                 schedule: schedule_of(&job).cloned(),
                 unended: (!job.status.phase().has_ended()).then(|| Box::new(job)),
             })
         };
         let cache = Watch::new(&self.process).start(summary, move |key, old, new| {
+            let both = || old.into_iter().chain(new);
             let has_work = |job: &Summary| !job.phase.has_ended() || job.has_finalizers;
             // A job's own writes need no pass: each pass says when the next is due.
             let identity = |job: &Summary| {
@@ -175,17 +172,13 @@ impl Backups {
                     .as_ref()
                     .map(|job| (job.meta.uid.clone(), job.is_deleted()))
             };
-            if old.into_iter().chain(new).any(has_work) && old.map(identity) != new.map(identity) {
+            if both().any(has_work) && old.map(identity) != new.map(identity) {
                 queue.push(key.clone());
             }
             if old.map(|job| (job.phase.has_ended(), &job.schedule))
                 != new.map(|job| (job.phase.has_ended(), &job.schedule))
             {
-                for name in old
-                    .into_iter()
-                    .chain(new)
-                    .filter_map(|job| job.schedule.as_ref())
-                {
+                for name in both().filter_map(|job| job.schedule.as_ref()) {
                     schedules.push(Key::new(&key.namespace, name));
                 }
             }

@@ -13,9 +13,9 @@ use super::Backups;
 use crate::api::backups::{DorisBackup, DorisScheduledBackup, JobPhase};
 use crate::apply::backups as apply;
 use crate::bucket::Bucket;
+use crate::model::Cause;
 use crate::model::backups::Job;
 use crate::observe::jobs::read_keys;
-use crate::plan::backups::Note;
 use crate::plan::backups::schedule::{self as plan, SCHEDULE_UID, SchedulePlan};
 
 /// How long one pass deletes. The next pass first starts a backup that is due, and then goes on.
@@ -23,7 +23,7 @@ const DELETION_TIME: Duration = Duration::from_secs(90);
 
 impl Backups {
     pub(super) async fn schedule_pass(self: Arc<Self>, key: Key) -> Result<Outcome, Failure> {
-        let client = &self.process.client;
+        let (client, events) = (&self.process.client, &self.process.events);
         let schedules = Api::<DorisScheduledBackup>::namespaced(client.clone(), &key.namespace);
         let api = Api::<DorisBackup>::namespaced(client.clone(), &key.namespace);
 
@@ -35,6 +35,7 @@ impl Backups {
             self.gauges.set(&key, None, None);
             return Ok(Outcome::Settled);
         };
+        let (meta, old) = (&schedule.metadata, schedule.status.as_ref());
         let own = ListParams::default().labels(&format!(
             "{SCHEDULE_UID}={}",
             schedule.uid().unwrap_or_default()
@@ -65,17 +66,10 @@ impl Backups {
             applied = apply::start(&api, backup).await;
             if applied.is_ok() {
                 let note = format!("created DorisBackup {}", backup.name_any());
-                self.process.events.normal::<DorisScheduledBackup>(
-                    &schedule.metadata,
-                    "BackupStarted",
-                    &note,
-                );
+                events.normal::<DorisScheduledBackup>(meta, "BackupStarted", &note);
             } else {
                 status.active = None;
-                status.last_schedule_time = schedule
-                    .status
-                    .as_ref()
-                    .and_then(|old| old.last_schedule_time.clone());
+                status.last_schedule_time = old.and_then(|old| old.last_schedule_time.clone());
             }
         }
         let mut wait = status
@@ -92,41 +86,21 @@ impl Backups {
             .clone()
             .err()
             .filter(|failure| !failure.is_conflict());
-        let (ready, note) = plan::readiness(
-            &schedule.spec,
-            &plan,
-            trouble.map(|failure| Note::new(failure.reason, failure.message)),
-        );
+        let (ready, note) = plan::readiness(&schedule.spec, &plan, trouble.map(Cause::from));
         status::set_condition(
             &mut status.conditions,
             "Ready",
             ready,
             note.reason,
             &note.message,
-            schedule.metadata.generation,
+            meta.generation,
         );
-        let stored = status::patch(
-            &schedules,
-            &schedule.metadata,
-            schedule.status.as_ref(),
-            &status,
-        )
-        .await;
+        let stored = status::patch(&schedules, meta, old, &status).await;
         stored.map_err(|error| Failure::api("writing the schedule's status", &error))?;
-        let old = schedule
-            .status
-            .as_ref()
-            .map_or(&[][..], |old| &old.conditions);
-        for bad in status
-            .conditions
-            .iter()
-            .filter(|new| new.status == "False" && !old.contains(new))
-        {
-            self.process.events.warning::<DorisScheduledBackup>(
-                &schedule.metadata,
-                &bad.reason,
-                &bad.message,
-            );
+        for new in &status.conditions {
+            if new.status == "False" && old.is_none_or(|old| !old.conditions.contains(new)) {
+                events.warning::<DorisScheduledBackup>(meta, &new.reason, &new.message);
+            }
         }
         match applied {
             // A plain retry could come later than the next backup is due.
