@@ -6,8 +6,7 @@ use k8s_openapi::api::core::v1::EnvVar;
 use sha2::{Digest, Sha256};
 
 use super::syntax::{self, BadEscape, Entry};
-use crate::model::Problems;
-use crate::model::Role;
+use crate::model::{Problems, Role};
 use crate::observe::Files;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';

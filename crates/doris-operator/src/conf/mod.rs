@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::file::File;
 pub use self::paths::default_data_path;
-use crate::model::Problems;
-use crate::model::Role;
+use crate::model::{Problems, Role};
 use crate::observe::Files;
 
 /// The settings that a pod template depends on. They are stored in the StatefulSet's record, so
@@ -152,22 +151,20 @@ fn ports(role: Role, file: &File, problems: &mut Problems) -> Vec<(String, u16)>
     for &(key, name, default) in port_table(role) {
         let number = match file.get(key) {
             None => Ok(default),
-            Some(value) => value.and_then(|text| match text.parse() {
-                Ok(number @ 1..=65535) => Ok(number),
-                Ok(-1) if default == -1 => Ok(-1),
-                _ if text.contains(['\r', '\u{a0}']) => Err(format!(
-                    "{}: {key} holds a no-break space or a lone carriage return, which Doris takes as text",
-                    file.place(key)
-                )),
-                _ if text.contains(['#', '"', '\'']) => Err(format!(
-                    "{}: {key} is not a port number: Doris takes quotes and a comment on the same \
-                     line as part of the value",
-                    file.place(key)
-                )),
-                _ => Err(format!(
-                    "{}: {key} is not a port number from 1 to 65535",
-                    file.place(key)
-                )),
+            Some(value) => value.and_then(|text| {
+                let fault = match text.parse() {
+                    Ok(number @ 1..=65535) => return Ok(number),
+                    Ok(-1) if default == -1 => return Ok(-1),
+                    _ if text.contains(['\r', '\u{a0}']) => {
+                        "holds a no-break space or a lone carriage return, which Doris takes as text"
+                    }
+                    _ if text.contains(['#', '"', '\'']) => {
+                        "is not a port number: Doris takes quotes and a comment on the same line \
+                         as part of the value"
+                    }
+                    _ => "is not a port number from 1 to 65535",
+                };
+                Err(format!("{}: {key} {fault}", file.place(key)))
             }),
         };
         let number = number.unwrap_or_else(|message| {
@@ -197,14 +194,8 @@ fn java_krb5_path(file: &File) -> Option<String> {
         .into_iter()
         .find_map(|key| {
             let options = file.raw(key)?.replace('"', "");
-            let path = |option: &str| {
-                Some(
-                    option
-                        .strip_prefix("-Djava.security.krb5.conf=")?
-                        .to_owned(),
-                )
-            };
-            let path = options.split_whitespace().find_map(path)?;
-            Some(file.expand(&path).unwrap_or(path))
+            let mut options = options.split_whitespace();
+            let path = options.find_map(|it| it.strip_prefix("-Djava.security.krb5.conf="))?;
+            Some(file.expand(path).unwrap_or_else(|| path.to_owned()))
         })
 }

@@ -144,10 +144,7 @@ impl Fe {
 
     pub async fn apply(&mut self, change: &Change) -> Result<(), Error> {
         // A name that is not safe to quote came from the reply to a `SHOW`.
-        let sql = change.statement().map_err(|cause| Error::Unreadable {
-            statement: "SHOW".to_owned(),
-            cause,
-        })?;
+        let sql = (change.statement()).map_err(|cause| Error::unreadable("SHOW", cause))?;
         match (change, self.run(&Statement::new(sql)).await) {
             // In a disaggregated cluster, FE lists a member for some seconds after its drop.
             (Change::Drop(_), Err(Error::Refused { cause, .. })) if cause.contains("not found") => {
@@ -163,10 +160,8 @@ impl Fe {
         statement: &Statement,
         meaning: impl FnOnce(&[Row]) -> Result<T, String>,
     ) -> Result<T, Error> {
-        meaning(&self.run(statement).await?).map_err(|cause| Error::Unreadable {
-            statement: statement.name.clone(),
-            cause,
-        })
+        meaning(&self.run(statement).await?)
+            .map_err(|cause| Error::unreadable(&statement.name, cause))
     }
 
     /// Runs `statement`. After an error that is no [answer](Error::is_answer), it may or may not

@@ -54,6 +54,11 @@ impl Error {
         }
     }
 
+    pub(super) fn unreadable(statement: &str, cause: impl Into<String>) -> Self {
+        let (statement, cause) = (statement.to_owned(), cause.into());
+        Self::Unreadable { statement, cause }
+    }
+
     /// What FE's error `cause` for `statement` means.
     pub(super) fn of_reply(statement: &str, cause: String) -> Self {
         // How an FE says that it could not pass a statement on to the master.

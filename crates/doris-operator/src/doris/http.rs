@@ -23,10 +23,14 @@ impl Fe {
     pub async fn unfinished_logs(&self, address: &Address) -> Result<u64, Error> {
         let path = format!("/api/get_wal_size?host_ports={address}");
         if !is_plain(&address.host) {
-            return Err(unreadable("SHOW BACKENDS", "a host is not a valid name"));
+            return Err(Error::unreadable(
+                "SHOW BACKENDS",
+                "a host is not a valid name",
+            ));
         }
         let data = self.get(&path).await?;
-        log_count(&data, address).ok_or_else(|| unreadable(&request(&path), "it has no count"))
+        log_count(&data, address)
+            .ok_or_else(|| Error::unreadable(&request(&path), "it has no count"))
     }
 
     /// The value of one setting. Each FE has its own, so only the master's counts.
@@ -34,7 +38,7 @@ impl Fe {
         let path = format!("/rest/v1/config/fe?conf_item={key}");
         let data = self.get(&path).await?;
         let value = setting(&data, key).map(str::to_owned);
-        value.ok_or_else(|| unreadable(&request(&path), "it has no value"))
+        value.ok_or_else(|| Error::unreadable(&request(&path), "it has no value"))
     }
 
     async fn get(&self, path: &str) -> Result<Value, Error> {
@@ -81,8 +85,8 @@ async fn fetch(login: &Login, endpoint: &Endpoint, path: &str) -> anyhow::Result
 
 /// FE answers with HTTP 200 even when it refuses. The `code` in the body tells.
 pub(super) fn data(path: &str, body: &[u8]) -> Result<Value, Error> {
-    let mut reply: Value =
-        serde_json::from_slice(body).map_err(|_| unreadable(&request(path), "it is not JSON"))?;
+    let mut reply: Value = serde_json::from_slice(body)
+        .map_err(|_| Error::unreadable(&request(path), "it is not JSON"))?;
     let cause = match reply["code"].as_i64() {
         Some(0) => return Ok(reply["data"].take()),
         // FE's own text names the user.
@@ -109,13 +113,6 @@ fn log_count(data: &Value, address: &Address) -> Option<u64> {
 
 fn request(path: &str) -> String {
     format!("GET {path}")
-}
-
-fn unreadable(statement: &str, cause: &str) -> Error {
-    Error::Unreadable {
-        statement: statement.to_owned(),
-        cause: cause.to_owned(),
-    }
 }
 
 #[cfg(test)]

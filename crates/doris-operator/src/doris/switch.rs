@@ -50,10 +50,9 @@ impl Fe {
         match self.switch_as_admin(switch).await {
             Err(Error::Refused { .. }) => {
                 let text = self.setting_by_http(switch.key()).await?;
-                boolean(&text).ok_or_else(|| Error::Unreadable {
-                    statement: format!("GET /rest/v1/config/fe for {}", switch.key()),
-                    cause: "it is neither true nor false".to_owned(),
-                })
+                let request = format!("GET /rest/v1/config/fe for {}", switch.key());
+                boolean(&text)
+                    .ok_or_else(|| Error::unreadable(&request, "it is neither true nor false"))
             }
             other => other,
         }

@@ -62,21 +62,15 @@ pub fn image_tag(image: &str) -> &str {
 
 /// Whether Kubernetes takes `name` for a volume or a host name.
 pub fn is_dns_label(name: &str) -> bool {
-    (1..=63).contains(&name.len())
-        && name
-            .bytes()
-            .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        && !name.starts_with('-')
-        && !name.ends_with('-')
+    name.len() <= 63 && is_name_part(name) && !name.starts_with('-') && !name.ends_with('-')
 }
 
 /// Whether a ConfigMap or Secret could have this name, which makes it safe in a URL too.
 pub fn is_object_name(name: &str) -> bool {
-    let is_part = |part: &str| {
-        !part.is_empty()
-            && part
-                .bytes()
-                .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    name.len() <= 253 && name.split('.').all(is_part)
+    name.len() <= 253 && name.split('.').all(is_name_part)
+}
+
+fn is_name_part(part: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    !part.is_empty() && part.bytes().all(is_allowed)
 }

@@ -238,13 +238,8 @@ impl Request {
             [] => Ok(Vec::new()),
             own_sets => neighbours::read(&self.kubernetes, &listed, own_sets).await,
         };
-        let state = DorisState::new(nodes, answers);
-        Ok((
-            fe,
-            DorisState {
-                neighbours,
-                ..state
-            },
-        ))
+        let mut state = DorisState::new(nodes, answers);
+        state.neighbours = neighbours;
+        Ok((fe, state))
     }
 }

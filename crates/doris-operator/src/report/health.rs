@@ -45,21 +45,18 @@ pub(super) fn of<'a>(
     };
     let (live, waiting) = (&state.live, Phase::Waiting);
     let Some(set) = state.set() else {
-        return match (state.problems.blocking().next(), state.waits_to_start) {
-            (Some(problem), _) => health(waiting, problem.reason, problem.message.clone()),
-            _ if state.group.stopped => health(Phase::Stopped, "Stopped", STOPPED.into()),
-            (None, true) if state.group.role == Role::Fe => health(
-                waiting,
-                "WaitingForMS",
-                "no meta service is ready yet".into(),
-            ),
-            (None, true) => health(waiting, "WaitingForFE", "no frontend is ready yet".into()),
-            (None, false) => health(
-                waiting,
-                "NotCreated",
-                "its StatefulSet does not exist yet".into(),
-            ),
+        let (phase, reason, message) = match state.problems.blocking().next() {
+            Some(problem) => (waiting, problem.reason, &*problem.message),
+            None if state.group.stopped => (Phase::Stopped, "Stopped", STOPPED),
+            None if !state.waits_to_start => {
+                (waiting, "NotCreated", "its StatefulSet does not exist yet")
+            }
+            None if state.group.role == Role::Fe => {
+                (waiting, "WaitingForMS", "no meta service is ready yet")
+            }
+            None => (waiting, "WaitingForFE", "no frontend is ready yet"),
         };
+        return health(phase, reason, message.to_owned());
     };
     let troubles = live.pods.iter().filter_map(|pod| trouble(pod, live));
     if let Some((stuck, phase, reason, message)) = troubles.min_by_key(|(stuck, ..)| !stuck) {
@@ -124,16 +121,13 @@ fn trouble<'a>(pod: &'a LivePod, live: &GroupObjects) -> Option<(bool, Phase, &'
     let (phase, reason, cause) = match (&pod.state, unbound()) {
         (PodState::Failing(reason, message), _) => (Phase::PodFailed, &**reason, message.clone()),
         (PodState::Ready, _) | (PodState::Busy, None) => return None,
-        (PodState::Busy, Some(claim)) => (
-            Phase::Unscheduled,
-            "ClaimUnbound",
-            format!("claim {} is not bound", claim.meta.name),
-        ),
-        (PodState::Unschedulable(why), Some(claim)) => (
-            Phase::Unscheduled,
-            "ClaimUnbound",
-            format!("claim {} is not bound: {why}", claim.meta.name),
-        ),
+        (state, Some(claim)) => {
+            let mut cause = format!("claim {} is not bound", claim.meta.name);
+            if let PodState::Unschedulable(why) = state {
+                cause = format!("{cause}: {why}");
+            }
+            (Phase::Unscheduled, "ClaimUnbound", cause)
+        }
         (PodState::Unschedulable(why), None) => (Phase::Unscheduled, "Unschedulable", why.clone()),
     };
     let message = format!(

@@ -97,25 +97,14 @@ impl<'a> Report<'a> {
 
         // With a cause, the condition's status is `holds`. With none it is the opposite, and takes the
         // last argument as its reason and message.
-        let mut set =
-            |type_: &str, cause: Option<Words>, holds: bool, (reason, message): (&str, &str)| {
-                let holds = holds == cause.is_some();
-                let (reason, message) = cause.as_ref().map_or((reason, message), |c| (&c.0, &c.1));
-                set_condition(
-                    &mut status.conditions,
-                    type_,
-                    holds,
-                    reason,
-                    message,
-                    cluster.meta.generation,
-                );
-            };
-        set(
-            "Ready",
-            unready,
-            false,
-            ("Available", "every component is available"),
-        );
+        let (conditions, generation) = (&mut status.conditions, cluster.meta.generation);
+        let mut set = |type_: &str, cause: Option<Words>, holds: bool, otherwise: (&str, &str)| {
+            let holds = holds == cause.is_some();
+            let (reason, message) = cause.as_ref().map_or(otherwise, |c| (&c.0, &c.1));
+            set_condition(conditions, type_, holds, reason, message, generation);
+        };
+        let available = ("Available", "every component is available");
+        set("Ready", unready, false, available);
         match paused {
             Some(paused) => set("Progressing", Some(paused), false, ("", "")),
             None => set("Progressing", under_way, true, ("Idle", "")),
@@ -123,12 +112,8 @@ impl<'a> Report<'a> {
         set("Degraded", degraded, true, ("AsExpected", ""));
         let unreachable = self.doris.err().map(of_cause);
         set("Connected", unreachable, false, ("Connected", ""));
-        set(
-            "Warning",
-            summary(self.problems.warnings()),
-            true,
-            ("NoWarnings", ""),
-        );
+        let warnings = summary(self.problems.warnings());
+        set("Warning", warnings, true, ("NoWarnings", ""));
         status
     }
 }

@@ -9,8 +9,10 @@ use common::{Key, lock};
 
 use crate::observe::Needs;
 
+#[derive(Default)]
 pub struct Referenced<V>(Mutex<State<V>>);
 
+#[derive(Default)]
 struct State<V> {
     objects: HashMap<Key, Entry<V>>,
     names_by_cluster: HashMap<Key, BTreeSet<String>>,
@@ -18,6 +20,7 @@ struct State<V> {
     clock: u64,
 }
 
+#[derive(Default)]
 struct Entry<V> {
     clusters: BTreeSet<Key>,
     changed_at: u64,
@@ -25,17 +28,7 @@ struct Entry<V> {
     known: Option<Option<Arc<V>>>,
 }
 
-impl<V> Default for Referenced<V> {
-    fn default() -> Self {
-        Self(Mutex::new(State {
-            objects: HashMap::new(),
-            names_by_cluster: HashMap::new(),
-            clock: 0,
-        }))
-    }
-}
-
-impl<V> Referenced<V> {
+impl<V: Default> Referenced<V> {
     /// Those of `names` that exist. From now on `cluster` follows these and no others.
     pub async fn read<R: Future<Output = Result<Option<V>, Failure>>>(
         &self,
@@ -49,13 +42,8 @@ impl<V> Referenced<V> {
             let key = Needs::key(&cluster.namespace, &name);
             let (known, asked_at) = {
                 let state = lock(&self.0);
-                (
-                    state
-                        .objects
-                        .get(&key)
-                        .and_then(|entry| entry.known.clone()),
-                    state.clock,
-                )
+                let entry = state.objects.get(&key);
+                (entry.and_then(|entry| entry.known.clone()), state.clock)
             };
             let value = match known {
                 Some(value) => value,
@@ -92,15 +80,8 @@ impl<V> Referenced<V> {
             }
         }
         for name in names.difference(&before) {
-            let new = || Entry {
-                clusters: BTreeSet::new(),
-                changed_at: 0,
-                known: None,
-            };
-            let entry = state
-                .objects
-                .entry(Needs::key(&cluster.namespace, name))
-                .or_insert_with(new);
+            let key = Needs::key(&cluster.namespace, name);
+            let entry = state.objects.entry(key).or_default();
             entry.clusters.insert(cluster.clone());
         }
         if !names.is_empty() {
