@@ -38,11 +38,16 @@ fn run(text: &str) -> Rendered {
 }
 
 /// Cluster `db`, with more fields for BE and for the spec, and a ConfigMap `conf` with `be_conf`.
-fn render(be: &str, top: &str, be_conf: &str) -> Rendered {
+fn render_with(be: &str, top: &str, be_conf: &str) -> Rendered {
     let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "conf"}, "data": {"be.conf": be_conf}});
     run(&format!(
         "{{kind: DorisCluster, metadata: {{name: db}}, spec: {{feSpec: {{image: fe}}, beSpec: {{image: be, {be}}}, {top}}}}}\n---\n{map}"
     ))
+}
+
+/// The same, with more fields only for BE.
+fn render(be: &str) -> Rendered {
+    render_with(be, "", "")
 }
 
 fn no_volumes(role: &str) -> String {
@@ -58,6 +63,17 @@ impl Rendered {
             .iter()
             .find(|o| o["kind"] == kind && o["metadata"]["name"] == name);
         found.ok_or(&self.errors).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_says(&self, words: &str) {
+        assert!(self.errors.contains(words), "{words}: {}", self.errors);
+    }
+
+    #[track_caller]
+    fn assert_refused(&self, words: &str) {
+        assert!(self.objects.is_empty(), "{words}");
+        self.assert_says(words);
     }
 
     fn be(&self) -> &Value {
@@ -91,7 +107,7 @@ const CONF: &str = "configMapInfo: {configMapName: conf}";
 
 #[test]
 fn ports_follow_the_conf_into_the_container_the_probes_and_the_services() {
-    let out = render(
+    let out = render_with(
         CONF,
         "",
         "heartbeat_service_port=1\nwebserver_port=2\narrow_flight_sql_port=3",
@@ -114,7 +130,7 @@ fn ports_follow_the_conf_into_the_container_the_probes_and_the_services() {
 
 #[test]
 fn a_manifest_makes_stateful_sets_services_and_budgets_that_need_no_cluster_to_apply() {
-    let out = render("", "", "");
+    let out = render("");
     assert_eq!(out.objects.len(), 8);
     assert_eq!(
         out.get("PodDisruptionBudget", "db-be")["spec"]["maxUnavailable"],
@@ -130,7 +146,8 @@ fn a_manifest_makes_stateful_sets_services_and_budgets_that_need_no_cluster_to_a
 #[test]
 fn conf_is_read_only_from_the_config_map_that_doris_reads() {
     let elsewhere = "configMapInfo: {configMaps: [{configMapName: conf, mountPath: /other}]}";
-    let port = |be: &str| render(be, "", "be_port=1").be()["ports"][0]["containerPort"].clone();
+    let port =
+        |be: &str| render_with(be, "", "be_port=1").be()["ports"][0]["containerPort"].clone();
     assert_eq!(port(elsewhere), 9060);
     assert_eq!(
         port(&format!(
@@ -147,11 +164,7 @@ fn the_cpu_limit_is_whole_cores_and_absent_without_a_limit() {
         ("{cpu: 8}", Some("8")),
         ("{memory: 1Gi}", None),
     ] {
-        let out = render(
-            &format!("autoResolveLimitCPU: true, limits: {limits}"),
-            "",
-            "",
-        );
+        let out = render(&format!("autoResolveLimitCPU: true, limits: {limits}"));
         assert_eq!(out.env("BE_CPU_LIMIT"), cores);
     }
 }
@@ -159,7 +172,7 @@ fn the_cpu_limit_is_whole_cores_and_absent_without_a_limit() {
 #[test]
 fn each_storage_path_gets_a_claim_at_its_full_path() {
     let be = format!("{CONF}, persistentVolumes: [{{name: d, {CLAIM}}}]");
-    let out = render(
+    let out = render_with(
         &be,
         "",
         "storage_root_path=/a/x_y;/b/x_y,medium:ssd;/d/disk1.SSD",
@@ -177,7 +190,7 @@ fn a_shared_claim_expands_both_forms_of_doris_home_and_displaces_a_volume() {
         {persistentVolumeClaimName: a, mountPath: "${DORIS_HOME}/storage/"},
         {persistentVolumeClaimName: b, mountPath: "$DORIS_HOME/lib"},
         {persistentVolumeClaimName: c, mountPath: /c, supportComponents: [fe]}]"#;
-    let out = render(
+    let out = render_with(
         &format!("persistentVolumes: [{{name: d, {CLAIM}}}]"),
         shared,
         "",
@@ -194,7 +207,7 @@ fn a_shared_claim_expands_both_forms_of_doris_home_and_displaces_a_volume() {
 #[test]
 fn a_tls_path_stays_one_word_in_the_probes_shell() {
     let conf = "enable_tls=true\ntls_ca_certificate_path=/a b';x\ntls_certificate_path=/c\ntls_private_key_path=/k";
-    let out = render(CONF, "", conf);
+    let out = render_with(CONF, "", conf);
     let script = out.be()["readinessProbe"]["exec"]["command"][2]
         .as_str()
         .unwrap();
@@ -243,33 +256,17 @@ fn a_spec_whose_pods_could_not_start_is_refused_with_its_field() {
         ),
     ];
     for (be, expected) in cases {
-        let out = render(be, "", "");
-        assert!(
-            out.objects.is_empty() && out.errors.contains(&format!("spec.beSpec.{expected}")),
-            "{be}: {}",
-            out.errors
-        );
+        render(be).assert_refused(&format!("spec.beSpec.{expected}"));
     }
-    assert!(
-        run("{kind: DorisCluster, metadata: {name: db}, spec: {beSpec: {image: be}}}")
-            .errors
-            .contains("spec.feSpec: it is missing")
-    );
-    assert!(
-        run("{kind: DorisCluster, metadata: {name: db}}")
-            .errors
-            .contains("names no component")
-    );
-    assert!(run("kind: Secret").errors.contains("no DorisCluster"));
+    run("{kind: DorisCluster, metadata: {name: db}, spec: {beSpec: {image: be}}}")
+        .assert_says("spec.feSpec: it is missing");
+    run("{kind: DorisCluster, metadata: {name: db}}").assert_says("names no component");
+    run("kind: Secret").assert_says("no DorisCluster");
 }
 
 #[test]
 fn a_misspelt_field_gets_a_warning() {
-    let out = render(
-        "secrets: [{secretName: a, mountpath: /a}], podLabels: {any: key}",
-        "",
-        "",
-    );
+    let out = render("secrets: [{secretName: a, mountpath: /a}], podLabels: {any: key}");
     assert_eq!(
         out.errors,
         "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n".to_owned()
@@ -280,28 +277,17 @@ fn a_misspelt_field_gets_a_warning() {
 
 #[test]
 fn a_log_volume_alone_warns_that_the_data_is_not_kept() {
-    let out = render(
-        &format!("persistentVolumes: [{{name: log, mountPath: /log, {CLAIM}}}]"),
-        "",
-        "",
-    );
-    assert!(
-        out.errors
-            .contains("no volume holds /opt/apache-doris/be/storage"),
-        "{}",
-        out.errors
-    );
+    let out = render(&format!(
+        "persistentVolumes: [{{name: log, mountPath: /log, {CLAIM}}}]"
+    ));
+    out.assert_says("no volume holds /opt/apache-doris/be/storage");
     assert_eq!(out.mounts(), ["log /log"]);
 }
 
 #[test]
 fn an_external_frontend_is_joined_under_either_spelling() {
     for key in ["address", "':address'"] {
-        let out = render(
-            &format!("feAddress: {{endpoints: {{{key}: [a, b]}}}}"),
-            "",
-            "",
-        );
+        let out = render(&format!("feAddress: {{endpoints: {{{key}: [a, b]}}}}"));
         assert_eq!(
             [out.env("ENV_FE_ADDR"), out.env("FE_QUERY_PORT")],
             [Some("a,b"), Some("9030")]
@@ -314,7 +300,7 @@ fn a_pod_template_is_merged_by_name_and_changes_nothing_else() {
     let overlay = "podTemplate: {metadata: {labels: {team: a}}, spec: {priorityClassName: high, \
         containers: [{name: be, imagePullPolicy: Always, env: [{name: TZ, value: UTC}]}, {name: logs, image: shipper}], \
         volumes: [{name: extra, emptyDir: {}}]}}";
-    let template = |be| render(be, "", "").get("StatefulSet", "db-be")["spec"]["template"].clone();
+    let template = |be| render(be).get("StatefulSet", "db-be")["spec"]["template"].clone();
     let mut expected = template("");
     expected["metadata"]["labels"]["team"] = "a".into();
     let pod = &mut expected["spec"];
@@ -341,8 +327,6 @@ fn a_pod_template_is_merged_by_name_and_changes_nothing_else() {
 fn a_service_spec_adds_fields_and_ports() {
     let rendered = render(
         "service: {type: NodePort, spec: {externalTrafficPolicy: Local, sessionAffinity: None, ports: [{name: logs, port: 2020}, {port: 8040, appProtocol: http}]}}",
-        "",
-        "",
     );
     let spec = &rendered.get("Service", "db-be-service")["spec"];
     assert_eq!(spec["externalTrafficPolicy"], "Local");
@@ -410,13 +394,9 @@ fn an_overlay_that_would_break_the_cluster_is_refused_by_name() {
             "service.spec.ports",
         ),
     ] {
-        let Rendered { objects, errors } = render(&format!("{data}, {overlay}"), "", "");
-        assert!(objects.is_empty(), "{overlay}");
-        assert!(
-            errors.contains(&format!("spec.beSpec.{field}: ")),
-            "{errors}"
-        );
-        assert!(!errors.contains("hunter2"));
+        let out = render(&format!("{data}, {overlay}"));
+        out.assert_refused(&format!("spec.beSpec.{field}: "));
+        assert!(!out.errors.contains("hunter2"));
     }
 }
 
@@ -434,36 +414,20 @@ fn what_the_api_server_refuses_is_refused() {
             "spec.cnSpec.autoScalingPolicy",
         ),
     ] {
-        let Rendered { objects, errors } = render(be, top, "");
-        assert!(
-            objects.is_empty() && errors.contains(field),
-            "{be}{top}: {errors}"
-        );
+        render_with(be, top, "").assert_refused(field);
     }
     assert!(
-        !render(
-            "requests: {cpu: 2, memory: 4Gi}, limits: {cpu: '2.5'}",
-            "",
-            ""
-        )
-        .objects
-        .is_empty()
+        !render("requests: {cpu: 2, memory: 4Gi}, limits: {cpu: '2.5'}")
+            .objects
+            .is_empty()
     );
 }
 
 #[test]
 fn a_group_with_no_volumes_gets_a_warning() {
-    let errors = render(
-        &format!("persistentVolumes: [{{name: data, {CLAIM}}}]"),
-        "",
-        "",
-    )
-    .errors;
-    assert!(
-        errors.contains("spec.feSpec.persistentVolumes: there are none"),
-        "{errors}"
-    );
-    assert!(!errors.contains("beSpec"), "{errors}");
+    let out = render(&format!("persistentVolumes: [{{name: data, {CLAIM}}}]"));
+    out.assert_says("spec.feSpec.persistentVolumes: there are none");
+    assert!(!out.errors.contains("beSpec"), "{}", out.errors);
 }
 
 #[test]
@@ -473,7 +437,7 @@ fn input_past_a_limit_is_refused() {
     );
     let paths = |count| {
         let paths: Vec<_> = (0..count).map(|index| format!("/{index}")).collect();
-        render(&be, "", &format!("storage_root_path = {}", paths.join(";")))
+        render_with(&be, "", &format!("storage_root_path = {}", paths.join(";")))
     };
     assert_eq!(
         paths(128)
@@ -483,23 +447,15 @@ fn input_past_a_limit_is_refused() {
             .count(),
         128
     );
-    assert!(paths(129).errors.contains("at most 128 paths"));
-    assert!(
-        paths(70_000)
-            .errors
-            .contains("be.conf is larger than 256 KiB")
-    );
+    paths(129).assert_says("at most 128 paths");
+    paths(70_000).assert_says("be.conf is larger than 256 KiB");
     let secrets = format!("secrets: [{}]", "{secretName: a}, ".repeat(257));
-    assert!(
-        render(&secrets, "", "")
-            .errors
-            .contains("at most 256 volumes")
-    );
+    render(&secrets).assert_says("at most 256 volumes");
 }
 
 #[test]
 fn control_characters_in_a_message_are_escaped() {
-    let errors = render(r#"secrets: [{secretName: "a\e[2J\nerror: b"}]"#, "", "").errors;
+    let errors = render(r#"secrets: [{secretName: "a\e[2J\nerror: b"}]"#).errors;
     assert!(
         errors.contains(r"a\u{1b}[2J\nerror: b") && !errors.contains('\x1b'),
         "{errors}"
@@ -508,7 +464,7 @@ fn control_characters_in_a_message_are_escaped() {
 
 #[test]
 fn a_pool_has_its_own_objects_and_shares_the_backends_budget() {
-    let rendered = render(
+    let rendered = render_with(
         "",
         "bePools: [{name: cold, location: cold, image: be, replicas: 2}]",
         "",
@@ -536,7 +492,7 @@ fn a_pool_has_its_own_objects_and_shares_the_backends_budget() {
         ("name: a, location: zone-a", "location"),
         ("name: a, image: b}, {name: a", "name"),
     ] {
-        let errors = render("", &format!("bePools: [{{{pool}, image: be}}]"), "").errors;
-        assert!(errors.contains(&format!("].{field}: ")), "{errors}");
+        let pools = format!("bePools: [{{{pool}, image: be}}]");
+        render_with("", &pools, "").assert_says(&format!("].{field}: "));
     }
 }

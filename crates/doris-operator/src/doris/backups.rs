@@ -364,17 +364,9 @@ fn read_contents(rows: &[Row]) -> Result<SnapshotContents, String> {
 }
 
 #[cfg(test)]
-pub(super) mod tests {
-    use serde_json::Value;
-
+mod tests {
     use super::*;
-
-    fn row(cells: &[(&str, &str)]) -> Row {
-        Row(cells
-            .iter()
-            .map(|&(name, value)| (name.into(), value.into()))
-            .collect())
-    }
+    use crate::doris::recordings::recorded;
 
     #[test]
     fn names_stay_names_in_a_restore() {
@@ -397,11 +389,8 @@ pub(super) mod tests {
     #[test]
     fn a_bucket_that_cannot_be_read_is_not_an_empty_one() {
         let read = |timestamp, status| {
-            read_snapshots(&[row(&[
-                ("Snapshot", "l"),
-                ("Timestamp", timestamp),
-                ("Status", status),
-            ])])
+            let cells = format!("Snapshot=l|Timestamp={timestamp}|Status={status}");
+            read_snapshots(&[Row::of(&cells)])
         };
         assert_eq!(read("", "ERROR: No info file found"), Ok(Vec::new()));
         assert_eq!(read("Invalid: __info_1.part", "OK"), Ok(Vec::new()));
@@ -414,34 +403,6 @@ pub(super) mod tests {
                 .unwrap_err()
                 .contains("403")
         );
-    }
-
-    /// The statements of a recording that start with `prefix` and gave rows.
-    pub fn recorded(file: &str, prefix: &str) -> Vec<(String, Vec<Row>)> {
-        let path = format!(
-            "{}/doris/recordings/{file}.json",
-            std::env::var("REFERENCE_DIR").unwrap()
-        );
-        let entries: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-        let text = |cell: &Value| cell.as_str().unwrap_or_default().to_owned();
-        let replies = entries.iter().filter_map(|entry| {
-            let statement = entry["statement"]
-                .as_str()
-                .filter(|text| text.starts_with(prefix))?;
-            let columns = entry["columns"].as_array()?;
-            let row = |cells: &Value| {
-                Row(columns
-                    .iter()
-                    .map(text)
-                    .zip(cells.as_array().unwrap().iter().map(text))
-                    .collect())
-            };
-            Some((
-                statement.to_owned(),
-                entry["rows"].as_array()?.iter().map(row).collect(),
-            ))
-        });
-        replies.collect()
     }
 
     #[test]

@@ -154,13 +154,8 @@ pub(super) fn broker(row: &Row) -> Result<Node, String> {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
     use crate::doris::{Change, tablets};
-
-    fn row(cells: &str) -> Row {
-        Row::of(cells)
-    }
 
     const BACKEND: &str = "Host=be-0|HeartbeatPort=9050|Alive=true|SystemDecommissioned=false|\
         TabletNum=12|DataUsedCapacity=1.000 KB|AvailCapacity=0.000 |TotalCapacity=1.000 MB|\
@@ -168,10 +163,10 @@ mod tests {
 
     #[test]
     fn the_order_of_columns_and_unknown_ones_do_not_matter() {
-        let mut shuffled = row(&format!("{BACKEND}|RunningTasks=3"));
+        let mut shuffled = Row::of(&format!("{BACKEND}|RunningTasks=3"));
         shuffled.0.reverse();
         let node = backend(&shuffled).unwrap();
-        assert_eq!(node, backend(&row(BACKEND)).unwrap());
+        assert_eq!(node, backend(&Row::of(BACKEND)).unwrap());
         assert_eq!(
             (node.tablets, node.data_bytes, node.location.as_str()),
             (12, 1024, "east")
@@ -180,9 +175,9 @@ mod tests {
 
     #[test]
     fn an_unreadable_tablet_count_is_an_error_and_not_zero() {
-        let null = backend(&row(&BACKEND.replace("TabletNum=12", "TabletNum=")));
+        let null = backend(&Row::of(&BACKEND.replace("TabletNum=12", "TabletNum=")));
         assert_eq!(null.unwrap_err(), "column TabletNum holds \"\"");
-        let absent = backend(&row(&BACKEND.replace("TabletNum", "Tablets")));
+        let absent = backend(&Row::of(&BACKEND.replace("TabletNum", "Tablets")));
         assert_eq!(absent.unwrap_err(), "column TabletNum is missing");
     }
 
@@ -194,7 +189,7 @@ mod tests {
             ("N/A", false),
         ] {
             let status = format!(r#"Status={{"lastSuccessReportTabletsTime":"{reported}"}}"#);
-            let row = row(&format!(
+            let row = Row::of(&format!(
                 "{BACKEND}|LastStartTime=2026-01-31 14:40:27|{status}"
             ));
             assert_eq!(backend(&row).unwrap().has_reported(), counts, "{reported}");
@@ -208,7 +203,7 @@ mod tests {
         );
         let mut readable = 0;
         fuzz::rounds(|rng| {
-            let mut row = row(&base);
+            let mut row = Row::of(&base);
             for _ in 0..rng.usize(1..4) {
                 let cell = rng.usize(..row.0.len());
                 let value = &mut row.0[cell].1;

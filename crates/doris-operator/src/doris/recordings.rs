@@ -29,16 +29,25 @@ fn rows(entry: &Value) -> Vec<Row> {
     entry["rows"].as_array().unwrap().iter().map(row).collect()
 }
 
-/// Each reply in the recording `name` to a statement that holds `words`.
+/// Each statement in the recording `name` that gave rows, with those rows.
+fn answered(name: &str) -> impl Iterator<Item = (String, Vec<Row>)> {
+    recording(name).into_iter().filter_map(|entry| {
+        let sql = entry["statement"].as_str()?.to_owned();
+        entry["rows"].is_array().then(|| (sql, rows(&entry)))
+    })
+}
+
+/// Those that start with `prefix`.
+pub fn recorded(name: &str, prefix: &str) -> Vec<(String, Vec<Row>)> {
+    answered(name)
+        .filter(|(sql, _)| sql.starts_with(prefix))
+        .collect()
+}
+
+/// Each reply to a statement that holds `words`.
 fn replies(name: &str, words: &str) -> Vec<Vec<Row>> {
-    let mut entries = recording(name);
-    entries.retain(|entry| {
-        entry["statement"]
-            .as_str()
-            .is_some_and(|sql| sql.contains(words))
-    });
-    entries.retain(|entry| entry["rows"].is_array());
-    entries.iter().map(rows).collect()
+    let matching = answered(name).filter(|(sql, _)| sql.contains(words));
+    matching.map(|(_, rows)| rows).collect()
 }
 
 fn nodes(rows: &[Row], node: fn(&Row) -> Result<Node, String>) -> Vec<Node> {

@@ -94,7 +94,7 @@ fn read_accounts(rows: &[Row]) -> Result<Accounts, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::doris::backups::tests::recorded;
+    use crate::doris::recordings::recorded;
 
     #[test]
     fn the_hash_is_the_one_in_doriss_manual() {

@@ -70,6 +70,11 @@ fn view(jobs: &[JobRow], has_snapshot: bool, tables: &[&str]) -> JobView {
     })
 }
 
+/// The next step, an hour after the job was created.
+fn next(job: &mut Job, view: &JobView) -> Step {
+    plan(job, view, at("01T01"))
+}
+
 fn failure(step: Step) -> String {
     match step {
         Step::Fail(note) => format!("{}: {}", note.reason, note.message),
@@ -94,12 +99,8 @@ fn a_backup_that_doris_has_forgotten_is_found_in_the_bucket_even_after_its_timeo
 #[test]
 fn a_finished_job_without_a_snapshot_is_no_backup() {
     let mut job = backup();
-    plan(
-        &mut job,
-        &view(&[row("1", "FINISHED", "")], false, &[]),
-        at("01T01"),
-    );
-    assert!(failure(plan(&mut job, &JobView::Nothing, at("01T01"))).ends_with("not in the bucket"));
+    next(&mut job, &view(&[row("1", "FINISHED", "")], false, &[]));
+    assert!(failure(next(&mut job, &JobView::Nothing)).ends_with("not in the bucket"));
 }
 
 #[test]
@@ -114,7 +115,7 @@ fn a_backup_whose_files_went_with_the_old_master_starts_again_under_a_new_label(
         ),
     );
     assert_eq!(
-        [(); 2].map(|()| plan(&mut job, &stuck, at("01T01"))),
+        [(); 2].map(|()| next(&mut job, &stuck)),
         [Step::Record, cancel]
     );
     let mut other = backup();
@@ -123,12 +124,12 @@ fn a_backup_whose_files_went_with_the_old_master_starts_again_under_a_new_label(
         (&mut other, "file is invalid: /x"),
     ] {
         let cancelled = view(&[row("1", "CANCELLED", cause)], false, &[]);
-        assert_eq!(plan(job, &cancelled, at("01T01")), Step::Record);
+        assert_eq!(next(job, &cancelled), Step::Record);
         let again = JobChange::Backup {
             database: "shop".into(),
             label: format!("{LABEL}_try2"),
         };
-        assert_eq!(plan(job, &cancelled, at("01T01")), Step::Send(again));
+        assert_eq!(next(job, &cancelled), Step::Send(again));
         assert_eq!(
             schedule::labels_of(job),
             [LABEL.to_owned(), format!("{LABEL}_try2")]
@@ -151,7 +152,7 @@ fn a_bucket_that_fails_in_the_middle_of_a_backup_is_tried_again_until_the_timeou
         );
     }
     let view = JobView::Database(DatabaseView::default());
-    assert_eq!(plan(&mut job, &view, at("01T01")), Step::CreateRepository);
+    assert_eq!(next(&mut job, &view), Step::CreateRepository);
     let message = failure(plan(&mut job, &view, at("02T01")));
     assert!(
         message.starts_with("TimedOut") && message.ends_with("403"),
@@ -178,10 +179,9 @@ fn only_a_jobs_own_row_is_cancelled() {
         ..row("2", "UPLOADING", "")
     };
     assert_eq!(
-        plan(
+        next(
             &mut job,
-            &view(&[row("1", "FINISHED", ""), other], false, &[]),
-            at("01T01")
+            &view(&[row("1", "FINISHED", ""), other], false, &[])
         ),
         Step::Release
     );
@@ -195,15 +195,14 @@ fn an_earlier_restore_of_the_same_snapshot_is_not_taken_for_this_one() {
     );
     let earlier = row("1", "FINISHED", "");
     let before = view(std::slice::from_ref(&earlier), true, &["orders"]);
-    assert_eq!(plan(&mut job, &before, at("01T01")), Step::Record);
+    assert_eq!(next(&mut job, &before), Step::Record);
     assert!(matches!(
-        plan(&mut job, &before, at("01T01")),
+        next(&mut job, &before),
         Step::Send(JobChange::Restore { atomic: true, .. })
     ));
-    plan(
+    next(
         &mut job,
         &view(&[earlier, row("2", "FINISHED", "")], true, &["orders"]),
-        at("01T01"),
     );
     assert_eq!(job.status.databases[0].state, DatabaseState::Complete);
 }
@@ -218,11 +217,8 @@ fn a_restore_is_not_sent_again_once_it_has_run_or_when_a_table_has_appeared() {
             json!({"overwrite": overwrite}),
             json!([{"name": "shop", "state": state, "snapshot": LABEL}]),
         );
-        assert_eq!(
-            plan(&mut job, &view(&[], true, &["ORDERS"]), at("01T01")),
-            Step::Record
-        );
-        assert!(failure(plan(&mut job, &JobView::Nothing, at("01T01"))).contains(cause));
+        assert_eq!(next(&mut job, &view(&[], true, &["ORDERS"])), Step::Record);
+        assert!(failure(next(&mut job, &JobView::Nothing)).contains(cause));
     }
 }
 
@@ -234,32 +230,16 @@ fn a_restore_takes_part_of_a_backup_only_when_asked() {
             named: labels.iter().map(entry).collect(),
             ..BucketView::default()
         };
-        plan(
-            &mut restore(spec, json!([])),
-            &JobView::Bucket(bucket),
-            at("01T01"),
-        )
+        next(&mut restore(spec, json!([])), &JobView::Bucket(bucket))
     };
-    assert!(failure(choose(&["b_1_1of2"], json!({}))).starts_with("BackupIncomplete"));
-    assert_eq!(
-        choose(&["b_1_1of2"], json!({"databases": [{"name": "shop"}]})),
-        Step::Record
-    );
-    assert!(
-        failure(choose(
-            &["b_1_1of2"],
-            json!({"databases": [{"name": "crm"}]})
-        ))
-        .ends_with("It has: shop")
-    );
+    let only = |database: Value| json!({"databases": [database]});
+    let part = ["b_1_1of2"];
+    assert!(failure(choose(&part, json!({}))).starts_with("BackupIncomplete"));
+    assert_eq!(choose(&part, only(json!({"name": "shop"}))), Step::Record);
+    assert!(failure(choose(&part, only(json!({"name": "crm"})))).ends_with("It has: shop"));
     assert!(failure(choose(&["b_1_1of1", "b_2_1of1"], json!({}))).ends_with("b_1, b_2"));
-    assert!(
-        failure(choose(
-            &[LABEL],
-            json!({"databases": [{"name": "shop", "tables": ["x"]}]})
-        ))
-        .ends_with("shop.x")
-    );
+    let missing_table = only(json!({"name": "shop", "tables": ["x"]}));
+    assert!(failure(choose(&[LABEL], missing_table)).ends_with("shop.x"));
 }
 
 fn daily(fields: Value) -> DorisScheduledBackup {

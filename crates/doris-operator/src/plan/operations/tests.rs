@@ -91,6 +91,10 @@ pub(super) fn replication(replicas: u32) -> Option<Result<Replication, String>> 
     Some(Ok(replication))
 }
 
+fn restarts(plan: OperationsPlan) -> bool {
+    (plan.steps.iter()).any(|(_, step)| matches!(step, Step::Restart { .. }))
+}
+
 /// Three followers and three backends with tablets, all up. The master is fe-0.
 struct Case {
     cluster: Cluster,
@@ -174,6 +178,13 @@ impl Case {
         GroupState::all(&self.cluster, self.objects.clone())
     }
 
+    /// The spec no longer wants be-2.
+    fn scale_in() -> Self {
+        let mut case = Self::new();
+        case.group(BE).size = Size::Replicas(2);
+        case
+    }
+
     /// be-2 is replaced and back, and the others are not.
     fn mid_rollout() -> Self {
         let mut case = Self::new();
@@ -197,6 +208,11 @@ impl Case {
         plan(&self.cluster, &self.states(), Ok(&self.doris), self.now)
     }
 
+    fn plan_without_doris(&self) -> OperationsPlan {
+        let why = Cause::new("FeUnreachable", "");
+        plan(&self.cluster, &self.states(), Err(&why), self.now)
+    }
+
     /// The last step, or else why there is none.
     fn next(&self) -> String {
         let plan = self.plan();
@@ -217,8 +233,7 @@ impl Case {
 
 #[test]
 fn a_pod_that_may_be_listed_under_its_old_address_is_not_removed() {
-    let mut case = Case::new();
-    case.group(BE).size = Size::Replicas(2);
+    let mut case = Case::scale_in();
     let member = case.member(BE, 2);
     (member.place, member.by_ip, member.node.alive) = (None, true, false);
     assert_eq!(case.next(), "UnknownMember");
@@ -233,8 +248,7 @@ fn a_live_pod_that_may_be_listed_under_a_second_address_is_not_removed() {
         ("db-be-2.example", "UnknownMember"),
         ("other-be-2.example", "Scale(2)"),
     ] {
-        let mut case = Case::new();
-        case.group(BE).size = Size::Replicas(2);
+        let mut case = Case::scale_in();
         let member = case.member(BE, 2);
         (member.place, member.by_ip) = (None, host.contains(':'));
         member.node.address.host = host.into();
@@ -252,19 +266,9 @@ fn a_crashed_cn_with_no_volume_is_kept_while_doris_cannot_be_asked() {
     case.set(BE).revision = Some("new".into());
     case.mount_claims_at("");
     case.pod(BE, 2).state = crashing();
-    let restarts = |case: &Case| {
-        let steps = plan(
-            &case.cluster,
-            &case.states(),
-            Err(&Cause::new("FeUnreachable", "")),
-            0,
-        )
-        .steps;
-        (steps.iter()).any(|(_, step)| matches!(step, Step::Restart { .. }))
-    };
-    assert!(!restarts(&case));
+    assert!(!restarts(case.plan_without_doris()));
     case.open("health");
-    assert!(restarts(&case));
+    assert!(restarts(case.plan_without_doris()));
 }
 
 #[test]
@@ -289,8 +293,7 @@ fn a_copy_of_a_claim_is_not_deleted_with_the_original() {
 
 #[test]
 fn the_last_backend_of_a_location_stays() {
-    let mut case = Case::new();
-    case.group(BE).size = Size::Replicas(2);
+    let mut case = Case::scale_in();
     case.member(BE, 2).node.location = "east".into();
     assert_eq!(case.next(), "NotEnoughBackends");
     case.open("capacity");
@@ -308,8 +311,7 @@ fn a_backend_is_dropped_only_if_doris_will_not_and_has_counted_no_logs() {
         (Ok(true), Ok(0), true, "DecommissionStalled"),
         (Err(denied()), Ok(0), true, "DecommissionStalled"),
     ] {
-        let mut case = Case::new();
-        case.group(BE).size = Size::Replicas(2);
+        let mut case = Case::scale_in();
         let node = &mut case.member(BE, 2).node;
         (node.decommissioning, node.tablets, node.alive) = (true, 0, alive);
         case.doris.answers.switches = [(Switch::DropAfterDecommission, doris_drops)].into();
@@ -322,8 +324,7 @@ fn a_backend_is_dropped_only_if_doris_will_not_and_has_counted_no_logs() {
 
 #[test]
 fn a_decommission_is_stalled_after_ten_minutes_without_progress() {
-    let mut case = Case::new();
-    case.group(BE).size = Size::Replicas(2);
+    let mut case = Case::scale_in();
     case.member(BE, 2).node.decommissioning = true;
     case.set(BE).operation.drain = Some(Drain {
         tablets: 5,
@@ -360,15 +361,11 @@ fn a_dropped_backend_is_restarted_once_even_if_the_note_after_that_is_lost() {
     let [(_, Step::Remember(noted)), (_, Step::Restart { .. }), _] = &steps[..] else {
         panic!("{steps:?}");
     };
-    let restarts = |case: &Case| {
-        let steps = case.plan().steps;
-        (steps.iter()).any(|(_, step)| matches!(step, Step::Restart { .. }))
-    };
     case.set(BE).operation = noted.clone();
-    assert!(restarts(&case));
+    assert!(restarts(case.plan()));
     // Its successor is ready, and Doris does not list it yet.
     case.pod(BE, 2).uid = "successor".into();
-    assert!(!restarts(&case));
+    assert!(!restarts(case.plan()));
 
     // Another scale-in starts afresh.
     case.group(BE).size = Size::Replicas(2);
@@ -395,8 +392,7 @@ fn a_master_is_restarted_only_if_it_does_not_hand_over_and_an_election_can_help(
 
 #[test]
 fn nothing_is_sent_to_a_master_whose_followers_have_just_stopped() {
-    let mut case = Case::new();
-    case.group(BE).size = Size::Replicas(2);
+    let mut case = Case::scale_in();
     case.pod(FE, 1).state = crashing();
     assert_eq!(case.next(), "decommission");
     case.pod(FE, 2).state = crashing();
@@ -408,11 +404,10 @@ fn a_crashed_fe_that_is_known_by_its_address_keeps_its_pod() {
     let mut case = Case::new();
     case.set(FE).revision = Some("new".into());
     case.pod(FE, 0).state = crashing();
-    let steps =
-        |case: &Case| plan(&case.cluster, &case.states(), Err(&Cause::new("", "")), 0).steps;
-    assert!(!steps(&case).is_empty());
+
+    assert!(!case.plan_without_doris().steps.is_empty());
     case.set(FE).operation.by_address = true;
-    assert_eq!(steps(&case), []);
+    assert_eq!(case.plan_without_doris().steps, []);
 }
 
 #[test]
@@ -537,22 +532,12 @@ fn a_frozen_group_is_neither_scaled_nor_restarted() {
 #[test]
 fn an_fe_that_lists_none_of_our_frontends_is_not_believed() {
     let mut case = Case::new();
-    assert!(
-        case.doris
-            .check_identity(&case.cluster, &case.objects)
-            .is_ok()
-    );
-    case.doris
-        .members
-        .iter_mut()
-        .for_each(|member| member.place = None);
-    assert_eq!(
-        case.doris
-            .check_identity(&case.cluster, &case.objects)
-            .unwrap_err()
-            .reason,
-        "WrongCluster"
-    );
+    let identity = |case: &Case| case.doris.check_identity(&case.cluster, &case.objects);
+    assert!(identity(&case).is_ok());
+    for member in &mut case.doris.members {
+        member.place = None;
+    }
+    assert_eq!(identity(&case).unwrap_err().reason, "WrongCluster");
 }
 
 #[test]
