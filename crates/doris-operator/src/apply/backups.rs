@@ -30,10 +30,8 @@ pub async fn send(
     match step {
         Step::Send(change) => fe.run(&change.statement()).await.map(drop),
         Step::CreateRepository => {
-            let (properties, secrets) = (
-                location.properties(keys),
-                keys.map(Keys::values).unwrap_or_default(),
-            );
+            let properties = location.properties(keys);
+            let secrets = keys.map(Keys::values).unwrap_or_default();
             status.repository_id =
                 replace_repository(fe, &location.url(), &properties, &secrets).await?;
             Ok(())

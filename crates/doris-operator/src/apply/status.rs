@@ -59,11 +59,9 @@ impl<K: ClusterKind> StatusWriter<K> {
         problems: &Problems,
         next: impl FnOnce(&K::Status) -> K::Status,
     ) -> Result<bool, Failure> {
-        let (meta, key, stored) = (
-            &cluster.meta,
-            Key::of(&cluster.meta),
-            cluster.status.as_ref(),
-        );
+        let meta = &cluster.meta;
+        let key = Key::of(&cluster.meta);
+        let stored = cluster.status.as_ref();
         let remembered = lock(&self.unpruned)
             .get(&key)
             .filter(|(uid, _)| *uid == meta.uid)
@@ -88,10 +86,8 @@ impl<K: ClusterKind> StatusWriter<K> {
                 self.resources.wrote(key.clone(), Arc::new(reply));
             }
         }
-        let (before, now) = (
-            &K::common(&mut old).conditions,
-            &K::common(&mut new).conditions,
-        );
+        let before = &K::common(&mut old).conditions;
+        let now = &K::common(&mut new).conditions;
         if before != now {
             let was_said = |message: &str| before.iter().any(|it| it.message.contains(message));
             for problem in problems

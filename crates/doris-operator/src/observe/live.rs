@@ -95,10 +95,8 @@ pub async fn references(
         (found.config_maps).extend(files.map(|files| (name, Arc::new(files))));
     }
     for name in needs.secrets.union(&needs.secret_data) {
-        let (key, values) = (
-            Needs::key(namespace, name),
-            needs.secret_data.contains(name),
-        );
+        let key = Needs::key(namespace, name);
+        let values = needs.secret_data.contains(name);
         let data = references::secret(client, key, values).await?;
         (found.secrets).extend(data.map(|data| (name.clone(), Arc::new(data))));
     }

@@ -101,10 +101,8 @@ impl Surveyor {
     }
 
     fn request(&self, observation: &Observation, questions: Questions) -> Result<Request, Cause> {
-        let (login, cluster) = (
-            login(observation)?.clone(),
-            Key::of(&observation.cluster.meta),
-        );
+        let login = login(observation)?.clone();
+        let cluster = Key::of(&observation.cluster.meta);
         let frontends = observation
             .groups()
             .filter(|(group, _)| group.role == Role::Fe);

@@ -132,10 +132,8 @@ mod tests {
         for seed in 0..300 {
             let mut random = fastrand::Rng::with_seed(seed);
             let edit = |random: &mut fastrand::Rng| {
-                let (root, other) = (
-                    random.char('a'..='c').to_string(),
-                    random.char('a'..='c').to_string(),
-                );
+                let root = random.char('a'..='c').to_string();
+                let other = random.char('a'..='c').to_string();
                 let manager = [ROOT, ADMIN, "ops"][random.usize(..3)].to_owned();
                 Passwords {
                     manager_password: if manager == ROOT { root.clone() } else { other },

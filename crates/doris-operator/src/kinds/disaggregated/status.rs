@@ -150,10 +150,8 @@ fn has_quorum(spec: &DisaggregatedSpec, report: &Report, fe: &GroupState) -> boo
 /// A group that should have no pods does not count.
 fn colour(serves: bool, is_settled: bool, groups: &[ComputeGroupStatus]) -> &'static str {
     let due = groups.iter().filter(|group| group.replicas > 0);
-    let (all, up) = (
-        due.clone().count(),
-        due.filter(|group| group.available_replicas > 0).count(),
-    );
+    let all = due.clone().count();
+    let up = due.filter(|group| group.available_replicas > 0).count();
     if !serves || groups.is_empty() || (all > 0 && up <= all / 2) {
         "red"
     } else if !is_settled || up < all {

@@ -44,10 +44,8 @@ pub fn sort<'a>(cluster: &Cluster, spec: &'a DisaggregatedSpec, snapshot: &Snaps
         if section.compute.is_none() {
             return true;
         }
-        let (id, group) = (
-            section.name,
-            named(cluster.name(), section.role, section.name, ""),
-        );
+        let id = section.name;
+        let group = named(cluster.name(), section.role, section.name, "");
         let is_running = running.iter().any(|other| other.name == id);
         let other_holder = group.service_names().find_map(|name| {
             let holder = holders.get(name)?;

@@ -43,10 +43,8 @@ pub fn check_pod(
     };
     let mut refuse =
         |path: &str, why: &str| problems.block("InvalidSpec", format!("{field}.{path}: {why}"));
-    let (meta, spec) = (
-        template.metadata.unwrap_or_default(),
-        template.spec.unwrap_or_default(),
-    );
+    let meta = template.metadata.unwrap_or_default();
+    let spec = template.spec.unwrap_or_default();
     for (key, value) in meta.labels.iter().flatten() {
         if group.selector.get(key).is_some_and(|ours| ours != value) {
             refuse(
@@ -94,10 +92,8 @@ pub fn check_pod(
         }
         for port in container.ports.iter().flatten() {
             let is_clash = |(ours, number): &&(String, u16)| {
-                let (same_number, same_name) = (
-                    i32::from(*number) == port.container_port,
-                    port.name.as_ref() == Some(ours),
-                );
+                let same_number = i32::from(*number) == port.container_port;
+                let same_name = port.name.as_ref() == Some(ours);
                 let is_ours = name == main && same_number && (same_name || port.name.is_none());
                 (same_number || same_name) && !is_ours
             };

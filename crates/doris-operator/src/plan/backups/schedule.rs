@@ -95,10 +95,8 @@ pub fn plan<'a>(
     if let Some(last) = latest(|phase| matches!(phase, JobPhase::Complete | JobPhase::Failed))
         && let Some(outcome) = last.status.progress()
     {
-        let (succeeded, message) = (
-            last.status.phase() == JobPhase::Complete,
-            format!("{}: {}", last.name(), outcome.message),
-        );
+        let succeeded = last.status.phase() == JobPhase::Complete;
+        let message = format!("{}: {}", last.name(), outcome.message);
         set_condition(
             &mut status.conditions,
             "LastBackupSucceeded",

@@ -46,10 +46,8 @@ pub fn expansions(state: &mut GroupState, workload: &Workload, set: &LiveSet) ->
         let Some(size) = volume.size() else {
             continue;
         };
-        let (field, stem) = (
-            &volume.field,
-            format!("{}-{}-", volume.mount.name, set.meta.name),
-        );
+        let field = &volume.field;
+        let stem = format!("{}-{}-", volume.mount.name, set.meta.name);
         let is_in_use = |claim: &LiveClaim| {
             let ordinal = claim
                 .meta
@@ -83,10 +81,8 @@ pub fn expansions(state: &mut GroupState, workload: &Workload, set: &LiveSet) ->
             }
         }
         if let Some((claim, capacity)) = short {
-            let (name, why) = (
-                &claim.meta.name,
-                claim.resizing.as_deref().unwrap_or("see its events"),
-            );
+            let name = &claim.meta.name;
+            let why = claim.resizing.as_deref().unwrap_or("see its events");
             let message = format!(
                 "{field}: claim {name} asks for {size}, and its volume still has {capacity}: {why}"
             );

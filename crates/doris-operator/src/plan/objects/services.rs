@@ -63,10 +63,8 @@ fn set_extra(edit: &mut Edit, wanted: &Service, live: &LiveService) {
     if wanted.extra.is_empty() && live.record.extra.is_empty() {
         return;
     }
-    let (stored, extra) = (
-        serde_json::from_str(&live.rest).unwrap_or_default(),
-        json!(wanted.extra),
-    );
+    let stored = serde_json::from_str(&live.rest).unwrap_or_default();
+    let extra = json!(wanted.extra);
     let edited = common::status::merge_patch(&json!(live.record.extra), &extra);
     let Some(Value::Object(patch)) = edited.or_else(|| (!has(&stored, &extra)).then_some(extra))
     else {

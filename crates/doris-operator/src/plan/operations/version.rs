@@ -111,10 +111,8 @@ pub(super) fn refusal(state: &GroupState) -> Option<Cause> {
     if !is_pending(state) {
         return None;
     }
-    let (old, new) = (
-        Version::in_tag(oldest_tag(state)?)?,
-        Version::in_tag(tag(&state.image))?,
-    );
+    let old = Version::in_tag(oldest_tag(state)?)?;
+    let new = Version::in_tag(tag(&state.image))?;
     let newest = Version::in_tag(newest_tag(state)?)?;
     if role == Role::Broker {
         // It keeps no data.
