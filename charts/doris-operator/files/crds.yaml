@@ -3758,7 +3758,6 @@ spec:
                             type: array
                         type: object
                       maxReplicas:
-                        default: 0
                         description: The most pods. Without it there is no autoscaler.
                         format: int32
                         type: integer
@@ -6588,7 +6587,6 @@ spec:
                               type: array
                           type: object
                         maxReplicas:
-                          default: 0
                           description: The most pods. Without it there is no autoscaler.
                           format: int32
                           type: integer

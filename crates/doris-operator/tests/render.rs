@@ -496,3 +496,16 @@ fn a_pool_has_its_own_objects_and_shares_the_backends_budget() {
         render_with("", &pools, "").assert_says(&format!("].{field}: "));
     }
 }
+
+#[test]
+fn a_frontend_past_a_limit_is_not_called_missing() {
+    let secret = |n| json!({"secretName": format!("s{n}"), "mountPath": format!("/{n}")});
+    let secrets: Vec<_> = (0..257).map(secret).collect();
+    let cluster = json!({
+        "apiVersion": "doris.selectdb.com/v1", "kind": "DorisCluster", "metadata": {"name": "db"},
+        "spec": {"feSpec": {"image": "fe", "secrets": secrets}, "beSpec": {"image": "be"}},
+    });
+    let out = run(&cluster.to_string());
+    out.assert_refused("spec.feSpec: it may have at most");
+    assert!(!out.errors.contains("missing"), "{}", out.errors);
+}

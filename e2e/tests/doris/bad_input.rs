@@ -139,6 +139,10 @@ fn the_api_server_refuses_only_what_could_never_run() {
         assert!(error.message.contains(expected), "{}", error.message);
     }
     ns.create(manifest("db", json!({"adminUser": {"name": "admin"}, "feSpec": {"electionNumber": 5, "limits": {"cpu": "0.5"}}})));
+    // Apache's CRD takes a policy with no `maxReplicas`.
+    let stored = ns.create(manifest("open", cn(json!({"minReplicas": 2}))));
+    let policy = &stored["spec"]["cnSpec"]["autoScalingPolicy"];
+    assert_eq!(policy, &json!({"minReplicas": 2, "version": "v2"}));
 }
 
 #[test]

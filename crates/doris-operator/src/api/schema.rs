@@ -172,7 +172,6 @@ pub(super) fn add_group_rules(group: &mut Value, has_service: bool) {
     }
     if let Some(policy) = fields.get_mut("autoScalingPolicy") {
         policy["properties"]["version"]["default"] = "v2".into();
-        policy["properties"]["maxReplicas"]["default"] = 0.into();
         rules::attach(
             policy,
             &[rules::AUTOSCALER_VERSION, rules::AUTOSCALER_RANGE],

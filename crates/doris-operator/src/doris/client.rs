@@ -90,13 +90,6 @@ impl Client {
         Err(clearest.unwrap_or(Error::NoMaster))
     }
 
-    /// The master through this `login` alone, to find out whether FE accepts it.
-    pub async fn master_as(&self, login: &Login) -> Result<(Fe, Vec<Node>), Error> {
-        let (mut fe, frontends) = Fe::master(login, self.route.fe_address.first()).await?;
-        self.reroute(&mut fe);
-        Ok((fe, frontends))
-    }
-
     pub fn forget(&self, key: &Key) {
         lock(&self.first).remove(key);
     }

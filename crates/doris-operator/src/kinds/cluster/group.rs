@@ -21,7 +21,7 @@ const FIELD_NAMES: FieldNames = FieldNames {
 /// What is known of the cluster's own FE.
 pub enum Frontends {
     Missing,
-    /// Its conf cannot be read.
+    /// Its section is too large, or its conf cannot be read.
     Broken(Problem),
     Own(Settings),
 }
@@ -67,6 +67,9 @@ pub fn build(
     let shared = spec.shared_persistent_volume_claims.len();
     if let Err(why) = pod::checks::size(&group.field, base, shared) {
         group.problems.block("InvalidSpec", why);
+        if let (Role::Fe, Some(fault)) = (role, group.problems.blocking().next()) {
+            *fe = Frontends::Broken(fault.clone());
+        }
         group.workload = Some(Workload::default());
         return group;
     }
