@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use common::process::Process;
-use common::retry::{Failure, Limits, Outcome, Queue};
+use common::retry::{Failure, Limits, Outcome, Queue, warn_if_cut_off};
 use common::watch::Watch;
 use common::{Key, timetable};
 use kube::core::PartialObjectMeta;
@@ -24,7 +24,7 @@ use self::observe::observe;
 pub use self::plan::Policy;
 use self::plan::plan;
 use self::report::Reporter;
-use crate::api::Schedule;
+use crate::api::{Job, Schedule};
 
 #[derive(Clone)]
 pub struct Scheduler {
@@ -87,13 +87,26 @@ impl Scheduler {
             self.reporter.forget(&key);
             return Ok(Outcome::Settled);
         };
-        let mut actions = plan(&schedule, &runs, &self.policy, common::status::now().0);
-        let started = apply::start(client, &key, actions.start.as_ref()).await;
+        let events = &self.process.events;
+        let warn =
+            |why: &str, note: &str| events.warning::<Schedule>(&schedule.metadata, why, note);
+        warn_if_cut_off(warn, self.advance(&key, &schedule, &runs)).await
+    }
+
+    async fn advance(
+        &self,
+        key: &Key,
+        schedule: &Schedule,
+        runs: &[Job],
+    ) -> Result<Outcome, Failure> {
+        let client = &self.process.client;
+        let mut actions = plan(schedule, runs, &self.policy, common::status::now().0);
+        let started = apply::start(client, key, actions.start.as_ref()).await;
         (self.reporter)
-            .report(&schedule, &mut actions, started.as_ref().err())
+            .report(schedule, &mut actions, started.as_ref().err())
             .await?;
         // A run may be deleted only after the status has recorded its result.
-        apply::delete(client, &key, &actions.expired).await?;
+        apply::delete(client, key, &actions.expired).await?;
         started?;
         let wait = actions.next.map(timetable::wait_until);
         Ok(wait.map_or(Outcome::Settled, Outcome::LookAgain))
