@@ -107,7 +107,7 @@ impl Attempt<'_> {
 
     /// Writes the one row of a job that has found no anomaly.
     async fn record_nothing_found(&self) -> Result<(), Failure> {
-        let mut batch = Batch::new();
+        let mut batch = Batch::default();
         batch.push(
             &self.scope.id,
             &Judge::new(self.plan).nothing_found(Timestamp::now()),
@@ -158,12 +158,12 @@ impl Attempt<'_> {
 
         // The writer has the cause, and its failure is the one that is reported.
         let writer_failed = |_| Failure::retry("Cancelled", "an insert failed");
-        let mut batch = Batch::new();
+        let mut batch = Batch::default();
         while let Some(((rows, tally), of, _turn)) = judged.try_next().await? {
             for row in rows {
                 batch.push(&self.scope.id, &row);
                 if batch.is_full() {
-                    let full = std::mem::replace(&mut batch, Batch::new());
+                    let full = std::mem::take(&mut batch);
                     writer.send(full).await.map_err(writer_failed)?;
                 }
             }

@@ -52,7 +52,7 @@ pub(super) async fn leave(
         pod_labels: serde_json::json!(note).to_string(),
         ..SeriesKey::default()
     };
-    let mut batch = Batch::new();
+    let mut batch = Batch::default();
     batch.push(
         &scope.id.of_notes(),
         &Judge::new(plan).blank_row(key.into()),

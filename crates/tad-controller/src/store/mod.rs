@@ -3,6 +3,7 @@
 //! The SQL works on ClickHouse 23 and later. Outside text enters it only through [`sql`].
 
 mod args;
+mod batch;
 mod buckets;
 mod error;
 mod feed;
@@ -36,11 +37,11 @@ use common::process::Fence;
 use jiff::{SignedDuration, Timestamp};
 
 pub use self::args::StoreArgs;
+pub(crate) use self::batch::Batch;
 pub(crate) use self::error::StoreError;
 pub use self::feed::{Feed, Outlook};
 pub(crate) use self::peers::Change;
 pub use self::reply::Reply;
-pub(crate) use self::results::Batch;
 pub(crate) use self::rows::Buckets;
 pub use self::rows::{ResultRow, Series, SeriesKey};
 pub(crate) use self::scope::{Scope, Share};

@@ -147,12 +147,10 @@ mod tests {
     };
 
     fn bytes(points: &[(u32, f64, u8)]) -> Vec<u8> {
-        let mut out = Vec::new();
-        let key = SeriesKey {
-            pod_labels: "x".repeat(200),
-            ..SeriesKey::default()
-        };
-        key.write(&mut out);
+        // A key in which only the labels are not empty.
+        let mut out = vec![0; 13];
+        write_string(&mut out, &"x".repeat(200));
+        out.extend([0; 3]);
         write_string(&mut out, "cluster");
         write_length(&mut out, points.len());
         for (time, value, seen) in points {

@@ -7,35 +7,8 @@ use std::time::Duration;
 use super::reply::TOTAL;
 use super::rows::KEY_COLUMNS;
 use super::sql::{self, comma};
-use super::{BRIEF, Reply, Result, ResultRow, Scope, Store, StoreError, error};
+use super::{BRIEF, Batch, Reply, Result, ResultRow, Scope, Store, StoreError, error};
 use crate::api::JobId;
-
-/// Rows that wait for one insert.
-pub(crate) struct Batch {
-    bytes: Vec<u8>,
-    rows: usize,
-}
-
-impl Batch {
-    /// Large enough to make few parts in ClickHouse, and small enough to hold several.
-    const FULL_BYTES: usize = 4 << 20;
-
-    pub(crate) fn new() -> Self {
-        // Growing would leave each outgrown buffer behind. Pages that stay unused cost nothing.
-        let mut bytes = Vec::with_capacity(Self::FULL_BYTES + 4096);
-        bytes.extend(ResultRow::header());
-        Self { bytes, rows: 0 }
-    }
-
-    pub(crate) fn push(&mut self, id: &JobId, row: &ResultRow) {
-        row.write(id.as_str(), &mut self.bytes);
-        self.rows += 1;
-    }
-
-    pub(crate) fn is_full(&self) -> bool {
-        self.bytes.len() >= Self::FULL_BYTES
-    }
-}
 
 fn names(columns: impl IntoIterator<Item = (&'static str, &'static str)>) -> String {
     comma(columns.into_iter().map(|(name, _)| name.to_owned()))
@@ -111,12 +84,12 @@ impl Store {
     }
 
     pub(crate) async fn insert(&self, scope: &Scope, batch: Batch) -> Result<()> {
-        if batch.rows == 0 {
+        if batch.is_empty() {
             return Ok(());
         }
         let columns = names(ResultRow::columns());
         let statement = format!(
-            "{}INSERT INTO {} ({columns}, id) FORMAT RowBinaryWithNamesAndTypes",
+            "{}INSERT INTO {} ({columns}, id) FORMAT Native",
             scope.tag(),
             self.results_table()
         );
@@ -130,7 +103,9 @@ impl Store {
             .with_setting("insert_deduplication_token", token);
         self.fence.check()?;
         let exchange = async {
-            insert.send(batch.bytes.into()).await?;
+            for chunk in batch.into_chunks() {
+                insert.send(chunk.into()).await?;
+            }
             insert.end().await
         };
         self.within(self.patience(), exchange).await

@@ -1,11 +1,11 @@
-//! A series and a result row, and their bytes.
+//! A series and a result row, and how to read them.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::{Reader, write_length, write_string};
+use super::wire::Reader;
 
 /// The columns that name a series, with their types in the results table.
 pub(super) const KEY_COLUMNS: [(&str, &str); 11] = [
@@ -76,20 +76,6 @@ impl SeriesKey {
             destination_service_port_name: from.string()?,
             direction: from.string()?,
         })
-    }
-
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        write_string(out, &self.source_ip);
-        out.extend(self.source_transport_port.to_le_bytes());
-        write_string(out, &self.destination_ip);
-        out.extend(self.destination_transport_port.to_le_bytes());
-        out.extend(self.protocol_identifier.to_le_bytes());
-        out.extend(self.flow_start_seconds.to_le_bytes());
-        write_string(out, &self.pod_namespace);
-        write_string(out, &self.pod_labels);
-        write_string(out, &self.pod_name);
-        write_string(out, &self.destination_service_port_name);
-        write_string(out, &self.direction);
     }
 }
 
@@ -185,7 +171,7 @@ pub struct ResultRow {
 
 impl ResultRow {
     /// The `anomaly` column.
-    fn anomaly(&self) -> &'static str {
+    pub(super) fn anomaly(&self) -> &'static str {
         if self.is_anomaly {
             "true"
         } else {
@@ -208,28 +194,5 @@ impl ResultRow {
             throughput: from.f64()?,
             is_anomaly: from.string()? == "true",
         })
-    }
-
-    /// The start of an insert's body. The server checks these names and types against its table.
-    pub(super) fn header() -> Vec<u8> {
-        let (mut out, columns) = (Vec::new(), Self::columns().chain([("id", "String")]));
-        write_length(&mut out, columns.clone().count());
-        let (names, types): (Vec<_>, Vec<_>) = columns.unzip();
-        for text in names.into_iter().chain(types) {
-            write_string(&mut out, text);
-        }
-        out
-    }
-
-    pub(super) fn write(&self, id: &str, out: &mut Vec<u8>) {
-        self.key.write(out);
-        out.extend(self.flow_end_seconds.to_le_bytes());
-        out.extend(self.throughput_standard_deviation.to_le_bytes());
-        write_string(out, &self.agg_type);
-        write_string(out, &self.algo_type);
-        out.extend(self.algo_calc.to_le_bytes());
-        out.extend(self.throughput.to_le_bytes());
-        write_string(out, self.anomaly());
-        write_string(out, id);
     }
 }
