@@ -31,7 +31,7 @@ pub(crate) use self::notes::{delete_notes, summarise};
 use self::tally::Tally;
 use crate::api::Summary;
 use crate::plan::Plan;
-use crate::store::{Batch, Feed, Scope, Series, Store};
+use crate::store::{Batch, Block, Feed, Scope, Series, Store};
 
 /// About this many points go to a thread at a time.
 const BATCH_POINTS: usize = 16_384;
@@ -112,13 +112,13 @@ impl Attempt<'_> {
             &self.scope.id,
             &Judge::new(self.plan).nothing_found(Timestamp::now()),
         );
-        self.store.insert(self.scope, batch).await?;
+        self.store.insert(self.scope, batch.take()).await?;
         Ok(self.store.expect_count(self.scope, 1).await?)
     }
 
     /// Inserts batches until there are no more. A failure stops the detection, but cuts no other
     /// insert short: its rows could land after the next attempt has cleaned up.
-    async fn write(&self, batches: &Mutex<mpsc::Receiver<Batch>>) -> Result<(), Failure> {
+    async fn write(&self, batches: &Mutex<mpsc::Receiver<Block>>) -> Result<(), Failure> {
         let next = || async { batches.lock().await.recv().await };
         while let Some(batch) = next().await {
             if let Err(error) = self.store.insert(self.scope, batch).await {
@@ -131,7 +131,7 @@ impl Attempt<'_> {
 
     async fn detect(
         &self,
-        writer: mpsc::Sender<Batch>,
+        writer: mpsc::Sender<Block>,
         progress: impl Fn(u64, u64),
     ) -> Result<Tally, Failure> {
         let judge = Judge::new(self.plan);
@@ -163,14 +163,13 @@ impl Attempt<'_> {
             for row in rows {
                 batch.push(&self.scope.id, &row);
                 if batch.is_full() {
-                    let full = std::mem::take(&mut batch);
-                    writer.send(full).await.map_err(writer_failed)?;
+                    writer.send(batch.take()).await.map_err(writer_failed)?;
                 }
             }
             total.add(tally);
             progress(total.series, of);
         }
-        writer.send(batch).await.map_err(writer_failed)?;
+        writer.send(batch.take()).await.map_err(writer_failed)?;
         Ok(total)
     }
 

@@ -57,7 +57,7 @@ pub(super) async fn leave(
         &scope.id.of_notes(),
         &Judge::new(plan).blank_row(key.into()),
     );
-    Ok(store.insert(scope, batch).await?)
+    Ok(store.insert(scope, batch.take()).await?)
 }
 
 pub async fn delete_notes(store: &Store, id: &JobId) -> Result<(), Failure> {

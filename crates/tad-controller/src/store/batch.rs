@@ -17,6 +17,12 @@ pub(crate) struct Batch {
     rows: usize,
 }
 
+/// The body of one insert: its size, and then the name, type and cells of each column.
+pub(crate) struct Block {
+    pub(super) bytes: Vec<u8>,
+    pub(super) rows: usize,
+}
+
 enum Cell<'a> {
     Text(&'a str),
     Number(&'a [u8]),
@@ -56,25 +62,26 @@ impl Batch {
         self.rows += 1;
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.rows == 0
+    fn bytes(&self) -> usize {
+        self.columns.iter().map(Vec::len).sum()
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.columns.iter().map(Vec::len).sum::<usize>() >= FULL_BYTES
+        self.bytes() >= FULL_BYTES
     }
 
-    /// The block, in pieces: its size, and then the name, type and cells of each column.
-    pub(super) fn into_chunks(self) -> Vec<Vec<u8>> {
-        let (mut chunks, mut header) = (Vec::new(), Vec::new());
-        write_length(&mut header, COLUMNS);
-        write_length(&mut header, self.rows);
+    /// Takes the rows out. The batch keeps its memory for the next ones.
+    pub(crate) fn take(&mut self) -> Block {
+        let rows = std::mem::take(&mut self.rows);
+        let mut bytes = Vec::with_capacity(self.bytes() + 1024);
+        write_length(&mut bytes, COLUMNS);
+        write_length(&mut bytes, rows);
         let names = ResultRow::columns().chain([("id", "String")]);
-        for ((name, kind), cells) in names.zip(self.columns) {
-            write_string(&mut header, name);
-            write_string(&mut header, kind);
-            chunks.extend([std::mem::take(&mut header), cells]);
+        for ((name, kind), cells) in names.zip(&mut self.columns) {
+            write_string(&mut bytes, name);
+            write_string(&mut bytes, kind);
+            bytes.append(cells);
         }
-        chunks
+        Block { bytes, rows }
     }
 }

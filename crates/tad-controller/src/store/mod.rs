@@ -37,7 +37,7 @@ use common::process::Fence;
 use jiff::{SignedDuration, Timestamp};
 
 pub use self::args::StoreArgs;
-pub(crate) use self::batch::Batch;
+pub(crate) use self::batch::{Batch, Block};
 pub(crate) use self::error::StoreError;
 pub use self::feed::{Feed, Outlook};
 pub(crate) use self::peers::Change;

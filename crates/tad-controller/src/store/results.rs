@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::reply::TOTAL;
 use super::rows::KEY_COLUMNS;
 use super::sql::{self, comma};
-use super::{BRIEF, Batch, Reply, Result, ResultRow, Scope, Store, StoreError, error};
+use super::{BRIEF, Block, Reply, Result, ResultRow, Scope, Store, StoreError, error};
 use crate::api::JobId;
 
 fn names(columns: impl IntoIterator<Item = (&'static str, &'static str)>) -> String {
@@ -83,8 +83,8 @@ impl Store {
             .ok_or_else(|| StoreError::new(error::OTHER, message()))
     }
 
-    pub(crate) async fn insert(&self, scope: &Scope, batch: Batch) -> Result<()> {
-        if batch.is_empty() {
+    pub(crate) async fn insert(&self, scope: &Scope, block: Block) -> Result<()> {
+        if block.rows == 0 {
             return Ok(());
         }
         let columns = names(ResultRow::columns());
@@ -103,9 +103,7 @@ impl Store {
             .with_setting("insert_deduplication_token", token);
         self.fence.check()?;
         let exchange = async {
-            for chunk in batch.into_chunks() {
-                insert.send(chunk.into()).await?;
-            }
+            insert.send(block.bytes.into()).await?;
             insert.end().await
         };
         self.within(self.patience(), exchange).await
