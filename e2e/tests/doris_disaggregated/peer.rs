@@ -17,7 +17,9 @@ use crate::rig::{KIND, command};
 fn apply_all(ns: &Namespace) {
     let every_field = parse_yaml(include_str!("every_field.yaml"));
     for object in examples(&ns.name).into_iter().chain(every_field) {
-        ns.apply(object);
+        // Kubernetes may give any port above 30085 to another Service first.
+        let text = (object.to_string()).replace(r#""nodePort":310"#, r#""nodePort":300"#);
+        ns.apply(serde_json::from_str(&text).unwrap());
     }
 }
 
@@ -125,7 +127,7 @@ fn statuses(ns: &Namespace) -> Value {
 
 fn made_objects(ns: &Namespace) -> Value {
     let asked_for = [
-        31001, 31002, 31003, 31004, 31011, 31012, 31013, 31014, 31040,
+        30001, 30002, 30003, 30004, 30011, 30012, 30013, 30014, 30040,
     ];
     apache::made_objects(ns, &asked_for)
 }
