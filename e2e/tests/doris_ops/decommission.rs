@@ -146,7 +146,7 @@ fn a_stall_names_its_cause_and_its_cure() {
         .set(|settings| settings.drop_backend_after_decommission = false);
     rig.doris.drop_table("shop.orders");
     rig.nodes.clear_fate("db-be-1");
-    says("recycle bin");
+    says("CATALOG RECYCLE BIN");
 
     let cure = r#"ADMIN SET FRONTEND CONFIG ("drop_backend_after_decommission" = "true")"#;
     says(cure);

@@ -126,7 +126,7 @@ fn a_stall_names_the_scheduler_and_then_the_recycle_bin(rig: &RealRig) {
 
     scale_to(rig, 3);
     cure(rig, &stall(rig, "disable_tablet_scheduler"), "ADMIN SET");
-    cure(rig, &stall(rig, "recycle bin"), "ADMIN SET");
+    cure(rig, &stall(rig, "CATALOG RECYCLE BIN"), "ADMIN SET");
     rig.settle("fe 1/1, be 3/3");
     assert_eq!(drops(rig), before);
 }
