@@ -23,6 +23,14 @@ pub fn manifest(frontends: u32, backends: u32, extra: Value) -> Value {
     doris::manifest(NAME, spec)
 }
 
+/// An entry of `bePools`, with a volume.
+pub fn pool(name: &str, replicas: u32) -> Value {
+    let mut pool = doris::component("be", replicas);
+    pool["name"] = name.into();
+    pool["persistentVolumes"] = json!([volume("data", "", "1Gi")]);
+    pool
+}
+
 /// The cluster, if it is ready, idle, and has exactly the live members `alive`, such as `fe 3/3`.
 pub fn settled(api: &Api, alive: &str) -> Result<Value, String> {
     let cluster = api

@@ -1,18 +1,11 @@
 //! BE pools, hibernation and overlays, with a stand-in FE that fails a test if anything is lost.
 
 use e2e::doris::{self, KIND, is_observed, volume};
-use e2e::fe::rig::{NAME, Rig, names, settled};
+use e2e::fe::rig::{NAME, Rig, names, pool, settled};
 use e2e::harness::{PATIENCE, condition, wait_until, wait_within};
 use serde_json::{Value, json};
 
 const CLAIM: &str = "PersistentVolumeClaim";
-
-fn pool(name: &str, replicas: u32) -> Value {
-    let mut pool = doris::component("be", replicas);
-    pool["name"] = name.into();
-    pool["persistentVolumes"] = json!([volume("data", "", "1Gi")]);
-    pool
-}
 
 fn uids(rig: &Rig, kind: &str) -> Vec<Value> {
     let all = rig.ns.list(kind, "").into_iter();

@@ -4,6 +4,7 @@
 
 mod decommission;
 mod operations;
+mod pools;
 mod quorum;
 
 use e2e::doris::secret;

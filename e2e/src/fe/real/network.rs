@@ -9,8 +9,8 @@ pub const EDIT_LOG_PORT: u16 = 9010;
 pub const HTTP_PORT: u16 = 8030;
 pub const QUERY_PORT: u16 = 9030;
 
-/// Each has 32 addresses.
-const COMPONENTS: [&str; 3] = ["fe", "be", "cn"];
+/// The groups that can run here, with two pools. Each has 32 addresses.
+const COMPONENTS: [&str; 5] = ["fe", "be", "cn", "be-cold", "be-fast"];
 const PODS: u8 = 32;
 
 /// One cluster's part of 127.0.0.0/8. Pods go by their name without the cluster's, such as `be-2`.
@@ -46,14 +46,14 @@ impl Network {
     }
 
     pub fn address(&self, pod: &str, port: u16) -> SocketAddr {
-        let (component, ordinal) = pod.split_once('-').unwrap();
+        let (component, ordinal) = pod.rsplit_once('-').unwrap();
         let block = COMPONENTS.iter().position(|name| *name == component);
         let last = (block.unwrap() as u8 + 1) * PODS + ordinal.parse::<u8>().unwrap();
         SocketAddr::from(([127, self.prefix[0], self.prefix[1], last], port))
     }
 
     pub fn host(&self, pod: &str) -> String {
-        let (component, _) = pod.split_once('-').unwrap();
+        let (component, _) = pod.rsplit_once('-').unwrap();
         let (cluster, namespace) = (&self.cluster, &self.namespace);
         format!("{cluster}-{pod}.{cluster}-{component}-internal.{namespace}.svc.cluster.local")
     }
@@ -61,7 +61,7 @@ impl Network {
     /// The pod that has this name or host name, if it is of a component that can run here.
     pub fn pod(&self, host: &str) -> Option<String> {
         let name = host.split('.').next()?.strip_prefix(&self.cluster)?;
-        let (component, ordinal) = name.strip_prefix('-')?.split_once('-')?;
+        let (component, ordinal) = name.strip_prefix('-')?.rsplit_once('-')?;
         (COMPONENTS.contains(&component) && ordinal.parse::<u8>().ok()? < PODS)
             .then(|| format!("{component}-{ordinal}"))
     }

@@ -95,7 +95,7 @@ impl Score {
 
     /// With `may_restart`, it is enough that its StatefulSet will bring it back.
     fn runs(&self, pod: &str, may_restart: bool) -> bool {
-        let (component, ordinal) = pod.split_once('-').unwrap();
+        let (component, ordinal) = pod.rsplit_once('-').unwrap();
         let kept = self.ordinals.get(component).cloned().unwrap_or_default();
         self.up.contains(pod) || (may_restart && kept.contains(&ordinal.parse().unwrap()))
     }
