@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use e2e::doris::apache::{edit_each, made_objects};
+use e2e::doris::apache::{differences, edit_each, made_objects};
 use e2e::doris::*;
 use e2e::harness::{Cluster, Controller, Namespace, name_of, parse_yaml, wait_until};
 use serde_json::{Value, json};
@@ -209,27 +209,5 @@ fn without_deliberate_differences(object: &mut Value) {
                 all.retain(|expression| expression["key"] != "app.doris.ownerreference/name");
             }
         });
-    }
-}
-
-fn differences(theirs: &Value, ours: &Value) -> Vec<String> {
-    let within = |key: &dyn std::fmt::Display, theirs, ours| -> Vec<String> {
-        differences(theirs, ours)
-            .iter()
-            .map(|found| format!("/{key}{found}"))
-            .collect()
-    };
-    match (theirs, ours) {
-        (Value::Object(a), Value::Object(b)) => {
-            let keys: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
-            keys.into_iter()
-                .flat_map(|key| within(key, &theirs[key], &ours[key]))
-                .collect()
-        }
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => (0..a.len())
-            .flat_map(|index| within(&index, &a[index], &b[index]))
-            .collect(),
-        _ if theirs == ours => Vec::new(),
-        _ => vec![format!(": {theirs} became {ours}")],
     }
 }
