@@ -235,6 +235,7 @@ impl Run<'_> {
                     0
                 }];
                 victim.kill();
+                injector.note_kill();
                 self.strikes = self.strikes.saturating_sub(1);
                 if fault == Fault::Kills && self.strikes > 0 {
                     let next = injector.writes() + self.random.usize(1..=3);

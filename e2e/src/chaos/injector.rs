@@ -44,7 +44,9 @@ struct State {
     plan: Plan,
     random: fastrand::Rng,
     writes: usize,
-    requests: Vec<Instant>,
+    /// When each request came, and after how many kills.
+    requests: Vec<(usize, Instant)>,
+    kills: usize,
     injected: usize,
 }
 
@@ -62,6 +64,7 @@ impl Injector {
             random: fastrand::Rng::with_seed(seed),
             writes: 0,
             requests: Vec::new(),
+            kills: 0,
             injected: 0,
         };
         Self {
@@ -80,7 +83,7 @@ impl Injector {
             return Verdict::Refuse(503);
         }
         let state = &mut *lock(&self.state);
-        state.requests.push(Instant::now());
+        state.requests.push((state.kills, Instant::now()));
         let verdict = state.random.choice(&state.plan.verdicts).copied();
         let fits = |verdict: &Verdict| {
             is_write || !matches!(verdict, Verdict::LoseReply | Verdict::Refuse(409))
@@ -149,7 +152,7 @@ impl Injector {
     pub(super) fn meets_outage(&self) -> bool {
         let state = &mut *lock(&self.state);
         if state.plan.database_is_down {
-            state.requests.push(Instant::now());
+            state.requests.push((state.kills, Instant::now()));
             state.injected += 1;
         }
         state.plan.database_is_down
@@ -164,12 +167,36 @@ impl Injector {
         lock(&self.state).injected
     }
 
-    /// The most requests that came within any `window`.
+    /// Later requests are those of a new process, which has to list everything again.
+    pub(super) fn note_kill(&self) {
+        lock(&self.state).kills += 1;
+    }
+
+    /// The most requests that came within any `window`, with no kill in between.
     pub(super) fn busiest(&self, window: Duration) -> usize {
         let times = &lock(&self.state).requests;
-        let within = |(first, start): (usize, &Instant)| {
-            times[first..].partition_point(|time| *time < *start + window)
+        let within = |(first, &(kills, start)): (usize, &(usize, Instant))| {
+            times[first..].partition_point(|request| *request < (kills, start + window))
         };
         times.iter().enumerate().map(within).max().unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn the_requests_of_each_process_are_counted_apart() {
+        let injector = Injector::new(1);
+        for requests in [2, 5, 3] {
+            for _ in 0..requests {
+                assert_eq!(injector.judge(false).now_or_never(), Some(Verdict::Pass));
+            }
+            injector.note_kill();
+        }
+        assert_eq!(injector.busiest(Duration::from_secs(3600)), 5);
     }
 }
