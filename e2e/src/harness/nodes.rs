@@ -144,9 +144,10 @@ impl Mirror {
             let Some(object) = self.objects.get(&key) else {
                 continue;
             };
-            // After any other refusal the object has changed, and the watch will bring it.
+            // After these two refusals the object has changed, and the watch will bring it.
+            // A 409 does not prove that: a binding also gets one when etcd fails.
             if step(&api.within(&key.0), object)
-                .is_err_and(|error| !matches!(error.code, 404 | 409 | 422))
+                .is_err_and(|error| !matches!(error.code, 404 | 422))
             {
                 self.due.insert(key);
             }
