@@ -21,7 +21,7 @@ mod text;
 pub mod timetable;
 pub mod watch;
 
-pub use decode::{Legacy, NotText, decode};
+pub use decode::{NotText, decode, decode_as};
 pub use delete::delete;
 pub use key::Key;
 pub use text::{describe, printable, truncate};

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Legacy, NotText, decode};
+use crate::{NotText, decode};
 
 /// The most YAML values in one file. `helm template` of a large platform has under a million.
 const MOST_VALUES: usize = 10_000_000;
@@ -51,7 +51,7 @@ pub fn read(files: &[impl AsRef<Path>]) -> Result<Vec<Value>, Error> {
             file: file.clone(),
             source,
         })?;
-        let text = decode(&bytes, Legacy::Refuse).map_err(|why| Error::Encoding {
+        let text = decode(&bytes).map_err(|why| Error::Encoding {
             file: file.clone(),
             why,
         })?;
@@ -173,7 +173,7 @@ mod tests {
             .flat_map(u16::to_le_bytes)
             .collect();
         assert_eq!(
-            parse("f", &decode(&bytes, Legacy::Refuse).unwrap()).unwrap(),
+            parse("f", &decode(&bytes).unwrap()).unwrap(),
             [json!({"kind": "A"})]
         );
     }

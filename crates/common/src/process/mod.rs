@@ -8,7 +8,7 @@
 //!         process.require::<Secret>().await?;
 //!         process.lead(async {
 //!             // Start the watches and wait for their caches, then:
-//!             queue.run(&process.metrics, &process.shutdown, reconcile).await;
+//!             queue.run(&process, |_| vec![kind::<Secret>()], reconcile).await;
 //!             Ok(())
 //!         }).await
 //!     })
@@ -21,6 +21,7 @@ mod election;
 mod fence;
 mod lease;
 mod logging;
+mod served;
 mod server;
 
 use std::io::Write;
@@ -30,11 +31,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 pub use clap_complete::Shell;
 use k8s_openapi::NamespaceResourceScope;
-use kube::api::ListParams;
-use kube::core::PartialObjectMeta;
 use kube::{Api, Client, Resource};
 use tokio::signal::unix::{SignalKind, signal};
 pub use tokio_util::sync::CancellationToken;
@@ -43,6 +42,7 @@ pub use self::args::ProcessArgs;
 pub use self::client::{connect, connect_to};
 use self::election::Elector;
 pub use self::fence::{Fence, NotLeading};
+pub use self::served::kind;
 use crate::describe;
 use crate::events::Events;
 use crate::metrics::Metrics;
@@ -177,38 +177,6 @@ impl Process {
             )
         };
         self.namespaces.iter().map(scope).collect()
-    }
-
-    /// Fails with advice if `K` is not installed or may not be listed. Other errors pass, since
-    /// the watch will retry them.
-    pub async fn require<K>(&self) -> anyhow::Result<()>
-    where
-        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + std::fmt::Debug,
-    {
-        let resource = format!("{}.{}", K::plural(&()), K::group(&()));
-        let resource = resource.trim_end_matches('.');
-        for (namespace, api) in self.scopes::<PartialObjectMeta<K>>() {
-            let Err(kube::Error::Api(status)) = api.list(&ListParams::default().limit(1)).await
-            else {
-                continue;
-            };
-            match (status.code, namespace) {
-                (401, _) => bail!(
-                    "the API server refuses our credentials: check the kubeconfig or the ServiceAccount's token"
-                ),
-                (404, _) => bail!(
-                    "the CRD {resource} is not installed: install this controller's chart, or apply the output of its `crds` command"
-                ),
-                (403, Some(namespace)) => bail!(
-                    "no permission to list {resource} in namespace {namespace}: add it to the chart's watchNamespaces, or grant the chart's Role there"
-                ),
-                (403, None) => bail!(
-                    "no permission to list {resource} in all namespaces: grant the chart's ClusterRole, or pass --namespace"
-                ),
-                _ => {}
-            }
-        }
-        Ok(())
     }
 
     /// Reports ready, waits for the lease if `--leader-elect` is on, and runs `controller`.

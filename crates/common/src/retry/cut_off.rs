@@ -1,34 +1,23 @@
-//! A pass that is dropped cannot report, so its object would show nothing.
+//! A pass that is dropped cannot report, so the queue tells its object.
 
-use scopeguard::{ScopeGuard, guard};
+use kube::Api;
+use kube::api::{ApiResource, DynamicObject};
+
+use crate::Key;
+use crate::process::Process;
 
 const NOTE: &str = "the controller did not finish with this object, and tries again. \
     It ran out of time or has a bug: its log says which";
 
-/// Runs `pass`. If the queue drops it at its deadline or it panics, `warn` gets a reason and a note.
-pub async fn warn_if_cut_off<T>(warn: impl FnOnce(&str, &str), pass: impl Future<Output = T>) -> T {
-    let unfinished = guard(warn, |warn| warn("CutOff", NOTE));
-    let result = pass.await;
-    ScopeGuard::into_inner(unfinished);
-    result
-}
-
-#[cfg(test)]
-mod tests {
-    use std::cell::RefCell;
-    use std::future::{pending, ready};
-
-    use futures::FutureExt;
-
-    use super::*;
-
-    #[test]
-    fn only_a_pass_that_is_dropped_warns() {
-        let reasons = RefCell::new(Vec::new());
-        let warn = |reason: &str, _: &str| reasons.borrow_mut().push(reason.to_owned());
-        assert_eq!(warn_if_cut_off(warn, ready(1)).now_or_never(), Some(1));
-        assert!(reasons.borrow().is_empty());
-        assert_eq!(warn_if_cut_off(warn, pending::<u8>()).now_or_never(), None);
-        assert_eq!(*reasons.borrow(), ["CutOff"]);
+/// Records a `CutOff` event on the object at `key`, for each of `kinds` that has one.
+pub(super) async fn warn(process: Process, kinds: Vec<ApiResource>, key: Key) {
+    for kind in kinds {
+        let client = process.client.clone();
+        let api = Api::<DynamicObject>::namespaced_with(client, &key.namespace, &kind);
+        // `kubectl describe` shows an event only if it has the object's uid.
+        if let Ok(object) = api.get_metadata(&key.name).await {
+            let about = process.events.about(&kind, &object.metadata);
+            about.warning("CutOff", NOTE);
+        }
     }
 }

@@ -8,6 +8,5 @@ mod schedule;
 mod turns;
 
 pub(crate) use self::backoff::Backoff;
-pub use cut_off::warn_if_cut_off;
 pub use failure::{Failure, Next, Outcome};
 pub use queue::{Limits, Queue};

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use kube::api::ApiResource;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -16,8 +17,9 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::schedule::Schedule;
-use super::{Failure, Next, Outcome};
+use super::{Failure, Next, Outcome, cut_off};
 use crate::metrics::Metrics;
+use crate::process::Process;
 use crate::{Key, lock};
 
 /// How hard a queue works.
@@ -91,16 +93,39 @@ impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
     ///
     /// Serves `<name>_runs_total`, `<name>_failures_total{reason}`, `<name>_duration_seconds` and
     /// `<name>_backlog`. Failures are logged here; showing them on the object is `reconcile`'s job.
-    pub async fn run<F, R>(&self, metrics: &Metrics, shutdown: &CancellationToken, reconcile: F)
-    where
-        F: Fn(K) -> R,
+    ///
+    /// A run that panics or passes its deadline cannot do that, so the queue records a `CutOff`
+    /// event. `kinds` says what kinds of object a key can name.
+    pub async fn run<R>(
+        &self,
+        process: &Process,
+        kinds: impl Fn(&K) -> Vec<ApiResource>,
+        reconcile: impl Fn(K) -> R,
+    ) where
+        R: Future<Output = Result<Outcome, Failure>> + Send + 'static,
+    {
+        let warn = |key: K| {
+            let warning = cut_off::warn(process.clone(), kinds(&key), key.as_ref().clone());
+            tokio::spawn(warning);
+        };
+        self.drive(&process.metrics, &process.shutdown, warn, reconcile)
+            .await;
+    }
+
+    async fn drive<R>(
+        &self,
+        metrics: &Metrics,
+        shutdown: &CancellationToken,
+        was_cut_off: impl Fn(K),
+        reconcile: impl Fn(K) -> R,
+    ) where
         R: Future<Output = Result<Outcome, Failure>> + Send + 'static,
     {
         let shared = &self.0;
         let meters = Meters::register(metrics, shared.name);
         let mut running = JoinSet::new();
         while !shutdown.is_cancelled() {
-            let has_room = |running: &JoinSet<()>| running.len() < shared.limits.concurrency.max(1);
+            let has_room = |running: &JoinSet<_>| running.len() < shared.limits.concurrency.max(1);
             while has_room(&running) {
                 let Some(key) = lock(&shared.schedule).start(Instant::now()) else {
                     break;
@@ -116,7 +141,11 @@ impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
             tokio::select! {
                 () = shutdown.cancelled() => {}
                 () = shared.changed.notified(), if has_room(&running) => {}
-                Some(_) = running.join_next() => {}
+                Some(ended) = running.join_next() => {
+                    if let Ok(Some(key)) = ended {
+                        was_cut_off(key);
+                    }
+                }
                 () = tokio::time::sleep_until(next_due.unwrap_or_else(Instant::now).into()),
                     if next_due.is_some() => {}
             }
@@ -124,12 +153,13 @@ impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
         while running.join_next().await.is_some() {}
     }
 
+    /// Gives the key back if its run was cut off.
     async fn attempt(
         self,
         key: K,
         work: impl Future<Output = Result<Outcome, Failure>>,
         meters: Meters,
-    ) {
+    ) -> Option<K> {
         let Shared {
             name: queue,
             limits,
@@ -137,12 +167,10 @@ impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
             ..
         } = &*self.0;
         let started = Instant::now();
-        let result = match tokio::time::timeout(
-            limits.deadline,
-            AssertUnwindSafe(work).catch_unwind(),
-        )
-        .await
-        {
+        let work = AssertUnwindSafe(work).catch_unwind();
+        let ended = tokio::time::timeout(limits.deadline, work).await;
+        let cut_off = (!matches!(ended, Ok(Ok(_)))).then(|| key.clone());
+        let result = match ended {
             Ok(Ok(result)) => result,
             Ok(Err(_)) => Err(Failure::retry(
                 "Panicked",
@@ -165,6 +193,7 @@ impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
             }
         }
         lock(schedule).finish(key, result.map_err(|failure| failure.next), Instant::now());
+        cut_off
     }
 }
 
@@ -199,7 +228,7 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_panic_and_a_hang_are_retried() {
+    async fn a_panic_and_a_hang_are_reported_and_retried() {
         let limits = Limits {
             deadline: Duration::from_millis(20),
             first_retry: Duration::from_millis(1),
@@ -223,7 +252,10 @@ mod tests {
                 Ok(Outcome::Settled)
             }
         };
-        queue.run(&metrics, &stop, reconcile).await;
+        let cut_off = AtomicUsize::new(0);
+        let count = |_| _ = cut_off.fetch_add(1, SeqCst);
+        queue.drive(&metrics, &stop, count, reconcile).await;
+        assert_eq!(cut_off.load(SeqCst), 2);
         let text = metrics.encode().unwrap();
         assert!(text.contains("t_q_runs_total 3"), "{text}");
         assert!(
@@ -256,7 +288,9 @@ mod tests {
                 Ok(Outcome::Settled)
             }
         };
-        queue.run(&Metrics::new("t"), &stop, reconcile).await;
+        queue
+            .drive(&Metrics::new("t"), &stop, drop, reconcile)
+            .await;
         assert_eq!(finished.load(SeqCst), 3);
     }
 }

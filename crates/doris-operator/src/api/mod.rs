@@ -17,3 +17,12 @@ pub(crate) use rules::Findings;
 pub use schema::{definition, definitions};
 pub(crate) use spec::*;
 pub(crate) use status::*;
+
+/// The kinds that a cluster's key can name.
+pub fn cluster_kinds(_: &common::Key) -> Vec<kube::api::ApiResource> {
+    use common::process::kind;
+    vec![
+        kind::<DorisCluster>(),
+        kind::<disaggregated::DorisDisaggregatedCluster>(),
+    ]
+}

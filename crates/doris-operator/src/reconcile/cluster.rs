@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use common::Key;
-use common::retry::{Failure, Outcome, warn_if_cut_off};
+use common::retry::{Failure, Outcome};
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
@@ -33,16 +33,6 @@ struct Subject<'a, K: ClusterKind> {
 
 impl Context {
     pub(super) async fn serve<K: ClusterKind>(
-        &self,
-        served: &Served<K>,
-        stored: &Arc<Stored<K>>,
-    ) -> Result<Outcome, Failure> {
-        let events = &self.process.events;
-        let warn = |reason: &str, note: &str| events.warning::<K>(&stored.meta, reason, note);
-        warn_if_cut_off(warn, self.pass(served, stored)).await
-    }
-
-    async fn pass<K: ClusterKind>(
         &self,
         served: &Served<K>,
         stored: &Arc<Stored<K>>,

@@ -7,6 +7,7 @@ use common::process::Process;
 use common::retry::{Failure, Limits, Outcome, Queue};
 use common::{Key, lock};
 
+use crate::api::cluster_kinds;
 use crate::model::Problem;
 
 /// A cluster's latest request, and the warning from the last try at it.
@@ -70,8 +71,6 @@ impl<R: PartialEq> Errands<R> {
     where
         F: Future<Output = Result<Outcome, Failure>> + Send + 'static,
     {
-        self.queue
-            .run(&process.metrics, &process.shutdown, pass)
-            .await;
+        self.queue.run(process, cluster_kinds, pass).await;
     }
 }

@@ -8,11 +8,11 @@ mod load;
 mod passwords;
 mod pod_monitor;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use common::Key;
-use common::process::{Process, ProcessArgs};
+use common::process::{Process, ProcessArgs, kind};
 use common::retry::{Failure, Limits, Outcome, Queue};
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
@@ -20,8 +20,8 @@ use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, 
 
 use self::backups::Backups;
 use self::errands::Errands;
-use crate::api::DorisCluster;
 use crate::api::disaggregated::DorisDisaggregatedCluster;
+use crate::api::{DorisCluster, cluster_kinds};
 use crate::apply::StatusWriter;
 use crate::doris::{Address, Client, Route};
 use crate::kinds::{ClusterKind, Raw, Stored};
@@ -44,8 +44,8 @@ struct Context {
     pod_monitors: Errands<pod_monitor::Request>,
     monitored: pod_monitor::Monitored,
     clusters: Served<DorisCluster>,
-    /// `None` if its CRD is not installed, or may not be listed.
-    disaggregated: Option<Served<DorisDisaggregatedCluster>>,
+    /// Empty until its CRD is installed and may be listed.
+    disaggregated: Arc<OnceLock<Served<DorisDisaggregatedCluster>>>,
 }
 
 /// The resources of one kind of cluster.
@@ -81,7 +81,7 @@ impl<K: ClusterKind> Served<K> {
 
 impl Context {
     async fn reconcile(&self, key: &Key) -> Result<Outcome, Failure> {
-        let other = (self.disaggregated.as_ref()).and_then(|kind| Some((kind, kind.get(key)?)));
+        let other = (self.disaggregated.get()).and_then(|kind| Some((kind, kind.get(key)?)));
         match (self.clusters.get(key), other) {
             (None, None) => self.forget(key).await,
             (Some(stored), None) => self.serve(&self.clusters, &stored).await,
@@ -140,23 +140,27 @@ async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
         ..Limits::default()
     };
     let queue = Queue::new("reconcile", limits);
-    let disaggregated = async {
-        let usable = process.require::<DorisDisaggregatedCluster>().await;
-        let warn =
-            |why| tracing::warn!("disaggregated clusters are not served: {why}, then restart");
-        usable.map_err(warn).ok()?;
-        Some(Served::start(process, &queue).await)
-    };
+    let disaggregated = Arc::new(OnceLock::new());
+    let serve_disaggregated = process.when_served(vec![kind::<DorisDisaggregatedCluster>()], {
+        let (process, queue, slot) = (process.clone(), queue.clone(), Arc::clone(&disaggregated));
+        async move {
+            let served: Served<DorisDisaggregatedCluster> = Served::start(&process, &queue).await;
+            let served = slot.get_or_init(|| served);
+            // Passes that ran during the list did not see this kind.
+            for (key, _) in served.resources.cache.all() {
+                queue.push(key);
+            }
+        }
+    });
     let start = async {
         tokio::join!(
             Caches::start(process, &queue),
             Backups::start(process, fe_address.clone(), &queue),
             Served::start(process, &queue),
-            disaggregated
+            serve_disaggregated
         )
     };
-    let Some((caches, backups, clusters, disaggregated)) =
-        process.shutdown.run_until_cancelled(start).await
+    let Some((caches, backups, clusters, ())) = process.shutdown.run_until_cancelled(start).await
     else {
         return Ok(());
     };
@@ -180,7 +184,7 @@ async fn lead(process: &Process, route: Route) -> anyhow::Result<()> {
         async move { context.reconcile(&key).await }
     };
     tokio::join!(
-        queue.run(&process.metrics, &process.shutdown, reconcile),
+        queue.run(process, cluster_kinds, reconcile),
         context.run_extras()
     );
     Ok(())

@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use common::lock;
-use common::process::{Process, ProcessArgs};
+use common::process::{Process, ProcessArgs, kind};
 use common::retry::{Limits, Queue};
 use common::watch::{Cache, Change, Watch};
 use k8s_openapi::api::core::v1;
@@ -31,7 +31,7 @@ use self::index::Member;
 use self::meters::Meters;
 use self::room::Room;
 use crate::api::{Listed, Mergeable};
-use crate::rules::{Consent, Kind};
+use crate::rules::{Consent, Id, Kind};
 
 const PARALLEL_READS: usize = 8;
 
@@ -69,15 +69,17 @@ async fn follow(context: Arc<Context>, kinds: &[Kind]) -> anyhow::Result<()> {
         Kind::ConfigMap => watch::<v1::ConfigMap>(&context),
     };
     let caches: Vec<_> = kinds.iter().map(start).collect();
-    let Process {
-        metrics, shutdown, ..
-    } = &context.process;
+    let process = &context.process;
     // Until everything is listed, a group may look smaller than it is.
     let listed = futures::future::join_all(caches.iter().map(Cache::ready));
-    if shutdown.run_until_cancelled(listed).await.is_some() {
+    if process.shutdown.run_until_cancelled(listed).await.is_some() {
         tracing::info!(consent = ?context.consent, ?kinds, "watching");
         let pass = |id| pass::run(Arc::clone(&context), id);
-        context.queue.run(metrics, shutdown, pass).await;
+        let kinds = |id: &Id| match id.kind {
+            Kind::Secret => vec![kind::<v1::Secret>()],
+            Kind::ConfigMap => vec![kind::<v1::ConfigMap>()],
+        };
+        context.queue.run(process, kinds, pass).await;
     }
     Ok(())
 }

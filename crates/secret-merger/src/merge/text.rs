@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use common::Legacy;
-
 use super::{Error, MAX_BYTES, Problem};
 
 pub(super) fn concatenate(inputs: &[&[u8]], separator: &[u8]) -> Result<Vec<u8>, Error> {
@@ -44,7 +42,7 @@ fn with_hint(error: Error, text: &str) -> Error {
 
 /// Text as editors save it, without its byte-order mark and with `\n` ending its lines.
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
-    let text = common::decode(bytes, Legacy::Refuse)
+    let text = common::decode(bytes)
         .map_err(|error| Error::malformed(error.line, "not UTF-8 text; save it as UTF-8"))?;
     if let Some(offset) = text.find('\0') {
         let line = line_at(text.as_bytes(), offset);

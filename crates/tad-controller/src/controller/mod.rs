@@ -26,7 +26,7 @@ mod sweep;
 use std::sync::Arc;
 
 use common::Key;
-use common::process::Process;
+use common::process::{Process, kind};
 use common::watch::{Cache, Watch};
 
 pub use self::args::ControllerArgs;
@@ -49,9 +49,7 @@ pub async fn run(args: ControllerArgs) -> anyhow::Result<()> {
 }
 
 async fn lead(context: Arc<Context>, access: Access) -> anyhow::Result<()> {
-    let Process {
-        metrics, shutdown, ..
-    } = &context.process;
+    let process = &context.process;
     let policy = Policy {
         theia_namespace: context.args.theia_namespace.clone(),
         insert_lag: context.store.insert_lag(),
@@ -61,7 +59,11 @@ async fn lead(context: Arc<Context>, access: Access) -> anyhow::Result<()> {
     let [granted, refused] =
         [&access.granted, &access.refused].map(|part| part.as_ref().map(watch));
     if let Some(jobs) = &granted
-        && shutdown.run_until_cancelled(jobs.ready()).await.is_none()
+        && process
+            .shutdown
+            .run_until_cancelled(jobs.ready())
+            .await
+            .is_none()
     {
         return Ok(());
     }
@@ -73,10 +75,12 @@ async fn lead(context: Arc<Context>, access: Access) -> anyhow::Result<()> {
     let pass = |key| pass::run(shared(), cached(&key), key);
     let embedded = |key| embedded::run(shared(), key);
     let cleanup = |leftover| cleanup::run(shared(), leftover);
+    let job = |_: &Key| vec![kind::<Job>()];
     tokio::join!(
-        context.passes.run(metrics, shutdown, pass),
-        context.embedded.run(metrics, shutdown, embedded),
-        context.cleanups.run(metrics, shutdown, cleanup),
+        context.passes.run(process, job, pass),
+        context.embedded.run(process, job, embedded),
+        // A clean-up has no object left to tell.
+        context.cleanups.run(process, |_| Vec::new(), cleanup),
         scheduler.run(access.granted.as_ref()),
     );
     Ok(())

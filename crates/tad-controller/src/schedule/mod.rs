@@ -12,10 +12,9 @@ mod settings;
 mod status;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use common::process::Process;
-use common::retry::{Failure, Limits, Outcome, Queue, warn_if_cut_off};
+use common::process::{Process, kind};
+use common::retry::{Failure, Limits, Outcome, Queue};
 use common::watch::Watch;
 use common::{Key, timetable};
 use kube::core::PartialObjectMeta;
@@ -24,7 +23,7 @@ use self::observe::observe;
 pub use self::plan::Policy;
 use self::plan::plan;
 use self::report::Reporter;
-use crate::api::{Job, Schedule};
+use crate::api::Schedule;
 
 #[derive(Clone)]
 pub struct Scheduler {
@@ -52,33 +51,27 @@ impl Scheduler {
     /// Runs until shutdown. Jobs work without the CRD of schedules, so this waits for it. It looks
     /// in the namespaces of `granted`, where we are known to have rights.
     pub async fn run(&self, granted: Option<&Process>) {
-        let Process {
-            metrics, shutdown, ..
-        } = &self.process;
-        let mut has_warned = false;
-        while let Some(granted) = granted
-            && let Err(error) = granted.require::<Schedule>().await
-        {
-            if !std::mem::replace(&mut has_warned, true) {
-                tracing::warn!("schedules are not served yet: {error}");
-            }
-            let pause = tokio::time::sleep(Duration::from_secs(10));
-            if shutdown.run_until_cancelled(pause).await.is_none() {
-                return;
-            }
-        }
         let queue = self.queue.clone();
         let watch = Watch::<PartialObjectMeta<Schedule>>::new(&self.process);
-        watch.page_size(observe::PAGE).start(
-            |schedule| Some((schedule.metadata.uid, schedule.metadata.generation)),
-            move |key, old, new| {
-                if old != new {
-                    queue.push(key.clone());
-                }
-            },
+        let start = async move {
+            watch.page_size(observe::PAGE).start(
+                |schedule| Some((schedule.metadata.uid, schedule.metadata.generation)),
+                move |key, old, new| {
+                    if old != new {
+                        queue.push(key.clone());
+                    }
+                },
+            );
+        };
+        match granted {
+            Some(granted) => granted.when_served(vec![kind::<Schedule>()], start).await,
+            None => start.await,
+        }
+        let (kinds, pass) = (
+            |_: &Key| vec![kind::<Schedule>()],
+            |key| self.clone().pass(key),
         );
-        let pass = |key| self.clone().pass(key);
-        self.queue.run(metrics, shutdown, pass).await;
+        self.queue.run(&self.process, kinds, pass).await;
     }
 
     async fn pass(self, key: Key) -> Result<Outcome, Failure> {
@@ -87,26 +80,13 @@ impl Scheduler {
             self.reporter.forget(&key);
             return Ok(Outcome::Settled);
         };
-        let events = &self.process.events;
-        let warn =
-            |why: &str, note: &str| events.warning::<Schedule>(&schedule.metadata, why, note);
-        warn_if_cut_off(warn, self.advance(&key, &schedule, &runs)).await
-    }
-
-    async fn advance(
-        &self,
-        key: &Key,
-        schedule: &Schedule,
-        runs: &[Job],
-    ) -> Result<Outcome, Failure> {
-        let client = &self.process.client;
-        let mut actions = plan(schedule, runs, &self.policy, common::status::now().0);
-        let started = apply::start(client, key, actions.start.as_ref()).await;
+        let mut actions = plan(&schedule, &runs, &self.policy, common::status::now().0);
+        let started = apply::start(client, &key, actions.start.as_ref()).await;
         (self.reporter)
-            .report(schedule, &mut actions, started.as_ref().err())
+            .report(&schedule, &mut actions, started.as_ref().err())
             .await?;
         // A run may be deleted only after the status has recorded its result.
-        apply::delete(client, key, &actions.expired).await?;
+        apply::delete(client, &key, &actions.expired).await?;
         started?;
         let wait = actions.next.map(timetable::wait_until);
         Ok(wait.map_or(Outcome::Settled, Outcome::LookAgain))

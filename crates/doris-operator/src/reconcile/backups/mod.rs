@@ -12,7 +12,7 @@ mod schedule;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use common::process::Process;
+use common::process::{Process, kind};
 use common::retry::{Limits, Queue};
 use common::watch::{Cache, Watch};
 use common::{Key, lock};
@@ -24,9 +24,6 @@ use crate::doris::Address;
 use crate::model::backups::{Job, JobKind, JobResource};
 use crate::plan::backups::schedule::schedule_of;
 use crate::plan::backups::turns::{ClusterState, Ticket, Turns};
-
-/// How often to look for CRDs that were missing at the start.
-const CRD_POLL: Duration = Duration::from_secs(30);
 
 pub struct Backups {
     process: Process,
@@ -76,31 +73,26 @@ impl Backups {
             known_restores: OnceLock::new(),
             gauges: Gauges::register(&process.metrics),
         });
-        if let Err(error) = backups.watch().await {
-            tracing::warn!("backups and restores are not served yet: {error}");
-        }
+        let kinds = vec![
+            kind::<DorisBackup>(),
+            kind::<DorisRestore>(),
+            kind::<DorisScheduledBackup>(),
+        ];
+        let watch = Arc::clone(&backups).watch();
+        process.when_served(kinds, watch).await;
         backups
     }
 
     /// Runs until shutdown.
     pub async fn run(self: &Arc<Self>) {
-        let Process {
-            metrics, shutdown, ..
-        } = &self.process;
-        let await_crds = shutdown.run_until_cancelled(async {
-            while self.known_restores.get().is_none() {
-                tokio::time::sleep(CRD_POLL).await;
-                let _ = self.watch().await;
-            }
-        });
+        let (process, this) = (&self.process, || Arc::clone(self));
+        let backup = |key| this().job_pass::<DorisBackup>(key);
+        let restore = |key| this().job_pass::<DorisRestore>(key);
+        let schedule = |key| this().schedule_pass(key);
         tokio::join!(
-            await_crds,
-            self.backups.run(metrics, shutdown, |key| Arc::clone(self)
-                .job_pass::<DorisBackup>(key)),
-            self.restores.run(metrics, shutdown, |key| Arc::clone(self)
-                .job_pass::<DorisRestore>(key)),
-            self.schedules
-                .run(metrics, shutdown, |key| Arc::clone(self).schedule_pass(key)),
+            (self.backups).run(process, |_| vec![kind::<DorisBackup>()], backup),
+            (self.restores).run(process, |_| vec![kind::<DorisRestore>()], restore),
+            (self.schedules).run(process, |_| vec![kind::<DorisScheduledBackup>()], schedule),
         );
     }
 
@@ -127,12 +119,7 @@ impl Backups {
         }
     }
 
-    /// An installation from before these kinds may lack their CRDs or rules. Its clusters are
-    /// served all the same.
-    async fn watch(&self) -> anyhow::Result<()> {
-        self.process.require::<DorisBackup>().await?;
-        self.process.require::<DorisRestore>().await?;
-        self.process.require::<DorisScheduledBackup>().await?;
+    async fn watch(self: Arc<Self>) {
         let queue = self.schedules.clone();
         let watch = Watch::<PartialObjectMeta<DorisScheduledBackup>>::new(&self.process);
         let version = |schedule: PartialObjectMeta<_>| {
@@ -148,7 +135,6 @@ impl Backups {
             self.watch_jobs::<DorisRestore>()
         );
         let _ = self.known_restores.set(restores);
-        Ok(())
     }
 
     async fn watch_jobs<K: JobResource>(&self) -> Cache<Summary> {

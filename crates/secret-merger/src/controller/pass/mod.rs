@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use common::lock;
-use common::retry::{Failure, Outcome, warn_if_cut_off};
+use common::retry::{Failure, Outcome};
 
 use self::apply::apply;
 use self::observe::{Observation, observe};
@@ -31,8 +31,7 @@ pub async fn run(context: Arc<Context>, id: Id) -> Result<Outcome, Failure> {
     let Some(member) = lock(&context.index).primary(&id) else {
         return Ok(Outcome::Settled);
     };
-    let warn = |reason: &str, note: &str| context.warn(&member.head, reason, note);
-    let result = warn_if_cut_off(warn, pass(&context, &mut memory, &member)).await;
+    let result = pass(&context, &mut memory, &member).await;
     if result.as_ref().is_err_and(|failure| !failure.is_conflict()) {
         memory.failing = Some(Counted::new(&context.meters.failing));
     }

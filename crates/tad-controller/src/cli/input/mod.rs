@@ -15,7 +15,6 @@ mod time;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
-use common::Legacy;
 use jiff::{Timestamp, tz::TimeZone};
 
 use number::Decimal;
@@ -97,7 +96,7 @@ fn text(bytes: &[u8]) -> Result<String> {
         [0x1F, 0x8B, ..] => bail!("this is compressed: pipe it through `gunzip` to `--input -`"),
         _ => {}
     }
-    let mut text = common::decode(bytes, Legacy::Guess)?.into_owned();
+    let mut text = common::decode(bytes)?.into_owned();
     // Joined files have byte order marks inside, exports pad with NUL, and DOS ends with Ctrl-Z.
     const FILLERS: [char; 3] = ['\u{feff}', '\0', '\u{1a}'];
     if text.contains(FILLERS) {

@@ -100,15 +100,13 @@ fn midnight_noon_fractions_and_zones_are_kept() {
 }
 
 #[test]
-fn utf_16_and_windows_text_keep_their_letters() {
+fn utf_16_text_keeps_its_letters() {
     let text = "series\ttime\tvalue\r\ncafé–1\t0\t1\r\n";
     let utf16: Vec<u8> = format!("\u{feff}{text}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
-    for bytes in [&utf16[..], b"series,time,value\ncaf\xe9\x961,0,1"] {
-        assert_eq!(points(bytes, ""), ["café–1|1970-01-01T00:00:00Z|1"]);
-    }
+    assert_eq!(points(&utf16, ""), ["café–1|1970-01-01T00:00:00Z|1"]);
 }
 
 #[test]
@@ -226,17 +224,6 @@ fn a_file_with_one_bad_byte_is_not_taken_for_another_encoding() {
     let bytes = b"series,time,value\ncaf\xc3\xa9,0,1\nZ\xc3\xbcrich,0,1\nx\xff,0,1";
     let error = try_read(bytes, "").unwrap_err().to_string();
     assert_eq!(error, "line 4 is not valid UTF-8: save the file as UTF-8");
-}
-
-#[test]
-fn what_the_windows_prompt_writes_is_read() {
-    let unmarked: Vec<u8> = "time,value\r\n0,1\r\n"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    for bytes in [&unmarked[..], b"time,value\r\n0,1\r\n\x1a"] {
-        assert_eq!(points(bytes, ""), ["|1970-01-01T00:00:00Z|1"]);
-    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod report;
 use std::sync::Arc;
 
 use common::Key;
-use common::retry::{Failure, Outcome, warn_if_cut_off};
+use common::retry::{Failure, Outcome};
 
 use self::apply::apply;
 use self::observe::observe;
@@ -16,7 +16,6 @@ use self::plan::plan;
 use self::report::report;
 use super::context::Context;
 use super::marks::Outline;
-use crate::api::Job;
 
 pub async fn run(
     context: Arc<Context>,
@@ -27,8 +26,6 @@ pub async fn run(
         return Ok(Outcome::Settled);
     };
     let action = plan(&observed);
-    let (events, meta) = (&context.process.events, observed.job.metadata.clone());
-    let warn = |reason: &str, note: &str| events.warning::<Job>(&meta, reason, note);
-    let applied = warn_if_cut_off(warn, apply(&context, &mut observed.job, action)).await;
+    let applied = apply(&context, &mut observed.job, action).await;
     report(&context, &mut observed.job, applied).await
 }
