@@ -15,15 +15,23 @@ imagePullSecrets: []
 # -- Namespaces to watch, which must exist. The chart then grants a Role in each and no ClusterRole.
 # Empty means all namespaces.
 watchNamespaces: []
+# -- Jobs in these namespaces see all flows, as do those in the release's. Any other job sees only
+# the flows with one end in its own namespace. `["*"]` names every namespace.
+allFlowsNamespaces: []
 
 clickhouse:
   # -- ClickHouse's `http://` or `https://` address, without credentials. The default is Theia's.
   url: http://clickhouse-clickhouse.flow-visibility.svc:8123
-  # -- The database that holds both tables.
+  # -- The database that holds the tables.
   database: default
+  # -- Create the table of flows, for Antrea 2.x to write to, if it is missing.
+  createFlowsTable: false
+  # -- The ClickHouse cluster on which to create tables. Empty means that of a Distributed flows
+  # table, or a single server.
+  cluster: ""
   # -- The table of flows to read.
   flowsTable: flows
-  # -- The table to write anomalies to.
+  # -- The table to write anomalies to. The controller creates it.
   resultsTable: tadetector
   # -- The table in which schedules keep their series' buckets. The controller creates it.
   seriesTable: tadetector_series
@@ -70,7 +78,7 @@ spark:
   serviceAccount: theia-spark
   # -- The Secret with the job's ClickHouse `username` and `password`.
   secretName: clickhouse-secret
-  # -- Fail a job if no Spark operator takes it up in this many seconds. 0 waits for ever.
+  # -- Fail a job if it is not running after this many seconds. 0 waits for ever.
   startTimeout: 1800
 
 prometheusRule:

@@ -1,12 +1,12 @@
-# The traffic to and from the pods of one application, in a window, with a higher threshold.
+# The traffic to and from the pods of one application, in a window, with fewer alarms.
 apiVersion: crd.theia.antrea.io/v1alpha1
 kind: ThroughputAnomalyDetector
 metadata:
   name: pods
 spec:
-  jobType: ARIMA
+  jobType: AUTO
   parameters:
-    threshold: 3
+    sensitivity: 0.3
   aggFlow: pod
   podLabel: '"app":"web"'
   podNameSpace: shop

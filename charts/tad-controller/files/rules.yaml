@@ -1,7 +1,7 @@
 # The controller reads no Secret: ClickHouse's credentials are mounted.
 namespaced:
-  # Jobs are watched, patched to add and remove the finalizer, and created and deleted as the runs
-  # of a schedule.
+  # Jobs are watched, annotated with their engine, and created and deleted as the runs of a
+  # schedule.
   - apiGroups: [crd.theia.antrea.io]
     resources: [throughputanomalydetectors]
     verbs: [get, list, watch, patch, create, delete]
@@ -25,8 +25,16 @@ namespaced:
   - apiGroups: [sparkoperator.k8s.io]
     resources: [sparkapplications]
     verbs: [get, list, watch, create, delete]
-  # A namespace's uid names this install as the owner of its rows. And a job must not hold up the
-  # deletion of its namespace. In a Role, this rule covers only the Role's own namespace.
+  # A pod of Spark says why it does not start.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  # The silence of a Service that was deleted is no outage.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  # A namespace's uid names this install as the owner of its rows. In a Role, this rule covers only
+  # the Role's own namespace.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

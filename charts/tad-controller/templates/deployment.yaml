@@ -5,12 +5,17 @@ args:
   - {{ print "--clickhouse-database=" $clickhouse.database | quote }}
   - {{ print "--flows-table=" $clickhouse.flowsTable | quote }}
   - {{ print "--results-table=" $clickhouse.resultsTable | quote }}
-  {{- with $clickhouse.seriesTable }}
-  - {{ print "--series-table=" . | quote }}
+  - {{ print "--series-table=" $clickhouse.seriesTable | quote }}
+  {{- if $clickhouse.createFlowsTable }}
+  - --create-flows-table
   {{- end }}
-  - --insert-lag={{ dig "insertLag" 5 $clickhouse | int }}
-  {{- with .Values.flowRecordInterval }}
-  - --flow-record-interval={{ int . }}
+  {{- with $clickhouse.cluster }}
+  - {{ print "--clickhouse-cluster=" . | quote }}
+  {{- end }}
+  - --insert-lag={{ int $clickhouse.insertLag }}
+  - --flow-record-interval={{ int .Values.flowRecordInterval }}
+  {{- range .Values.allFlowsNamespaces }}
+  - {{ print "--all-flows-namespaces=" . | quote }}
   {{- end }}
   {{- with .Values.theiaNamespace }}
   - {{ print "--theia-namespace=" . | quote }}
@@ -32,7 +37,7 @@ args:
   {{- end }}
   - {{ print "--spark-service-account=" .Values.spark.serviceAccount | quote }}
   - {{ print "--spark-secret-name=" .Values.spark.secretName | quote }}
-  - --spark-start-timeout={{ dig "startTimeout" 1800 .Values.spark | int }}
+  - --spark-start-timeout={{ int .Values.spark.startTimeout }}
 env:
   - name: CLICKHOUSE_URL
     value: {{ quote $clickhouse.url }}

@@ -88,10 +88,10 @@ fn json_lists_the_anomalies_or_every_point() {
 fn the_table_gives_the_reason() {
     let expected = "\
 series   timestamp              throughput   algoCalc   anomaly   reason
-web      2024-05-01T00:30:00Z   0            100        true      Drop
+web      2024-05-01T00:30:00Z   900          100        true      Spike
 ";
     assert_eq!(
-        detect(&["--algo", "AUTO"], &traffic("web", 0)).stdout,
+        detect(&["--algo", "AUTO"], &traffic("web", 900)).stdout,
         expected
     );
 }

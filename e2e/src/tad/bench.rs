@@ -130,7 +130,7 @@ fn measure(
     millions: u64,
     runs: u32,
 ) -> Samples {
-    let (ns, db) = (cluster.namespace("bench"), clickhouse.database("bench"));
+    let (ns, db) = (cluster.namespace("bench"), clickhouse.database());
     db.sql(&(load.flows)(millions));
     db.sql("OPTIMIZE TABLE $db.flows_local FINAL");
     let mut samples = Samples::default();
@@ -159,11 +159,8 @@ fn measure(
                 .cpu
                 .push((controller.cpu_time() - cpu_before).as_secs_f64());
             samples.memory.push(controller.peak_rss());
-            let is_the_query = |sent: &&Value| sent["sql"].as_str().unwrap().contains(load.query);
-            let statements = clickhouse.statements(&db);
-            samples
-                .query
-                .push(replay(&db, statements.iter().rfind(is_the_query).unwrap()).as_secs_f64());
+            let query = db.last_statement(load.query);
+            samples.query.push(replay(&db, query).as_secs_f64());
         }
         db.sql("TRUNCATE TABLE $db.tadetector_local");
     }
@@ -179,12 +176,11 @@ fn measure(
     samples
 }
 
-/// Sends the job's own query with its settings, and throws the answer away as it comes.
-fn replay(db: &Database, sent: &Value) -> Duration {
-    let [path, sql] = ["path", "sql"].map(|field| sent[field].as_str().unwrap().to_owned());
+/// Sends the job's own query, and throws the answer away as it comes.
+fn replay(db: &Database, sql: String) -> Duration {
     let start = Instant::now();
     runtime().block_on(async {
-        let mut reply = db.post(&path, sql).await;
+        let mut reply = db.post("/?default_format=RowBinary", sql).await;
         assert!(reply.status().is_success());
         while let Some(frame) = reply.frame().await {
             frame.unwrap();

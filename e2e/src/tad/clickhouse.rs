@@ -1,50 +1,34 @@
-//! ClickHouse's engine behind `front.py`, and a database with Theia's tables for each test.
+//! A real ClickHouse server. It cannot add users while it runs, so it starts with one for each
+//! database that a test may ask for, each with the grants that the manual lists.
 
 use std::net::{SocketAddr, TcpStream};
 use std::ops::Deref;
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
-use hyper::body::Incoming;
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::TokioExecutor;
-use serde_json::Value;
+use super::database::{Database, Tables};
+use crate::harness::{Server, free_address, scratch};
+use crate::{root, tools};
 
-use crate::harness::{Launch, Server, free_address, scratch};
-use crate::{root, runtime, tools};
+const DATABASES: u32 = 400;
 
-const ADMIN: &str = "admin";
-
-/// The columns that the controller reads. Theia's table has about fifty.
-const FLOWS: &str = "(timeInserted DateTime DEFAULT now(), flowStartSeconds DateTime,
-    flowEndSeconds DateTime, sourceIP String, destinationIP String, sourceTransportPort UInt16,
-    destinationTransportPort UInt16, protocolIdentifier UInt8, sourcePodName String,
-    sourcePodNamespace String, sourcePodLabels String, destinationPodName String,
-    destinationPodNamespace String, destinationPodLabels String, destinationServicePortName String,
-    flowType UInt8, flowEndReason UInt8, throughput UInt64, reverseThroughput UInt64,
-    octetDeltaCount UInt64, reverseOctetDeltaCount UInt64, octetTotalCount UInt64,
-    reverseOctetTotalCount UInt64, clusterUUID String)
-    ENGINE = MergeTree ORDER BY (timeInserted, flowEndSeconds)";
-
-/// The table of results. Its deduplication window makes it drop a repeated block, as Theia's
-/// replicated table does.
-const RESULTS: &str = "(sourceIP String, sourceTransportPort UInt16, destinationIP String,
-    destinationTransportPort UInt16, protocolIdentifier UInt16, flowStartSeconds DateTime,
-    podNamespace String, podLabels String, podName String, destinationServicePortName String,
-    direction String, flowEndSeconds DateTime, throughputStandardDeviation Float64, aggType String,
-    algoType String, algoCalc Float64, throughput Float64, anomaly String, id String)
-    ENGINE = MergeTree ORDER BY flowStartSeconds SETTINGS non_replicated_deduplication_window = 100";
-
-/// A running engine. As a [`Server`] it has `kill` and `restart`; its data survives both.
+/// A running server. As a [`Server`] it has `kill` and `restart`; its data survives both.
 pub struct ClickHouse {
     server: Server,
     pub address: SocketAddr,
-    users: PathBuf,
-    has_cluster: bool,
+    /// Where it speaks its native protocol.
+    pub native: SocketAddr,
+    tables: Tables,
+    count: AtomicU32,
+}
+
+/// The manual's blocks of grants for the user `tad` on the database `default`: those for one server,
+/// those for Distributed tables, and that for creating the flows table.
+pub fn manual_grants() -> Vec<String> {
+    let page = std::fs::read_to_string(root().join("docs/tad-controller/clickhouse.md")).unwrap();
+    let blocks = page.split("```").filter_map(|it| it.strip_prefix("sql\n"));
+    blocks.map(str::to_owned).collect()
 }
 
 impl ClickHouse {
@@ -55,79 +39,66 @@ impl ClickHouse {
     }
 
     pub fn start() -> Self {
-        Self::start_from("clickhouse", true)
+        Self::granting(&manual_grants()[..2].concat())
     }
 
-    /// ClickHouse 23.6. Its chdb has only plain tables, and cannot delete rows.
-    pub fn start_23() -> Self {
-        Self::start_from("clickhouse-23", false)
+    /// Its users have these grants in place of the manual's.
+    pub fn granting(grants: &str) -> Self {
+        let native = free_address();
+        // The second shard is a port on which nothing listens.
+        Self::start_shard(grants, native, &[native, free_address()])
     }
 
-    fn start_from(tools: &str, has_cluster: bool) -> Self {
+    /// Two servers, which are the shards of the cluster `two`.
+    pub fn start_shards() -> [Self; 2] {
+        let (shards, grants) = ([(); 2].map(|()| free_address()), manual_grants().concat());
+        let local = grants.lines().filter(|line| line.contains("_series`"));
+        let local =
+            String::from_iter(local.map(|it| it.replace("_series`", "_series_local`") + "\n"));
+        shards.map(|native| Self::start_shard(&(grants.clone() + &local), native, &shards))
+    }
+
+    fn start_shard(grants: &str, native: SocketAddr, shards: &[SocketAddr]) -> Self {
         let (folder, address) = (scratch("clickhouse"), free_address());
-        let users = folder.join("users");
-        std::fs::create_dir(&users).unwrap();
-        std::fs::write(users.join(ADMIN), "").unwrap();
-        let mut command = Command::new(tools::program(tools, "python"));
-        command.arg(root().join("e2e/src/tad/front.py"));
-        command
-            .arg(&folder)
-            .arg(address.port().to_string())
-            .current_dir(&folder);
+        std::fs::write(folder.join("config.xml"), config(address, native, shards)).unwrap();
+        std::fs::write(folder.join("users.xml"), users(grants)).unwrap();
+        let mut command = Command::new(tools::program("clickhouse", "python"));
+        command.arg(root().join("e2e/src/tad/server.py"));
+        command.current_dir(&folder);
+        Self::run(command, address, native, Tables::Theias)
+    }
+
+    /// ClickHouse 23.6, behind a front of ours. It has only plain tables, and cannot delete rows.
+    pub fn start_23() -> Self {
+        let address = free_address();
+        let mut command = Command::new(tools::program("clickhouse-23", "python"));
+        command.arg(root().join("e2e/src/tad/front_23.py"));
+        (command.arg(address.port().to_string())).current_dir(scratch("clickhouse"));
+        Self::run(command, address, address, Tables::Plain)
+    }
+
+    fn run(command: Command, address: SocketAddr, native: SocketAddr, tables: Tables) -> Self {
         let server = Server::start("clickhouse", command);
         server.wait_until_ready(|| TcpStream::connect(address).is_ok());
+        let count = AtomicU32::new(0);
         Self {
             server,
             address,
-            users,
-            has_cluster,
+            native,
+            tables,
+            count,
         }
     }
 
-    /// A new database with empty `flows` and `tadetector` tables, and a user of the same name.
-    pub fn database(&self, hint: &str) -> Database {
-        static COUNT: AtomicU32 = AtomicU32::new(1);
-        let name = format!(
-            "{}_{}",
-            hint.replace('-', "_"),
-            COUNT.fetch_add(1, Ordering::Relaxed)
-        );
-        let database = Database {
-            address: self.address,
-            account: self.users.join(&name),
-            credentials: scratch("credentials"),
-            local: if self.has_cluster { "_local" } else { "" },
-            name,
-        };
-        let name = &database.name;
-        let mut schema = format!("CREATE DATABASE {name}");
-        for (table, definition) in [("flows", FLOWS), ("tadetector", RESULTS)] {
-            schema += &format!(
-                "; CREATE TABLE {name}.{table}{} {definition}",
-                database.local
-            );
-            if self.has_cluster {
-                schema += &format!(
-                    "; CREATE TABLE {name}.{table} AS {name}.{table}_local \
-                     ENGINE = Distributed('{{cluster}}', {name}, {table}_local, rand())"
-                );
-            }
-        }
-        database.sql(&schema);
-        std::fs::write(database.credentials.join("username"), name).unwrap();
-        database.rotate_password();
-        database
+    /// A new database with Theia's `flows` and `tadetector` tables, and a user of the same name.
+    pub fn database(&self) -> Database {
+        self.database_with(self.tables)
     }
 
-    /// What `database`'s user has sent, each with its `sql` and the `path` that holds its settings.
-    pub fn statements(&self, database: &Database) -> Vec<Value> {
-        let logs = self.logs();
-        let entries = logs
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        entries
-            .filter(|entry| entry["user"] == database.name)
-            .collect()
+    pub fn database_with(&self, tables: Tables) -> Database {
+        let number = self.count.fetch_add(1, Ordering::Relaxed);
+        assert!(number < DATABASES, "no user is left");
+        Database::create(self.address, format!("db{number}"), tables)
     }
 }
 
@@ -139,126 +110,45 @@ impl Deref for ClickHouse {
     }
 }
 
-#[derive(Clone)]
-pub struct Database {
-    pub name: String,
-    pub address: SocketAddr,
-    /// The folder for `--clickhouse-credentials-dir`.
-    pub credentials: PathBuf,
-    account: PathBuf,
-    /// The ending of the names of the tables that hold the rows.
-    local: &'static str,
+fn config(http: SocketAddr, native: SocketAddr, shards: &[SocketAddr]) -> String {
+    let shard = |at: &SocketAddr| {
+        format!(
+            "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>",
+            at.port()
+        )
+    };
+    let (one, two) = (shard(&native), String::from_iter(shards.iter().map(shard)));
+    format!(
+        "<clickhouse><timezone>UTC</timezone><listen_host>127.0.0.1</listen_host>
+        <http_port>{}</http_port><tcp_port>{}</tcp_port><users_config>users.xml</users_config>
+        <max_server_memory_usage>4000000000</max_server_memory_usage>
+        <query_log><database>system</database><table>query_log</table></query_log>
+        <macros><cluster>one</cluster></macros>
+        <remote_servers><one>{one}</one><two>{two}</two></remote_servers></clickhouse>",
+        http.port(),
+        native.port()
+    )
 }
 
-impl Database {
-    /// Points a controller at this database, with its credentials in files as the chart has them.
-    pub fn connect<'a>(&self, launch: Launch<'a>) -> Launch<'a> {
-        launch
-            .env("CLICKHOUSE_URL", format!("http://{}", self.address))
-            .env("CLICKHOUSE_DATABASE", &self.name)
-            .env("CLICKHOUSE_CREDENTIALS_DIR", self.credentials.display())
-    }
-
-    /// The variables that lead any command to this database.
-    pub fn env(&self) -> [(&'static str, String); 4] {
-        [
-            ("CLICKHOUSE_URL", format!("http://{}", self.address)),
-            ("CLICKHOUSE_DATABASE", self.name.clone()),
-            ("CLICKHOUSE_USERNAME", self.name.clone()),
-            ("CLICKHOUSE_PASSWORD", self.password()),
-        ]
-    }
-
-    pub fn password(&self) -> String {
-        std::fs::read_to_string(&self.account).unwrap()
-    }
-
-    /// Changes the password in the server only.
-    pub fn set_password(&self, password: &str) {
-        std::fs::write(&self.account, password).unwrap();
-    }
-
-    /// Changes the password in the server, and then in the controller's file.
-    pub fn rotate_password(&self) {
-        let password = format!("pass-{:016x}", fastrand::u64(..));
-        self.set_password(&password);
-        std::fs::write(self.credentials.join("password"), password + "\n").unwrap();
-    }
-
-    /// Gives the user a setting, as a profile in ClickHouse does. A query may override it.
-    pub fn set_profile(&self, setting: &str, value: &str) {
-        let profile = serde_json::json!({setting: value}).to_string();
-        std::fs::write(self.account.with_extension("profile"), profile).unwrap();
-    }
-
-    /// Posts `body` as the administrator, and gives the reply as it starts to come.
-    pub async fn post(&self, path: &str, body: impl Into<Bytes>) -> http::Response<Incoming> {
-        let request = http::Request::post(format!("http://{}{path}", self.address));
-        let request = request
-            .header("X-ClickHouse-User", ADMIN)
-            .body(Full::new(body.into()));
-        let client = Client::builder(TokioExecutor::new()).build_http();
-        client
-            .request(request.unwrap())
-            .await
-            .expect("an answer from ClickHouse")
-    }
-
-    #[track_caller]
-    fn exchange(&self, path: &str, body: String) -> String {
-        let (status, bytes) = runtime().block_on(async {
-            let reply = self.post(path, body).await;
-            (reply.status(), reply.collect().await.unwrap().to_bytes())
-        });
-        let text = String::from_utf8_lossy(&bytes).trim_end().to_owned();
-        assert!(status.is_success(), "ClickHouse answered {text}");
-        text
-    }
-
-    /// Runs SQL in which `$db` stands for the database, and gives tab-separated text.
-    #[track_caller]
-    pub fn sql(&self, sql: &str) -> String {
-        self.exchange("/", sql.replace("$db", &self.name))
-    }
-
-    /// Adds rows to `table`. A column that an object lacks gets its default.
-    #[track_caller]
-    pub fn insert_into(&self, table: &str, rows: impl IntoIterator<Item = Value>) {
-        let body = rows.into_iter().map(|row| format!("{row}\n")).collect();
-        self.insert_text(table, "JSONEachRow", body);
-    }
-
-    /// Adds rows to `table`, in one of ClickHouse's text formats.
-    #[track_caller]
-    pub fn insert_text(&self, table: &str, format: &str, body: String) {
-        let statement = format!(
-            "INSERT+INTO+{}.{table}{}+FORMAT+{format}",
-            self.name, self.local
-        );
-        self.exchange(&format!("/?async_insert=0&query={statement}"), body);
-    }
-
-    #[track_caller]
-    pub fn insert(&self, flows: impl IntoIterator<Item = Value>) {
-        self.insert_into("flows", flows);
-    }
-
-    /// The rows of the job `id`, without that column, in a fixed order. Times are Unix seconds.
-    #[track_caller]
-    pub fn rows(&self, id: &str) -> Vec<Value> {
-        self.rows_where(&format!("id = '{id}'"))
-    }
-
-    #[track_caller]
-    pub fn rows_where(&self, condition: &str) -> Vec<Value> {
-        let query = format!(
-            "SELECT * EXCEPT id REPLACE (toUInt32(flowStartSeconds) AS flowStartSeconds, \
-             toUInt32(flowEndSeconds) AS flowEndSeconds) FROM {}.tadetector WHERE {condition} ORDER BY ALL",
-            self.name
-        );
-        let text = self.exchange("/?default_format=JSONEachRow", query);
-        text.lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
-    }
+/// The user `default` is the administrator. The others skip a dead shard, as Theia's user does.
+fn users(grants: &str) -> String {
+    let user = |number: u32| {
+        let name = format!("db{number}");
+        let grant = |line: &str| {
+            let line = line.replace("`default`", &name).replace(" TO `tad`;", "");
+            format!("<query>{line}</query>")
+        };
+        let (password, grants) = (Database::password_of(&name), grants.lines().map(grant));
+        format!(
+            "<{name}><password>{password}</password><profile>theia</profile>
+            <grants>{}</grants></{name}>",
+            String::from_iter(grants)
+        )
+    };
+    format!(
+        "<clickhouse><profiles><default/>
+        <theia><skip_unavailable_shards>1</skip_unavailable_shards></theia></profiles>
+        <users><default><password/><profile>default</profile></default>{}</users></clickhouse>",
+        String::from_iter((0..DATABASES).map(user))
+    )
 }

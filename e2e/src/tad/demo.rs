@@ -5,19 +5,22 @@ use std::any::Any;
 use serde_json::{Value, json};
 
 use super::traffic::{DAY, Shop};
-use super::{CONTROLLER, ClickHouse, completed, id_of, job, now, rfc3339};
-use crate::harness::Cluster;
+use super::{CONTROLLER, ClickHouse, Tables, completed, id_of, job, manual_grants, now, rfc3339};
+use crate::harness::{Cluster, wait_until};
 use crate::tools;
 
 pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
-    let clickhouse = ClickHouse::start();
-    let (db, end) = (clickhouse.database("demo"), now());
+    let clickhouse = ClickHouse::granting(&manual_grants().concat());
+    let (db, end) = (clickhouse.database_with(Tables::None), now());
+    let launch = db.connect(cluster.controller(CONTROLLER));
+    let controller = launch.arg("--create-flows-table").start();
+    wait_until("the flows table", || db.sql("EXISTS $db.flows") == "1");
+    db.sql("ALTER TABLE $db.flows REMOVE TTL");
     let shop =
         Shop::healthy(7, end - 3 * DAY..end, 8).with_every_trouble(end - DAY / 4..end - 1800);
     shop.load(&db);
-    println!(
-        "\nStarted ClickHouse, with three days of a made-up shop's flow records. It has daily"
-    );
+    println!("\nStarted an empty ClickHouse, in which the controller has created the tables.");
+    println!("Loaded three days of a made-up shop's flow records. It has daily");
     println!(
         "cycles, rollouts, CronJobs, a nightly backup and restarts of Antrea, and these incidents:"
     );
@@ -25,11 +28,15 @@ pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
         let (series, time) = (incident.trouble.series(), rfc3339(incident.span.start));
         println!("  {series:<22} {time}  {:?}", incident.trouble);
     }
-    let controller = db.connect(cluster.controller(CONTROLLER)).start();
     let default = cluster.within("default");
 
-    for name in ["ewma", "auto", "external"] {
-        if name == "external" {
+    for name in ["auto", "external", "ewma"] {
+        if name == "ewma" {
+            default.create(job(name, json!({"jobType": "EWMA", "aggFlow": "svc"})));
+            let count = &completed(&default, name)["status"]["summary"]["anomalies"];
+            println!("\nOn the same Services, Theia's EWMA raises {count} alarms.");
+            continue;
+        } else if name == "external" {
             println!("\nRunning AUTO again, with aggFlow: external.");
             default.create(job(name, json!({"jobType": "AUTO", "aggFlow": name})));
         } else {

@@ -3,6 +3,7 @@
 mod bench;
 mod chaos;
 mod clickhouse;
+mod database;
 mod demo;
 pub mod flows;
 pub mod spark;
@@ -14,7 +15,8 @@ use serde_json::{Value, json};
 
 pub use self::bench::bench;
 pub use self::chaos::{churn, scenarios};
-pub use self::clickhouse::{ClickHouse, Database};
+pub use self::clickhouse::{ClickHouse, manual_grants};
+pub use self::database::{Database, Tables};
 pub use self::demo::demo;
 pub use self::stress::{growth, stress};
 use crate::harness::{Api, Cluster, Controller, Launch, Namespace};
@@ -32,14 +34,14 @@ pub struct Bed {
 
 impl Bed {
     pub fn new(hint: &str) -> Self {
-        Self::on(ClickHouse::shared(), hint)
+        Self::with(ClickHouse::shared().database(), hint)
     }
 
-    pub fn on(clickhouse: &ClickHouse, hint: &str) -> Self {
+    pub fn with(db: Database, hint: &str) -> Self {
         Cluster::shared().install(CONTROLLER);
         Self {
             ns: Cluster::shared().namespace(hint),
-            db: clickhouse.database(hint),
+            db,
         }
     }
 

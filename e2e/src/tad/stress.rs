@@ -11,7 +11,7 @@ use crate::stress::{Offline, Tenants, beside_a_flood};
 
 pub fn stress() -> bool {
     let (cluster, clickhouse) = (Cluster::start(), ClickHouse::start());
-    let db = clickhouse.database("stress");
+    let db = clickhouse.database();
     db.insert(spiky(&connection(1)));
     db.sql(&flows::one_series(5_000_000));
     let launch = db.connect(cluster.controller(CONTROLLER));

@@ -68,7 +68,7 @@ fn run_a_doris_cluster(trial: &Trial, ns: &Namespace) -> Pod {
 }
 
 fn find_an_anomaly(trial: &Trial, ns: &Namespace) -> Pod {
-    let db = ClickHouse::shared().database("image");
+    let db = ClickHouse::shared().database();
     db.insert(flows::spiky(&flows::connection(1)));
     let login = json!({"username": db.name, "password": db.password()});
     trial.system.apply(doris::secret("login", login));

@@ -32,7 +32,7 @@ impl Site {
         let (cluster, registry) = (Cluster::for_a_kubelet(), Registry::start());
         let user = cluster.namespace_named("user");
         let fe = Doris::start(&user, rig::NAME);
-        let db = ClickHouse::shared().database("node");
+        let db = ClickHouse::shared().database();
         toolbox::push(&registry, &doris::VERSIONS);
 
         lead_outside(&cluster.within("default"), "kubernetes", "https", API_PORT);

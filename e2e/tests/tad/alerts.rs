@@ -93,12 +93,13 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     let labels = json!({
         "alertname": INCIDENT, "severity": "warning", "schedule_namespace": bed.ns.name,
-        "schedule": "shop", "series": SERVICE, "reason": "Spike",
+        "schedule": "shop", "series": SERVICE, "reason": "Spike", "namespace": "data",
+        "series_namespace": "data", "contributor": "shop/thief",
     });
     assert_eq!(alert["labels"], labels);
     assert_eq!(
         alert["annotations"]["summary"],
-        "Spike on data/db:sql: 800Mbit/s, expected 8Mbit/s."
+        "Spike on data/db:sql: 800Mbit/s, expected 8Mbit/s. Most of the change is from shop/thief."
     );
     let event = bed.ns.wait_for_event("shop", "AnomaliesFound");
     assert!(
@@ -131,7 +132,7 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     );
     dashboard::check(&bed, SERVICE);
 
-    // The detector ends an incident after five normal minutes. To save that wait, remove the surge
+    // The detector ends an incident after thirty normal minutes. To save that wait, remove the surge
     // from the flows and from the buckets, so that the next run finds the series normal.
     bed.db.sql(
         "ALTER TABLE $db.flows_local DELETE WHERE sourcePodName = 'thief' \
@@ -179,7 +180,7 @@ fn a_muted_series_raises_no_alert_and_any_name_survives_the_trip_to_prometheus()
     assert_eq!(alert["labels"]["series"], series);
     let summary = alert["annotations"]["summary"].as_str().unwrap();
     assert!(
-        summary.ends_with(&format!("{series}: 9Gbit/s, expected 4.501Gbit/s.")),
+        summary.contains(&format!("{series}: 9Gbit/s, expected 4.501Gbit/s.")),
         "{summary}"
     );
     assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 1);
@@ -193,6 +194,55 @@ fn a_muted_series_raises_no_alert_and_any_name_survives_the_trip_to_prometheus()
     );
     let typo = json!({"spec": {"mute": [{"series": "*", "until": "tomorrow"}]}});
     assert!(bed.ns.try_patch(SCHEDULE, "shop", typo).is_err());
+}
+
+#[test]
+fn a_silence_alerts_until_its_service_is_deleted_and_the_overflow_is_counted() {
+    const OVERFLOW: &str = "ThroughputIncidentsOverLimit";
+    let bed = Bed::new("deleted");
+    let (start, ns) = (now(), &bed.ns.name);
+    let load = |service: String, minutes: std::ops::Range<i64>, megabits| {
+        let record = |minute| {
+            second_of(
+                &format!("{ns}/{service}:x"),
+                "web",
+                start + 60 * minute,
+                megabits,
+            )
+        };
+        bed.db.insert(minutes.map(record));
+    };
+    load("well".into(), -90..30, 480);
+    (0..21).for_each(|number| load(format!("s{number}"), -90..-20, 480 + number));
+    let port = json!({"ports": [{"port": 80}], "clusterIP": "None"});
+    bed.ns.create(
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s20"}, "spec": port}),
+    );
+    let controller = bed.launch().arg("--insert-lag=1").start();
+    let prometheus = watch(&controller);
+    bed.ns
+        .create(schedule("shop", every_second(json!({"jobType": "AUTO"}))));
+    let has_it =
+        |status: &Value| each(&status["incidents"]).any(|it| it["series"] == format!("{ns}/s20:x"));
+    wait_for_status(&bed, "the silences", has_it);
+    prometheus.wait_for_alerts(INCIDENT, 20);
+    let overflow = prometheus.wait_for_alerts(OVERFLOW, 1).remove(0);
+    assert!(
+        overflow["annotations"]["summary"]
+            .as_str()
+            .unwrap()
+            .starts_with("1 more")
+    );
+
+    bed.ns.delete("Service", "s20");
+    prometheus.wait_for_alerts(OVERFLOW, 0);
+    controller.restart();
+    wait_for_runs(&bed, 2);
+    let status = bed.ns.get(SCHEDULE, "shop")["status"].take();
+    assert!(
+        !has_it(&status) && each(&status["incidents"]).count() == 20,
+        "{status}"
+    );
 }
 
 #[test]

@@ -252,6 +252,7 @@ fn a_table_without_byte_counts_has_theias_points_and_a_warning() {
         "CREATE TABLE $db.old ENGINE = MergeTree ORDER BY flowEndSeconds AS
         SELECT * EXCEPT 'ctet|reverse|clusterUUID|flowEndReason' FROM $db.flows_local",
     );
+    bed.db.grant_all();
     // The first has the columns, with nothing in them.
     for table in ["flows", "old"] {
         let _controller = bed.launch().env("FLOWS_TABLE", table).start();

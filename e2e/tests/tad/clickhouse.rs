@@ -40,8 +40,8 @@ fn an_outage_a_wrong_password_and_a_missing_table_show_in_turn_until_the_job_com
         }
     });
     let password = bed.db.password();
-    bed.db.set_password("another");
-    bed.db.sql("RENAME TABLE $db.tadetector TO $db.elsewhere");
+    bed.db.spoil_password();
+    bed.db.sql("RENAME TABLE $db.flows TO $db.elsewhere");
     let controller = bed
         .launch()
         .env("CLICKHOUSE_URL", format!("http://{}", gate.address))
@@ -53,28 +53,16 @@ fn an_outage_a_wrong_password_and_a_missing_table_show_in_turn_until_the_job_com
                 .contains(&gate.address.to_string())
         );
     }
-    // It has no rows, so it needs no ClickHouse to go.
     bed.ns.delete(JOB, "given-up");
-    bed.ns.wait_until_gone(JOB, "given-up");
 
     is_up.store(true, SeqCst);
     let denied = delayed(&bed, "patient", "ClickHouseDenied");
     assert!(!format!("{denied}{}", controller.logs()).contains(&password));
-    bed.db.rotate_password();
-    assert!(error_of(&delayed(&bed, "patient", "TableMissing")).contains("tadetector"));
-    bed.db.sql("RENAME TABLE $db.elsewhere TO $db.tadetector");
+    bed.db.mend_password();
+    assert!(error_of(&delayed(&bed, "patient", "TableMissing")).contains("flows"));
+    bed.db.sql("RENAME TABLE $db.elsewhere TO $db.flows");
     let done = completed(&bed.ns, "patient");
     assert_eq!((error_of(&done), bed.db.rows(id_of(&done)).len()), ("", 1));
-
-    bed.db.set_password("another");
-    bed.ns.delete(JOB, "patient");
-    assert!(
-        bed.ns
-            .wait_for_event("patient", "CleanupFailed")
-            .contains("password")
-    );
-    bed.db.rotate_password();
-    bed.ns.wait_until_gone(JOB, "patient");
 }
 
 /// Ends the answer to each query for series after `quarters` quarters of it, in well-formed HTTP.
@@ -158,10 +146,11 @@ fn https_needs_its_ca_and_plain_tables_of_any_name_work() {
     )
     .unwrap();
 
-    // The credentials are in variables here, as Theia has them.
+    // With no credentials it logs in as `default`, who may use tables of any name.
     let launch = Cluster::shared().controller(CONTROLLER).watching(&bed.ns);
-    let launch = (bed.db.env().into_iter())
+    let launch = (bed.db.env().into_iter().take(2))
         .fold(launch, |launch, (name, value)| launch.env(name, value))
+        .env("ALL_FLOWS_NAMESPACES", "*")
         .env("CLICKHOUSE_URL", format!("https://{}", front.address))
         .args(["--flows-table=my flows?", "--results-table=it's {x}"]);
     let doubter = launch
@@ -188,23 +177,4 @@ fn theias_native_url_is_accepted_and_the_http_one_is_logged() {
         .env("CLICKHOUSE_URL", "tcp://127.0.0.1:9000")
         .start();
     assert!(controller.logs().contains("using http://127.0.0.1:8123"));
-}
-
-#[test]
-fn a_dead_shard_delays_the_job_though_the_users_profile_skips_it() {
-    let bed = Bed::new("shard");
-    bed.db.insert(spiky(&connection(1)));
-    bed.db.sql(
-        "CREATE TABLE $db.spread AS $db.flows_local ENGINE = Distributed(limping, $db, flows_local)",
-    );
-    let partial = "SELECT count() FROM $db.spread SETTINGS skip_unavailable_shards = 1";
-    assert_eq!(bed.db.sql(partial), "30");
-    bed.db.set_profile("skip_unavailable_shards", "1");
-    let _controller = bed.launch().env("FLOWS_TABLE", "spread").start();
-    bed.ns.create(job("partial", json!({"jobType": "DBSCAN"})));
-    let waiting = delayed(&bed, "partial", "ClickHouseError");
-    assert!(
-        error_of(&waiting).contains("connection tries failed"),
-        "{waiting}"
-    );
 }

@@ -20,6 +20,7 @@ fn dbscan() -> Value {
 /// job would look into first, so a job has only one query.
 fn add_slow_view(bed: &Bed) {
     bed.db.insert(spiky(&connection(1)));
+    bed.db.grant_all();
     bed.db.sql(
         "CREATE VIEW $db.slow AS SELECT f.* EXCEPT (octetDeltaCount, clusterUUID) \
          FROM (SELECT number FROM numbers(9000) \
@@ -88,27 +89,39 @@ fn deleting_a_job_deletes_its_rows_and_no_others_even_while_the_controller_is_do
     let bed = Bed::new("delete");
     bed.db.insert(spiky(&connection(1)));
     let controller = bed.start();
-    let [live, down, forced, kept] = ["live", "down", "forced", "kept"].map(|name| {
+    let [live, down, kept] = ["live", "down", "kept"].map(|name| {
         bed.run(name, dbscan());
         let job = bed.ns.get(JOB, name);
         assert_eq!(job["metadata"]["uid"], id_of(&job));
         id_of(&job).to_owned()
     });
     bed.ns.delete(JOB, "live");
-    bed.ns.wait_until_gone(JOB, "live");
-    assert!(bed.db.rows(&live).is_empty());
+    wait_until("the rows to go", || bed.db.rows(&live).is_empty());
 
-    bed.ns
-        .patch(JOB, "forced", json!({"metadata": {"finalizers": null}}));
-    bed.ns.delete(JOB, "forced");
-    wait_until("the rows to go", || bed.db.rows(&forced).is_empty());
-
+    // With no controller, nothing holds a job or its namespace.
     controller.kill();
     bed.ns.delete(JOB, "down");
+    assert!(bed.ns.find(JOB, "down").is_none());
     controller.restart();
-    bed.ns.wait_until_gone(JOB, "down");
-    assert!(bed.db.rows(&down).is_empty());
+    wait_until("the sweep", || bed.db.rows(&down).is_empty());
     assert_eq!(bed.db.rows(&kept).len(), 1);
+}
+
+#[test]
+fn the_rows_of_many_jobs_go_in_a_few_mutations() {
+    let bed = Bed::new("batch");
+    bed.db.insert(spiky(&connection(1)));
+    let controller = bed.start();
+    let names = Vec::from_iter((0..12).map(|number| format!("job-{number}")));
+    names.iter().for_each(|name| drop(bed.run(name, dbscan())));
+    controller.signal(e2e::harness::Signal::STOP);
+    names.iter().for_each(|name| bed.ns.delete(JOB, name));
+    controller.signal(e2e::harness::Signal::CONT);
+    wait_until("the rows to go", || bed.db.rows_where("1").is_empty());
+    let mutations = bed
+        .db
+        .sql("SELECT count() FROM system.mutations WHERE database = '$db'");
+    assert!(["1", "2"].contains(&&*mutations), "{mutations}");
 }
 
 #[test]
@@ -168,14 +181,12 @@ fn jobs_wait_their_turn_and_deleting_one_stops_its_query() {
     });
 
     bed.ns.delete(JOB, "first");
-    bed.ns.wait_until_gone(JOB, "first");
-    assert_eq!(queries(&first), "");
+    wait_until("its query to end", || queries(&first).is_empty());
 
     let (second, orphaned) = start("second");
     let earlier = changes.until("the deletion or the start", |change| {
         let job = &change.object;
-        job["metadata"]["deletionTimestamp"].is_string()
-            || (name_of(job) == "second" && state_of(job) == "RUNNING")
+        change.kind == "DELETED" || (name_of(job) == "second" && state_of(job) == "RUNNING")
     });
     assert_eq!(name_of(&earlier.object), "first");
     controller.restart();

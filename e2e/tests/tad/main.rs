@@ -1,4 +1,4 @@
-//! tad-controller against a real API server, ClickHouse's engine and Spark.
+//! tad-controller against a real API server, ClickHouse and Spark.
 
 mod alerts;
 mod buckets;
@@ -7,10 +7,13 @@ mod chaos;
 mod clickhouse;
 mod explanations;
 mod jobs;
-mod memory;
 mod paging;
 mod schedules;
 mod series;
+mod series_table;
+mod setup;
+mod signals;
 mod spark;
 mod takeover;
+mod tenants;
 mod versions;

@@ -41,7 +41,7 @@ fn consecutive_windows_report_each_anomaly_once_whenever_its_flows_arrive() {
             let rows = bed.run(&format!("run{kind}-{run}"), spec);
             rows.iter().map(|row| row["flowEndSeconds"].as_i64().unwrap()).collect::<Vec<_>>()
         });
-        let nothing = vec![0];
+        let nothing = vec![];
         assert_eq!(
             reported,
             [
@@ -73,7 +73,7 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
     let bed = Bed::new("schedule");
     let flow = |port| with(&connection(port), json!({"flowStartSeconds": now() - 3600}));
     bed.db.insert(spiky(&flow(1)));
-    let controller = bed.start();
+    let controller = bed.launch().arg("--sweep-interval=2").start();
     let template = json!({"metadata": {"labels": {"team": "net"}}, "spec": {"jobType": "DBSCAN"}});
     let spec =
         json!({"schedule": "* * * * * *", "successfulJobsHistoryLimit": 100, "template": template});
@@ -99,7 +99,7 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
     assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 1);
 
     // While ClickHouse refuses, one run waits and no other starts.
-    bed.db.set_password("another");
+    bed.db.spoil_password();
     let delayed = bed.ns.wait(SCHEDULE, "often", "the delay", |found| {
         condition(found, "Ready")["reason"] == "RunDelayed"
     });
@@ -123,7 +123,7 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
             .iter()
             .map(|row| with(row, json!({"timeInserted": arrived}))),
     );
-    bed.db.rotate_password();
+    bed.db.mend_password();
     wait_until("several runs to be missed", || now() > arrived + 6);
     controller.restart();
     let stuck = delayed["status"]["active"].as_str().unwrap();
@@ -138,7 +138,7 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
         bed.ns.get(JOB, stuck)["spec"]["incremental"]["until"]
     );
     wait_until("the gauges", || {
-        metric("last_anomaly_timestamp_seconds") > Some(arrived as f64)
+        metric("last_success_timestamp_seconds") > Some(arrived as f64)
     });
     assert!(metric("success_deadline_timestamp_seconds") > Some(arrived as f64));
     assert_eq!(bed.db.rows_where("anomaly = 'true'").len(), 2);
@@ -166,7 +166,9 @@ fn a_schedule_alerts_once_catches_up_in_one_run_and_drops_old_runs_with_their_ro
         status()["active"].is_null() && runs().len() == 1
     });
     let ids = || bed.db.sql("SELECT DISTINCT id FROM $db.tadetector");
-    wait_until("only its rows to be left", || ids() == id_of(&runs()[0]));
+    wait_until("only its rows to be left", || {
+        ids().lines().all(|id| id == id_of(&runs()[0]))
+    });
     assert!(name_of(&runs()[0]).ends_with(&format!("-{}", status()["lastRun"])));
     assert_eq!(metric("success_deadline_timestamp_seconds"), None);
     controller.assert_at_rest();

@@ -308,16 +308,17 @@ fn zeros_constants_single_points_and_huge_values_give_finite_rows() {
 
     for algorithm in ["EWMA", "ARIMA", "DBSCAN", "AUTO"] {
         let name = algorithm.to_lowercase();
-        let rows = bed.run(&name, json!({"jobType": algorithm}));
+        let rows = bed.run(
+            &name,
+            json!({"jobType": algorithm, "aggFlow": "connection"}),
+        );
         let is_finite = |row: &Value| {
             row["algoCalc"].is_number() && row["throughputStandardDeviation"].is_number()
         };
         assert!(rows.iter().all(is_finite), "{rows:?}");
-        assert!(
-            rows.iter()
-                .any(|row| row["throughput"].as_f64() == Some(u64::MAX as f64)),
-            "{algorithm}"
-        );
+        // AUTO knows that no network carries so much.
+        let is_huge = |row: &Value| row["throughput"].as_f64() == Some(u64::MAX as f64);
+        assert_eq!(rows.iter().any(is_huge), algorithm != "AUTO", "{algorithm}");
         let summary = &bed.ns.get(JOB, &name)["status"]["summary"];
         assert_eq!([&summary["series"], &summary["shortSeries"]], [5, 1]);
     }

@@ -231,8 +231,8 @@ fn a_job_fails_with_its_application_and_takes_it_along_when_deleted() {
     controller.kill();
     bed.ns.delete(JOB, &deleted);
     controller.restart();
-    bed.ns.wait_until_gone(JOB, &deleted);
-    assert!(bed.ns.find(APPLICATION, &deleted).is_none() && bed.db.rows_where("1").is_empty());
+    bed.ns.wait_until_gone(APPLICATION, &deleted);
+    wait_until("its rows to go", || bed.db.rows_where("1").is_empty());
     assert!(
         bed.ns.find(APPLICATION, &failing).is_some(),
         "it stays for its logs"
@@ -262,12 +262,36 @@ fn a_job_that_no_operator_takes_up_fails_and_leaves_no_application() {
 }
 
 #[test]
+fn a_driver_that_stays_pending_gives_its_cause() {
+    let bed = bed("pending");
+    let controller = bed.start();
+    let name = submit(&bed, json!({"jobType": "EWMA"}));
+    drop(controller);
+    let spec = json!({"containers": [{"name": "spark", "image": "none"}]});
+    bed.ns.create(
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "driver"}, "spec": spec}),
+    );
+    let unmet = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "Insufficient cpu"});
+    bed.ns
+        .patch_status("Pod", "driver", json!({"conditions": [unmet]}));
+    let status =
+        json!({"applicationState": {"state": "SUBMITTED"}, "driverInfo": {"podName": "driver"}});
+    bed.ns.patch_status(APPLICATION, &name, status);
+    let _controller = bed.launch().arg("--spark-start-timeout=1").start();
+    let failed = bed.ns.wait(JOB, &name, "the failure", has_ended);
+    assert!(
+        error_of(&failed).ends_with("pod driver has not started: Unschedulable: Insufficient cpu"),
+        "{failed}"
+    );
+}
+
+#[test]
 #[ignore = "needs REFERENCE_DIR"]
 fn the_reference_crd_of_the_spark_operator_keeps_all_of_an_application() {
     let reference = std::env::var("REFERENCE_DIR").unwrap();
     let crd = Path::new(&reference)
         .join("upstream/spark-operator/sparkoperator.k8s.io_sparkapplications.yaml");
-    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("real_crd"));
+    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database());
     cluster.apply_file(crd);
     let _controller = db.connect(cluster.controller(CONTROLLER)).start();
     let (ns, name) = (cluster.namespace("real-crd"), format!("tad-{}", new_id()));

@@ -83,10 +83,7 @@ fn jobs_that_theia_started_are_followed_and_those_that_it_finished_are_left_alon
 #[test]
 #[ignore = "needs REFERENCE_DIR"]
 fn jobs_run_on_theias_reference_crd_and_a_schedule_says_that_it_needs_ours() {
-    let (cluster, db) = (
-        Cluster::start(),
-        ClickHouse::shared().database("theias_crd"),
-    );
+    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database());
     let reference = std::env::var("REFERENCE_DIR").unwrap();
     cluster.apply_file(format!(
         "{reference}/upstream/theia/anomaly-detector-crd.yaml"

@@ -7,7 +7,7 @@ use e2e::tad::traffic::Shop;
 use e2e::tad::{Bed, ClickHouse, completed, id_of, job};
 use serde_json::{Value, json};
 
-use crate::memory::Runs;
+use crate::series_table::Runs;
 
 const HOUR: i64 = 3600;
 
@@ -22,7 +22,7 @@ fn load(bed: &Bed) {
 fn clickhouse_23_gives_the_same_summaries() {
     let old = ClickHouse::start_23();
     let [old, new] = [&old, ClickHouse::shared()].map(|clickhouse| {
-        let bed = Bed::on(clickhouse, "version");
+        let bed = Bed::with(clickhouse.database(), "version");
         let _controller = bed.start();
         load(&bed);
         let specs = [

@@ -114,7 +114,7 @@ fn upgrade_from_a_commit_rewrites_no_secret() {
 #[test]
 #[ignore = "needs an earlier commit's build"]
 fn upgrade_from_a_commit_loses_and_doubles_no_row() {
-    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("upgrade"));
+    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database());
     let (ns, name) = (cluster.namespace("team"), tad::CONTROLLER);
     let old = Release::install(&cluster, name, db.connect(cluster.controller(name)));
     db.insert(spiky(&connection(1)));

@@ -21,7 +21,10 @@ pub struct Incremental {
     /// Globs of the series that get no row and no alert.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mute: Vec<String>,
-    /// Keep the buckets in the series table, and learn from there. It has an effect only on a job that the schedule owns.
+    /// The Services that are known to be deleted, as `namespace/name`. They get no row and no alert.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deleted_services: Vec<String>,
+    /// Keep the buckets in the series table, and learn from there. It has an effect only on a job whose owner is that schedule, in the same namespace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<Memory>,
     /// Why the stored value could not be read. The job then fails with this cause.
@@ -38,6 +41,7 @@ impl Default for Incremental {
             until: Cutoff::new(epoch, epoch),
             report_from: None,
             mute: Vec::new(),
+            deleted_services: Vec::new(),
             memory: None,
             unreadable: None,
         }
@@ -62,6 +66,9 @@ impl Incremental {
 pub struct Memory {
     /// The schedule's uid.
     pub id: String,
+    /// The schedule's `namespace/name`. A later schedule of that name takes over its buckets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// How long a bucket is kept. The default is `5w`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention: Option<String>,

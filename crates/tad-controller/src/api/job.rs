@@ -50,10 +50,10 @@ pub struct JobSpec {
     /// Leaves out flows from or to these namespaces.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ns_ignore_list: Vec<String>,
-    /// What one series is: a connection (empty), or the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address.
+    /// What one series is: the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address, or one `connection`. The default is `svc` for AUTO, and `connection` for the other detectors.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub agg_flow: String,
-    /// With `aggFlow`: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default.
+    /// For sums: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interval: Option<String>,
     /// Only the flows of this Antrea cluster. By default each cluster has its own series. `*` adds all clusters together.
@@ -132,6 +132,11 @@ pub struct JobStatus {
     /// The job's id, on either engine: the `id` of its rows in ClickHouse.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub spark_application: String,
+    /// Which flows the job sees: `OwnNamespace` (those with one end there) or `AllNamespaces`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "lenient")]
+    #[schemars(with = "Option<String>")]
+    pub scope: Option<Scope>,
     /// How many stages are done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub completed_stages: Option<i64>,
@@ -158,6 +163,24 @@ pub struct JobStatus {
     #[serde(deserialize_with = "lenient")]
     #[schemars(schema_with = "conditions_schema")]
     pub conditions: Vec<Condition>,
+}
+
+/// `status.scope`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scope {
+    OwnNamespace,
+    AllNamespaces,
+}
+
+impl JobSpec {
+    /// `aggFlow`, or its default for the detector.
+    pub fn series_kind(&self) -> &str {
+        match self.agg_flow.as_str() {
+            "" if self.job_type.eq_ignore_ascii_case("AUTO") => "svc",
+            "" => "connection",
+            given => given,
+        }
+    }
 }
 
 /// `status.state`.

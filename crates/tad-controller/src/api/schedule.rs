@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use common::status::{Condition, conditions_schema};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kube::CustomResource;
+use kube::{CustomResource, ResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cutoff, Finding, JobSpec, lenient};
+use super::{Cutoff, Finding, JobSpec, Memory, Scope, lenient};
 
 /// A schedule.
 pub type Schedule = ScheduledThroughputAnomalyDetector;
@@ -44,7 +44,7 @@ pub struct ScheduleSpec {
     /// How long to keep the series' buckets, from which AUTO learns daily and weekly patterns. The default is `5w`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention: Option<String>,
-    /// How old a point must be before it is judged, so that all the flows in its sum have arrived. The default is `1m` with `aggFlow`, and `0s` without.
+    /// How old a point must be before it is judged, so that all the flows in its sum have arrived. The default is `1m` for sums, and `0s` for single connections.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delay: Option<String>,
     /// Start no more runs. One that has started goes on, and the first run afterwards catches up.
@@ -129,7 +129,18 @@ pub struct ScheduleStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(deserialize_with = "lenient")]
     pub judged_until: Option<Time>,
-    /// The open incidents, at most 20. Each is one alert.
+    /// Which flows the latest run saw: `OwnNamespace` (those with one end there) or `AllNamespaces`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "lenient")]
+    #[schemars(with = "Option<String>")]
+    pub scope: Option<Scope>,
+    /// How many incidents go on besides those in `incidents`. They have less at stake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_incidents: Option<i64>,
+    /// The Services that fell silent and are known to be deleted, as `namespace/name`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deleted_services: Vec<String>,
+    /// The open incidents. Each is one alert.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[serde(deserialize_with = "lenient")]
     pub incidents: Vec<Incident>,
@@ -151,4 +162,15 @@ pub struct Incident {
     pub report_time: Time,
     /// Whether it still went on in the latest run. If not, it closes five minutes after `reportTime`.
     pub ongoing: bool,
+}
+
+impl Memory {
+    /// Where `schedule` keeps its buckets.
+    pub fn of(schedule: &Schedule) -> Self {
+        Self {
+            id: schedule.uid().unwrap_or_default(),
+            name: Some(common::Key::of(&schedule.metadata).to_string()),
+            retention: schedule.spec.retention.clone(),
+        }
+    }
 }

@@ -29,6 +29,9 @@ pub struct Summary {
     /// The worst 20 incidents that still go on at the last bucket. An earlier run may have reported them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ongoing: Vec<Finding>,
+    /// How many more incidents go on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_ongoing: Option<i64>,
     /// The end of the last bucket that was judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judged_until: Option<Time>,
@@ -63,6 +66,9 @@ impl fmt::Display for Summary {
             if worst.since.is_some() {
                 write!(f, " where {expected} was expected")?;
             }
+            if let Some(detail) = &worst.detail {
+                write!(f, ": {detail}")?;
+            }
             if let Some(peer) = worst.contributors.first() {
                 write!(f, "; {peer} of the change")?;
             }
@@ -76,15 +82,21 @@ impl fmt::Display for Summary {
 pub struct Finding {
     /// The connection, Service port, workload, namespace, pod or address.
     pub series: String,
+    /// The namespace of the Service or of the pods.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
     /// The point's `flowEndSeconds`. For a bucket, that is its end.
     pub time: Time,
-    /// The point's throughput, in bits a second.
+    /// The point's throughput, in bits a second. For an incident that goes on, that of the last bucket.
     pub throughput: f64,
     /// What the detector expected. DBSCAN expects nothing, and gives 0.
     pub algo_calc: f64,
     /// Why it was flagged, such as `Spike`. A Spark job without buckets does not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What was seen, where the throughput does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     /// The start of the incident's first bucket.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,
@@ -110,6 +122,17 @@ pub struct Contributor {
     pub throughput: f64,
     /// Its rate before the incident, in bits a second.
     pub usual: f64,
+}
+
+impl Contributor {
+    /// The workload, or else the address.
+    pub fn name(&self) -> &str {
+        if self.workload.is_empty() {
+            &self.address
+        } else {
+            &self.workload
+        }
+    }
 }
 
 impl fmt::Display for Contributor {

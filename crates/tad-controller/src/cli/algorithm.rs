@@ -13,6 +13,7 @@ pub(super) struct AlgorithmArgs {
     #[arg(
         short,
         long,
+        default_value = "AUTO",
         ignore_case = true,
         value_parser = PossibleValuesParser::new(Algorithm::ALL.map(Algorithm::as_str)).try_map(|name| name.parse::<Algorithm>())
     )]

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::algorithm::AlgorithmArgs;
 use super::input::{self, InputArgs};
 use super::output::{Cell, Format, Printer, note};
-use crate::detect::{Anomaly, Detection};
+use crate::detect::{Algorithm, Anomaly, Detection};
 use crate::report::{Mark, Plot, Report, Totals};
 
 /// The last is for people, and only the table has it.
@@ -60,7 +60,15 @@ pub(super) fn execute(args: &DetectArgs) -> Result<()> {
     }
     let (source, bytes) = load(&args.input);
     let bytes = bytes.with_context(|| format!("cannot read {source}"))?;
-    let input = input::read(bytes, &args.reading).with_context(|| source.clone())?;
+    let input = input::read(&bytes, &args.reading).with_context(|| source.clone())?;
+    let (bits, negative) = (
+        input.bits(),
+        input.series.values().flatten().any(|it| it.1 < 0.0),
+    );
+    ensure!(
+        !negative || detector.algorithm() != Algorithm::Auto,
+        "{source} has negative values, and AUTO judges rates: choose another detector with --algo"
+    );
     for warning in &input.warnings {
         note(&format!("warning: {warning}"));
     }
@@ -75,7 +83,7 @@ pub(super) fn execute(args: &DetectArgs) -> Result<()> {
             .iter()
             .map(|(time, value)| (time.as_second(), *value))
             .unzip();
-        let detection = detector.run(&times, &values);
+        let detection = detector.run_in(bits, &times, &values);
         print(&mut printer, &name, &points, &detection, args.all);
         totals.series += 1;
         totals.points += points.len() as u64;

@@ -8,6 +8,7 @@ mod jobs;
 mod output;
 mod retrieve;
 mod run;
+mod setup;
 mod show;
 mod wait;
 
@@ -33,6 +34,10 @@ pub enum Command {
     Delete(jobs::DeleteArgs),
     /// Find anomalies in a CSV file, with no cluster
     Detect(detect::DetectArgs),
+    /// Print the statements that create ClickHouse's tables, Antrea's flows included
+    Schema(setup::SchemaArgs),
+    /// Test ClickHouse's address, login, grants, columns and newest flow, and name each cure
+    Check(crate::store::StoreArgs),
 }
 
 /// Finds throughput anomalies in network flows
@@ -60,6 +65,8 @@ impl Command {
             Self::Retrieve(args) => retrieve::execute(&args).await,
             Self::Delete(args) => jobs::delete(&args).await,
             Self::Detect(args) => detect::execute(&args),
+            Self::Schema(args) => setup::schema(&args),
+            Self::Check(args) => setup::check(&args).await,
         }
     }
 }

@@ -11,7 +11,7 @@ use kube::ResourceExt;
 use super::cluster::{ClusterArgs, Jobs, NameArgs};
 use super::output::{Cell, Format, Printer, note};
 use super::show::{causes, progress, sentence};
-use crate::api::{Finding, Job, State};
+use crate::api::{Finding, Job, Scope, State};
 use crate::detect::Detector;
 use crate::plan::Plan;
 use crate::report::{Mark, Plot, Report, anomalies};
@@ -83,10 +83,12 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     let store = Store::new(&args.store)
         .context("the results are in ClickHouse, which `kubectl port-forward` can reach")?;
     let mut rows = store.results(&id)?;
-    // Before the file is touched. Even a job that found nothing has a row.
+    // Before the file is touched. Only a schedule's run that found nothing has no row.
+    let is_quiet_run =
+        job.spec.incremental.is_some() && job.summary().is_some_and(|it| it.anomalies == 0);
     let mut next = rows.next().await?;
     ensure!(
-        next.is_some(),
+        next.is_some() || is_quiet_run,
         "this ClickHouse has no rows of job {name}: they have expired, or it is not the controller's"
     );
 
@@ -213,7 +215,15 @@ async fn report(
     path: &Path,
     summary: &str,
 ) -> Result<()> {
-    let plan = Plan::of(job).context("cannot plot the job, as its spec is no longer valid")?;
+    let plan = Plan::new(&job.spec);
+    let mut plan = plan.context("cannot plot the job, as its spec is no longer valid")?;
+    if job
+        .status
+        .as_ref()
+        .is_some_and(|it| it.scope == Some(Scope::OwnNamespace))
+    {
+        plan.selection.tenant = job.namespace();
+    }
     let mut report = Report::new(format!("job {}", job.name_any()), plan.detector.algorithm());
     for finding in job.summary().iter().flat_map(|summary| &summary.worst) {
         report.add_contributors(
@@ -223,11 +233,13 @@ async fn report(
         );
     }
     let mut all_series = store.series(&plan.selection).await?;
-    while let Some(series) = all_series.next().await? {
-        match marks.remove(&series.key) {
-            Some(marks) => report.offer(plot(&plan.detector, series, marks)),
-            None if report.has_room() => report.offer(plot(&plan.detector, series, Vec::new())),
-            None => {}
+    while let Some(group) = all_series.next().await? {
+        for series in group.series() {
+            match marks.remove(&series.key) {
+                Some(marks) => report.offer(plot(&plan.detector, series, marks)),
+                None if report.has_room() => report.offer(plot(&plan.detector, series, Vec::new())),
+                None => {}
+            }
         }
     }
     for (key, marks) in marks {
@@ -241,7 +253,7 @@ async fn report(
 }
 
 fn plot(detector: &Detector, series: Series, mut marks: Vec<Mark>) -> Plot {
-    let detection = crate::engine::detect(detector, &series);
+    let detection = crate::engine::detect(detector, &series, None, None).0;
     for anomaly in &detection.anomalies {
         if let Ok(at) = marks.binary_search_by_key(&series.times[anomaly.index], |mark| mark.time) {
             (marks[at].reason, marks[at].severity) = (Some(anomaly.reason), anomaly.severity);

@@ -71,11 +71,11 @@ struct FlowArgs {
     /// Leave out flows from or to these namespaces: a JSON list, or names with commas between
     #[arg(long, value_name = "LIST")]
     ns_ignore_list: Option<String>,
-    /// Sum the flows of each Service port, workload, namespace, pod or external address [default: judge each connection]
-    #[arg(long, value_name = "KIND", value_parser = ["svc", "workload", "namespace", "pod", "external"])]
+    /// Sum the flows of each Service port, workload, namespace, pod or external address, or judge each connection [default: svc for AUTO, else connection]
+    #[arg(long, value_name = "KIND", value_parser = ["svc", "workload", "namespace", "pod", "external", "connection"])]
     agg_flow: Option<String>,
-    /// With --agg-flow: the width of a time bucket, such as 30s [default: 1m for AUTO, else no buckets]
-    #[arg(long, value_name = "DURATION", requires = "agg_flow")]
+    /// For sums: the width of a time bucket, such as 30s [default: 1m for AUTO, else no buckets]
+    #[arg(long, value_name = "DURATION")]
     interval: Option<String>,
     /// Only the flows of this Antrea cluster; '*' adds all clusters [default: each has its own series]
     #[arg(long, value_name = "UUID")]

@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
 use super::output::{Cell, Format, Printer, printable};
-use crate::api::{Job, JobStatus, State, Summary};
+use crate::api::{Job, JobStatus, Scope, State, Summary};
 use crate::report::{Totals, anomalies, rate};
 
 const COLUMNS: [&str; 14] = [
@@ -56,6 +56,16 @@ pub(super) fn one(job: &Job, format: Format) -> Result<()> {
         return print(&text);
     };
     writeln!(text, "{}", sentence(summary))?;
+    if job
+        .status
+        .as_ref()
+        .is_some_and(|status| status.scope == Some(Scope::OwnNamespace))
+    {
+        writeln!(
+            text,
+            "It saw only the flows with one end in its own namespace."
+        )?;
+    }
     for warning in &summary.warnings {
         writeln!(text, "Warning: {}", printable(&warning.message))?;
     }

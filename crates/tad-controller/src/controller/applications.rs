@@ -10,7 +10,7 @@ use kube::api::{Api, ListParams, PostParams};
 use kube::core::PartialObjectMeta;
 
 use super::context::{Context, Leftover};
-use super::marks;
+use super::metadata;
 use crate::api::{Job, JobId};
 use crate::plan::Plan;
 use crate::spark::application::Application;
@@ -42,8 +42,8 @@ pub async fn create(
 ) -> Result<bool, Failure> {
     let environment = context.store.environment();
     let mut application = Application::new(job, id, plan, &context.args.spark, &environment);
-    let key = marks::application_key(job, id);
-    if marks::is_beside_theia(job) {
+    let key = metadata::application_key(job, id);
+    if metadata::is_beside_theia(job) {
         application.metadata.name = Some(key.name.clone());
         (application.labels_mut()).insert("app".to_owned(), APP_BESIDE_THEIA.to_owned());
     }
@@ -89,7 +89,7 @@ pub fn watch(context: &Arc<Context>) {
         let watch = Watch::<PartialObjectMeta<Application>>::new(&context.process);
         let context = Arc::clone(context);
         let changed = move |key: &Key, _: Option<&()>, new: Option<&()>| {
-            let holders = marks::application_id(key).map(|id| context.claims.holders(&id));
+            let holders = metadata::application_id(key).map(|id| context.claims.holders(&id));
             let mut holders = holders.into_iter().flatten();
             match holders.find(|job| job.namespace == key.namespace) {
                 Some(job) => context.passes.push(job),

@@ -18,6 +18,16 @@ pub struct ControllerArgs {
     #[arg(default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
     pub(super) max_concurrent_jobs: u16,
 
+    /// Jobs in these namespaces see all flows, as do those in the controller's own. Any other job
+    /// sees only the flows with one end in its namespace. `*` names every namespace
+    #[arg(
+        long,
+        env = "ALL_FLOWS_NAMESPACES",
+        value_name = "NAMESPACE",
+        value_delimiter = ','
+    )]
+    pub(super) all_flows_namespaces: Vec<String>,
+
     /// How often to delete the rows of this install's jobs that no longer exist; 0 is never
     #[arg(long, env = "SWEEP_INTERVAL", value_name = "SECONDS")]
     #[arg(default_value_t = 3600)]
@@ -34,7 +44,7 @@ pub struct ControllerArgs {
     #[arg(long, env = "THEIA_NAMESPACE", value_name = "NAMESPACE")]
     pub(super) theia_namespace: Option<String>,
 
-    /// Fail a job on Spark if no Spark operator takes it up in this time; 0 waits for ever
+    /// Fail a job on Spark if it is not running after this time; 0 waits for ever
     #[arg(long, env = "SPARK_START_TIMEOUT", value_name = "SECONDS")]
     #[arg(default_value_t = 1800)]
     pub(super) spark_start_timeout: u32,

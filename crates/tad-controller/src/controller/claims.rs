@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use common::{Key, lock};
 
-use super::marks::Outline;
+use super::metadata::Outline;
 use crate::api::JobId;
 
 #[derive(Clone, Debug, PartialEq)]

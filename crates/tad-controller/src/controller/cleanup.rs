@@ -7,15 +7,13 @@ use common::Key;
 use common::retry::{Failure, Outcome};
 
 use super::context::{Context, Leftover};
-use super::{applications, marks, sweep};
+use super::{applications, metadata, sweep};
 
 pub async fn run(context: Arc<Context>, leftover: Leftover) -> Result<Outcome, Failure> {
     match leftover {
-        Leftover::Rows(_, id) | Leftover::LateRows(_, id) => {
-            if let Some(_claim) = context.claims.claim_for_cleanup(&id) {
-                context.delete_rows(&id).await?;
-            }
-        }
+        Leftover::Rows => delete_doomed_rows(&context).await?,
+        Leftover::LateRows(id) => context.doom(id, false),
+        Leftover::Tables => context.store.create_for_jobs().await?,
         Leftover::Application(key) => delete_if_orphan(&context, &key).await?,
         Leftover::Applications => applications::watch_if_installed(&context).await?,
         Leftover::Sweep => {
@@ -27,8 +25,29 @@ pub async fn run(context: Arc<Context>, leftover: Leftover) -> Result<Outcome, F
     Ok(Outcome::Settled)
 }
 
+async fn delete_doomed_rows(context: &Context) -> Result<(), Failure> {
+    loop {
+        let mut ids = context.doomed.take();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        // A new job that has taken one of the ids deletes those rows itself.
+        let mut claims = Vec::new();
+        ids.retain(|id| {
+            (context.claims.claim_for_cleanup(id))
+                .map(|it| claims.push(it))
+                .is_some()
+        });
+        if let Err(error) = context.store.delete_jobs(&ids).await {
+            context.doomed.add(ids);
+            return Err(error.into());
+        }
+    }
+}
+
 async fn delete_if_orphan(context: &Context, key: &Key) -> Result<(), Failure> {
-    let Some(id) = marks::application_id(key).filter(|_| !context.is_theias(&key.namespace)) else {
+    let Some(id) = metadata::application_id(key).filter(|_| !context.is_theias(&key.namespace))
+    else {
         return Ok(());
     };
     // Read the application first. A job that exists is then certain to be in the list.

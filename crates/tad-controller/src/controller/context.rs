@@ -13,14 +13,20 @@ use prometheus_client::metrics::{counter::Counter, family::Family};
 
 use super::args::ControllerArgs;
 use super::claims::Claims;
-use super::marks::Outline;
+use super::doomed::Doomed;
+use super::metadata::Outline;
 use super::slots::Slots;
 use crate::api::{Job, JobId};
-use crate::engine;
-use crate::store::{Scope, Store};
+use crate::engine::Checkpoints;
+use crate::store::Store;
 
 /// How long after a job is deleted its executors, or an insert in flight, may still add rows.
 pub const GRACE: Duration = Duration::from_secs(60);
+
+/// The rows of a deleted job wait this long for those of others. Nobody waits for those of a run,
+/// so they wait longer than ClickHouse keeps the parts that a mutation has replaced.
+const JOB_ROWS_WAIT: Duration = Duration::from_secs(1);
+const RUN_ROWS_WAIT: Duration = Duration::from_secs(600);
 
 /// A page of a list is held whole, and a job can be as large as a megabyte.
 pub const JOBS_PER_PAGE: u32 = 50;
@@ -28,13 +34,15 @@ pub const JOBS_PER_PAGE: u32 = 50;
 /// A key of the cleanup queue.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Leftover {
-    /// The rows of a job. Only the namespace of the key matters: the queue takes them in turn.
-    Rows(Key, JobId),
-    /// The same rows, after [`GRACE`]. It is a separate key so that the queue keeps both.
-    LateRows(Key, JobId),
+    /// The rows of all jobs in [`Context::doomed`].
+    Rows,
+    /// The rows of a job that was cut short, once more after [`GRACE`].
+    LateRows(JobId),
     Application(Key),
     /// Starts the watch of applications, which finds those that have no job.
     Applications,
+    /// Creates the flows table, which Antrea waits for.
+    Tables,
     /// Looks at every id in the results table.
     Sweep,
 }
@@ -43,8 +51,8 @@ impl AsRef<Key> for Leftover {
     fn as_ref(&self) -> &Key {
         static NO_NAMESPACE: LazyLock<Key> = LazyLock::new(|| Key::new("", ""));
         match self {
-            Self::Rows(key, _) | Self::LateRows(key, _) | Self::Application(key) => key,
-            Self::Applications | Self::Sweep => &NO_NAMESPACE,
+            Self::Application(key) => key,
+            _ => &NO_NAMESPACE,
         }
     }
 }
@@ -52,7 +60,9 @@ impl AsRef<Key> for Leftover {
 impl fmt::Display for Leftover {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Rows(_, id) | Self::LateRows(_, id) => write!(f, "rows/{id}"),
+            Self::Rows => f.write_str("rows"),
+            Self::LateRows(id) => write!(f, "rows/{id}"),
+            Self::Tables => f.write_str("tables"),
             Self::Application(key) => write!(f, "application/{key}"),
             Self::Applications => f.write_str("applications"),
             Self::Sweep => f.write_str("sweep"),
@@ -64,8 +74,8 @@ pub struct Context {
     pub process: Process,
     pub args: ControllerArgs,
     pub store: Store,
-    /// Whether our rights come from a ClusterRole, and so outlast any namespace.
-    pub is_cluster_wide: bool,
+    pub checkpoints: Checkpoints,
+    pub doomed: Doomed,
     pub claims: Claims,
     pub slots: Slots,
     pub passes: Queue<Key>,
@@ -77,15 +87,9 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(
-        process: &Process,
-        args: ControllerArgs,
-        store: Store,
-        is_cluster_wide: bool,
-    ) -> Self {
+    pub fn new(process: &Process, args: ControllerArgs, store: Store) -> Self {
         let slots = args.max_concurrent_jobs.into();
         let passes = Limits {
-            // No watch reports that a stuck job's namespace is now being deleted.
             longest_retry: Duration::from_secs(60),
             ..Limits::default()
         };
@@ -106,7 +110,8 @@ impl Context {
             process: process.clone(),
             args,
             store,
-            is_cluster_wide,
+            checkpoints: Checkpoints::default(),
+            doomed: Doomed::default(),
             claims: Claims::default(),
             slots: Slots::new(slots),
             passes: Queue::new("reconcile", passes),
@@ -126,10 +131,11 @@ impl Context {
         job.map_err(|error| Failure::api("reading the job", &error))
     }
 
-    /// Deletes all that a job has written to the results table.
-    pub async fn delete_rows(&self, id: &JobId) -> Result<(), Failure> {
-        engine::delete_notes(&self.store, id).await?;
-        Ok(self.store.delete(&Scope::whole(id.clone())).await?)
+    /// Has the rows of a job deleted, with those of others.
+    pub fn doom(&self, id: JobId, is_run: bool) {
+        self.doomed.add([id]);
+        let wait = if is_run { RUN_ROWS_WAIT } else { JOB_ROWS_WAIT };
+        self.cleanups.push_after(Leftover::Rows, wait);
     }
 
     pub fn is_theias(&self, namespace: &str) -> bool {

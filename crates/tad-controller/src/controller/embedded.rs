@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use super::context::Context;
 use super::record::{Step, delay, record};
-use super::{marks, sweep};
+use super::{access, metadata, sweep};
 use crate::api::{Job, JobId, State, Summary};
 use crate::engine::Attempt;
 use crate::plan::{Engine, Plan};
@@ -48,7 +48,7 @@ pub async fn run(context: Arc<Context>, key: Key) -> Result<Outcome, Failure> {
 }
 
 fn is_due(job: &Job) -> bool {
-    marks::engine(job) == Some(Engine::Embedded)
+    metadata::engine(job) == Some(Engine::Embedded)
         && matches!(job.state(), State::Scheduled | State::Running)
         && job.metadata.deletion_timestamp.is_none()
 }
@@ -60,21 +60,23 @@ async fn apply(
     id: &JobId,
     cancel: &CancellationToken,
 ) -> Result<Step, Failure> {
-    let plan = match Plan::of(job) {
-        Ok(plan) => plan,
+    let plan = match Plan::new(&job.spec) {
+        Ok(plan) => access::confine(context, job, plan).await?,
         Err(invalid) => return Ok(Step::invalid(&invalid)),
     };
     if let Some(message) = sweep::foreign_rows(context, job, id).await? {
         return Ok(Step::failed("DuplicateId", message));
     }
+    let owner = sweep::owner_of_jobs_in(context, &job.namespace().unwrap_or_default()).await;
     let attempt = Attempt {
         store: &context.store,
         plan: &plan,
         scope: &Scope::whole(id.clone()),
         cancel,
+        checkpoints: &context.checkpoints,
+        owner: owner.as_deref().ok(),
     };
-    attempt.prepare(marks::may_have_rows(job)).await?;
-    sweep::record_owner(context, &job.namespace().unwrap_or_default(), id).await;
+    attempt.prepare(metadata::may_have_rows(job)).await?;
     record(context, job, &Step::Running(Some((0, STAGES)))).await?;
     detect(context, job, &attempt).await.map(Step::Completed)
 }

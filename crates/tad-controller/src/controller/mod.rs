@@ -8,15 +8,17 @@
 //! ```
 //!
 //! Imports point one way: from this file, to the three workers (`pass`, `embedded`, `cleanup`), to
-//! the I/O that they share (`applications`, `record`, `sweep`), to `context` and the pure modules.
+//! the I/O that they share (`access`, `applications`, `record`, `sweep`), to `context` and the pure modules.
 
+mod access;
 mod applications;
 mod args;
 mod claims;
 mod cleanup;
 mod context;
+mod doomed;
 mod embedded;
-mod marks;
+mod metadata;
 mod namespaces;
 mod pass;
 mod record;
@@ -31,7 +33,7 @@ use common::watch::{Cache, Watch};
 
 pub use self::args::ControllerArgs;
 use self::context::{Context, GRACE, JOBS_PER_PAGE, Leftover};
-use self::marks::Outline;
+use self::metadata::Outline;
 use self::namespaces::Access;
 use crate::api::Job;
 use crate::schedule::{Policy, Scheduler};
@@ -44,7 +46,7 @@ pub async fn run(args: ControllerArgs) -> anyhow::Result<()> {
     let process = Process::start(NAME, NAME, &args.process).await?;
     let access = Access::find(&process).await?;
     let store = Store::new(&args.store)?.fenced(process.fence.clone());
-    let context = Context::new(&process, args, store, access.is_cluster_wide);
+    let context = Context::new(&process, args, store);
     process.lead(lead(Arc::new(context), access)).await
 }
 
@@ -70,6 +72,9 @@ async fn lead(context: Arc<Context>, access: Access) -> anyhow::Result<()> {
     let cached = |key: &Key| (granted.iter().chain(&refused)).find_map(|jobs| jobs.get(key));
 
     context.cleanups.push(Leftover::Applications);
+    if context.store.creates_flows_table() {
+        context.cleanups.push(Leftover::Tables);
+    }
     context.sweep_soon();
     let shared = || Arc::clone(&context);
     let pass = |key| pass::run(shared(), cached(&key), key);
@@ -101,22 +106,27 @@ fn on_job_change(context: &Context, key: &Key, old: Option<&Outline>, new: Optio
     if let Some(gone) = old.filter(|old| new.is_none_or(|new| new.uid != old.uid)) {
         context.claims.release(key, gone);
         context.slots.stop(key);
-        // It may have had no finalizer, so nothing has deleted its rows yet.
-        if let Some(id) = &gone.id
-            && gone.may_have_rows
-            && context.serves(key, gone)
-        {
-            if !gone.state.has_ended() {
-                let late = Leftover::LateRows(key.clone(), id.clone());
-                context.cleanups.push_after(late, GRACE);
+        if let Some(id) = gone.id.clone().filter(|_| context.serves(key, gone)) {
+            if gone.may_have_rows && !gone.state.has_ended() {
+                context
+                    .cleanups
+                    .push_after(Leftover::LateRows(id.clone()), GRACE);
             }
-            context
-                .cleanups
-                .push(Leftover::Rows(key.clone(), id.clone()));
+            if gone.may_have_rows {
+                context.doom(id, gone.schedule.is_some());
+            }
+            let applications = context.applications.get();
+            let is_left = |key: &Key| applications.is_some_and(|all| all.get(key).is_some());
+            if let Some(application) = gone.application.clone().filter(is_left) {
+                context.cleanups.push(Leftover::Application(application));
+            }
         }
     }
     if let Some(job) = new {
         context.claims.note(key, job);
+        if job.is_deleted {
+            context.slots.stop(key);
+        }
     }
     // Our own status writes start no pass. If they did, each would cut a retry's delay short.
     let cause = |job: &Outline| {

@@ -13,8 +13,6 @@ pub struct Access {
     pub granted: Option<Process>,
     /// The same for the other namespaces. They are watched too, in case they come back.
     pub refused: Option<Process>,
-    /// Whether we may list jobs in all namespaces.
-    pub is_cluster_wide: bool,
 }
 
 impl Access {
@@ -25,7 +23,6 @@ impl Access {
             return Ok(Self {
                 granted: Some(process.clone()),
                 refused: None,
-                is_cluster_wide: true,
             });
         }
         let (mut granted, mut refused) = (Vec::new(), Vec::new());
@@ -48,11 +45,7 @@ impl Access {
         if let Some(granted) = &granted {
             granted.require::<Job>().await?;
         }
-        Ok(Self {
-            granted,
-            refused,
-            is_cluster_wide: list(Api::all(process.client.clone())).await.is_ok(),
-        })
+        Ok(Self { granted, refused })
     }
 }
 

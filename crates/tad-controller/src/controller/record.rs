@@ -5,9 +5,9 @@ use common::status::{self, now, set_condition};
 use common::{Key, truncate};
 
 use super::context::Context;
-use super::marks;
-use crate::api::{Job, JobId, JobStatus, State, Summary};
-use crate::plan::Invalid;
+use super::{access, metadata};
+use crate::api::{Job, JobId, JobStatus, Scope, State, Summary};
+use crate::plan::{Engine, Invalid};
 
 const LONGEST_ERROR: usize = 2048;
 
@@ -25,8 +25,6 @@ pub enum Step {
         reason: &'static str,
         message: String,
     },
-    /// It is deleted, but its rows cannot be deleted yet.
-    CleanupDelayed(Failure),
 }
 
 impl Step {
@@ -38,10 +36,6 @@ impl Step {
     pub fn invalid(invalid: &Invalid) -> Self {
         Self::failed("InvalidSpec", format!("spec.{invalid}"))
     }
-}
-
-fn cleanup_note(failure: &Failure) -> String {
-    format!("the job stays until its rows are deleted: {failure}")
 }
 
 /// The status after `step`, for the spec of `generation`.
@@ -71,13 +65,6 @@ fn after(mut status: JobStatus, step: &Step, generation: Option<i64>) -> JobStat
             (State::Completed, "Completed", found.as_str())
         }
         Step::Failed { reason, message } => (State::Failed, *reason, message.as_str()),
-        Step::CleanupDelayed(failure) => {
-            let (note, reason) = (cleanup_note(failure), failure.reason);
-            let conditions = &mut status.conditions;
-            set_condition(conditions, "CleanupFailed", true, reason, &note, generation);
-            status.error_msg = truncate(&note, LONGEST_ERROR);
-            return status;
-        }
     };
     status.state = state.as_str().to_owned();
     status.error_msg = match step {
@@ -116,11 +103,18 @@ pub async fn record(context: &Context, job: &mut Job, step: &Step) -> Result<(),
     loop {
         tries += 1;
         let old = job.status.as_ref();
-        let new = after(
+        let mut new = after(
             old.cloned().unwrap_or_default(),
             step,
             job.metadata.generation,
         );
+        if matches!(step, Step::Submitted | Step::Running(_)) && metadata::engine(job).is_some() {
+            let tenant = access::tenant(context, job);
+            let scope = tenant.map_or(Scope::AllNamespaces, |_| Scope::OwnNamespace);
+            // A Spark job keeps what it was given. An embedded one starts again after a restart.
+            let is_fixed = metadata::engine(job) == Some(Engine::Spark) && was != State::New;
+            new.scope = if is_fixed { new.scope } else { Some(scope) };
+        }
         let conflict = match status::patch(&api, &job.metadata, old, &new).await {
             Ok(None) => return Ok(()),
             Ok(Some(stored)) => break *job = stored,
@@ -174,13 +168,10 @@ fn announce(context: &Context, job: &Job, step: &Step, was: State) {
             events.warning::<Job>(meta, reason, message);
         }
         Step::Delayed(_, failure) => events.warning::<Job>(meta, failure.reason, &failure.message),
-        Step::CleanupDelayed(failure) => {
-            events.warning::<Job>(meta, "CleanupFailed", &cleanup_note(failure));
-        }
         _ => {}
     }
     if job.state().has_ended() && !was.has_ended() {
-        let engine = marks::engine(job).map_or("None", |engine| engine.as_str());
+        let engine = metadata::engine(job).map_or("None", |engine| engine.as_str());
         let labels = [("engine", engine), ("state", job.state().as_str())];
         context.ended.get_or_create(&labels).inc();
     }

@@ -12,7 +12,7 @@ use kube::ResourceExt;
 use kube::api::{Api, ListParams};
 
 use super::context::{Context, JOBS_PER_PAGE, Leftover};
-use super::marks::{self, Outline};
+use super::metadata::{self, Outline};
 use crate::api::{Job, JobId};
 use crate::store::Scope;
 
@@ -74,10 +74,13 @@ async fn sweep(context: &Context, namespace: Option<&str>, jobs: Api<Job>) -> Re
         live: live_ids(context, jobs).await?,
     };
     let actions = plan(&observed, context.args.sweep_unowned && namespace.is_none());
-    for id in actions.delete {
-        tracing::info!(%id, "deleting rows whose job is gone");
-        let key = Key::new(namespace.unwrap_or_default(), "");
-        context.cleanups.push(Leftover::Rows(key, id));
+    if !actions.delete.is_empty() {
+        tracing::info!(
+            jobs = actions.delete.len(),
+            "deleting rows whose job is gone"
+        );
+        context.doomed.add(actions.delete);
+        context.cleanups.push(Leftover::Rows);
     }
     store.forget_owner(&owner, &actions.forget).await?;
     if let Err(error) = store.record_owner(&owner, &actions.record).await {
@@ -94,8 +97,12 @@ fn plan(seen: &Observed, deletes_unowned: bool) -> Actions {
         |id: &&JobId| (deletes_unowned || seen.ours.contains(id)) && !seen.theirs.contains(id);
     let delete = seen.stored.iter().filter(is_gone).filter(is_only_ours);
     let forget = seen.ours.difference(&seen.stored).filter(is_gone);
+    let record = seen.live.started.difference(&seen.ours);
     Actions {
-        record: seen.live.started.difference(&seen.ours).cloned().collect(),
+        record: record
+            .filter(|id| seen.stored.contains(id))
+            .cloned()
+            .collect(),
         delete: delete.cloned().collect(),
         forget: forget.cloned().collect(),
     }
@@ -111,7 +118,7 @@ async fn owner(context: &Context, namespace: Option<&str>) -> Result<String, Fai
     Ok(format!("{kind}/{}", found.uid().unwrap_or_default()))
 }
 
-async fn owner_of_jobs_in(context: &Context, namespace: &str) -> Result<String, Failure> {
+pub async fn owner_of_jobs_in(context: &Context, namespace: &str) -> Result<String, Failure> {
     let is_confined = !context.process.namespaces.is_empty();
     owner(context, is_confined.then_some(namespace)).await
 }
@@ -136,7 +143,7 @@ pub async fn foreign_rows(
     job: &Job,
     id: &JobId,
 ) -> Result<Option<String>, Failure> {
-    if marks::may_have_rows(job) || job.metadata.uid.as_deref() == Some(id.as_str()) {
+    if metadata::may_have_rows(job) || job.metadata.uid.as_deref() == Some(id.as_str()) {
         return Ok(None);
     }
     let owners = context.store.owners_of(id).await?;

@@ -2,8 +2,6 @@
 
 use std::{error::Error, fmt, str::FromStr};
 
-use super::auto::Limits;
-
 /// A detector, by the name that `spec.jobType` gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Algorithm {
@@ -94,12 +92,12 @@ impl fmt::Display for ParameterError {
 impl Error for ParameterError {}
 
 /// An algorithm with exactly the values that it uses, all in range.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Settings {
     Ewma { alpha: f64, threshold: f64 },
     Arima { threshold: f64 },
     Dbscan { eps: f64, min_samples: usize },
-    Auto { sensitivity: f64, limits: Limits },
+    Auto { sensitivity: f64 },
 }
 
 impl Parameters {
@@ -126,10 +124,7 @@ impl Parameters {
                 let sensitivity = self.sensitivity.unwrap_or(0.5);
                 let in_range = (0.0..=1.0).contains(&sensitivity);
                 require("sensitivity", sensitivity, in_range, "from 0 to 1")?;
-                Settings::Auto {
-                    sensitivity,
-                    limits: Limits::for_sensitivity(sensitivity),
-                }
+                Settings::Auto { sensitivity }
             }
         })
     }

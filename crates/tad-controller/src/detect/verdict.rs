@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use super::rates::Measure;
+
 /// The verdicts on one series.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detection {
     /// The `algoCalc` of each point. Always finite.
     pub expected: Vec<f64>,
@@ -13,7 +15,7 @@ pub struct Detection {
     pub std_dev: Option<f64>,
     /// The series has too few points for the verdicts to mean anything.
     pub too_short: bool,
-    /// The incidents that the anomalies belong to, in order. They do not overlap.
+    /// The incidents that the anomalies belong to, in order.
     pub incidents: Vec<Incident>,
 }
 
@@ -24,6 +26,16 @@ impl Detection {
         let raised = self.incidents.partition_point(|i| i.alarm <= index);
         let latest = self.incidents[..raised].last()?;
         (latest.ongoing || index < latest.end).then_some(latest)
+    }
+
+    /// Moves each position to where `place` puts it, in a series that has these `expected` values.
+    pub(super) fn reindex(&mut self, expected: Vec<f64>, place: impl Fn(usize) -> usize) {
+        self.expected = expected;
+        (self.anomalies.iter_mut()).for_each(|it| it.index = place(it.index));
+        for it in &mut self.incidents {
+            (it.onset, it.alarm, it.end) =
+                (place(it.onset), place(it.alarm), place(it.end - 1) + 1);
+        }
     }
 }
 
@@ -36,12 +48,20 @@ pub struct Incident {
     pub alarm: usize,
     /// One past the last unusual point.
     pub end: usize,
+    /// The Unix time of `onset`. An incident that began before the first point has it from there.
+    pub since: i64,
+    /// The Unix time of `alarm`, likewise.
+    pub time: i64,
     /// The series ends before the incident does.
     pub ongoing: bool,
     /// The reason of the first anomaly.
     pub reason: Reason,
     /// The highest severity of any of its points.
     pub severity: f64,
+    /// What was unusual.
+    pub measure: Measure,
+    /// The value of that measure which was expected at the incident's latest point.
+    pub usual: f64,
 }
 
 /// One flagged point.
@@ -51,7 +71,8 @@ pub struct Anomaly {
     pub index: usize,
     /// Why it was flagged.
     pub reason: Reason,
-    /// Ranks the anomalies of one algorithm: finite, free of units, larger is worse.
+    /// Ranks the anomalies of one algorithm: finite, and larger is worse. For AUTO it is the bits a
+    /// second that are gained or lost.
     pub severity: f64,
 }
 
@@ -62,12 +83,14 @@ pub enum Reason {
     Spike,
     /// Far below what was expected.
     Drop,
-    /// The recent average has moved to a new level.
-    LevelShift,
-    /// The values are usual for the series, but not at this time or in this order.
+    /// The direction that usually carries less has grown.
+    OneWay,
+    /// The values are usual for the series, but not at this time.
     PatternBreak,
-    /// The series swings much more, or much less, than it did.
-    Volatility,
+    /// Many connections get no answer.
+    HalfOpen,
+    /// A network policy has begun to refuse connections.
+    Refused,
     /// Too few points have a similar value.
     Isolated,
     /// The traffic has stopped.
@@ -82,9 +105,10 @@ impl Reason {
         match self {
             Self::Spike => "Spike",
             Self::Drop => "Drop",
-            Self::LevelShift => "LevelShift",
+            Self::OneWay => "OneWay",
             Self::PatternBreak => "PatternBreak",
-            Self::Volatility => "Volatility",
+            Self::HalfOpen => "HalfOpen",
+            Self::Refused => "Refused",
             Self::Isolated => "Isolated",
             Self::Silence => "Silence",
             Self::NewTraffic => "NewTraffic",
@@ -97,9 +121,10 @@ impl fmt::Display for Reason {
         f.pad(match self {
             Self::Spike => "far above the expected value",
             Self::Drop => "far below the expected value",
-            Self::LevelShift => "the recent average has moved to a new level",
+            Self::OneWay => "far more in one direction",
             Self::PatternBreak => "unlike the earlier pattern",
-            Self::Volatility => "swings much more, or much less, than before",
+            Self::HalfOpen => "many connections get no answer",
+            Self::Refused => "a network policy refuses connections",
             Self::Isolated => "too few points have a similar value",
             Self::Silence => "the traffic has stopped",
             Self::NewTraffic => "much traffic where there was none before",

@@ -59,7 +59,7 @@ async fn add_contributors(
     tally: &mut Tally,
 ) -> Result<(), StoreError> {
     // A connection's name already says who its two ends are.
-    if selection.grouping == Grouping::Connection || tally.worst.0.is_empty() {
+    if selection.grouping == Grouping::Connection || tally.anomalies == 0 {
         return Ok(());
     }
     let step = selection.interval.unwrap_or(store.record_interval());
@@ -100,9 +100,11 @@ fn change(candidate: &Candidate, step: i64) -> Change<'_> {
     let calm = start - step;
     Change {
         key: &candidate.key,
-        cluster: candidate.cluster.as_deref(),
+        cluster: &candidate.cluster,
+        measure: candidate.measure,
+        is_of_replies: candidate.is_of_replies,
         before: calm - BEFORE.max(5 * step)..calm,
         during: start..end,
-        is_rise: finding.throughput >= finding.algo_calc,
+        is_rise: candidate.is_rise,
     }
 }

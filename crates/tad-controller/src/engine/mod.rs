@@ -9,10 +9,13 @@
 //! Rows are written exactly once because an attempt owns all the rows of its scope: it stops the
 //! queries of earlier attempts, deletes what they wrote, and counts the rows before it succeeds.
 
+mod checkpoints;
 mod explain;
 mod judge;
 mod news;
+mod nodes;
 mod notes;
+mod prefixes;
 mod tally;
 pub mod worker;
 
@@ -23,15 +26,18 @@ use common::process::CancellationToken;
 use common::retry::Failure;
 use futures::{TryStreamExt, stream};
 use jiff::Timestamp;
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit, mpsc};
+use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit, mpsc};
 
-use self::judge::Judge;
+pub(crate) use self::checkpoints::Checkpoints;
+use self::checkpoints::{Checkpoint, MOST_SERIES};
+use self::judge::{Judge, Verdicts};
 pub(crate) use self::news::detect;
-pub(crate) use self::notes::{delete_notes, summarise};
+pub(crate) use self::notes::summarise;
 use self::tally::Tally;
-use crate::api::Summary;
+use crate::api::{Summary, Warning};
+use crate::detect::Algorithm;
 use crate::plan::Plan;
-use crate::store::{Batch, Block, Feed, Scope, Series, Store};
+use crate::store::{Batch, Block, Feed, Group, ResultRow, Scope, Store};
 
 /// About this many points go to a thread at a time.
 const BATCH_POINTS: usize = 16_384;
@@ -40,7 +46,7 @@ const KEY_POINTS: usize = 24;
 /// One reader cannot feed more.
 const MOST_THREADS: usize = 32;
 
-/// Judging takes about 100 bytes a point. So the whole process judges only one batch at a time
+/// Judging takes about 150 bytes a point. So the whole process judges only one batch at a time
 /// that has more points than this.
 const LONG_BATCH: usize = 100_000;
 static LONG_BATCHES: Semaphore = Semaphore::const_new(1);
@@ -56,6 +62,9 @@ pub(crate) struct Attempt<'a> {
     /// Ends the attempt early, with a failure. An insert that has begun is seen through, so that
     /// none lands after the attempt has returned.
     pub cancel: &'a CancellationToken,
+    pub checkpoints: &'a Checkpoints,
+    /// The install to record as the owner of the rows, before the first is written.
+    pub owner: Option<&'a str>,
 }
 
 impl Attempt<'_> {
@@ -90,7 +99,7 @@ impl Attempt<'_> {
     /// Writes the scope's rows.
     async fn run(&self, progress: impl Fn(u64, u64) + Sync) -> Result<Tally, Failure> {
         let (sender, batches) = mpsc::channel(1);
-        let batches = Mutex::new(batches);
+        let batches = (Mutex::new(batches), OnceCell::new());
         let detect = self.unless_cancelled(self.detect(sender, progress));
         // Two writers, as ClickHouse spends only one core on an insert.
         let result = match tokio::join!(self.write(&batches), self.write(&batches), detect) {
@@ -105,8 +114,23 @@ impl Attempt<'_> {
         Ok(tally)
     }
 
-    /// Writes the one row of a job that has found no anomaly.
+    /// If this fails, the only harm is that no sweep deletes the rows. The next sweep tries again.
+    async fn record_owner(&self) {
+        let ids = std::slice::from_ref(&self.scope.id);
+        if let Some(owner) = self.owner
+            && let Err(error) = self.store.record_owner(owner, ids).await
+        {
+            tracing::debug!(id = %self.scope.id, "cannot record who owns the job: {error}");
+        }
+    }
+
+    /// Writes the one row of a job that has found no anomaly. A schedule's run gets none, since
+    /// deleting it would cost a mutation.
     async fn record_nothing_found(&self) -> Result<(), Failure> {
+        if self.plan.selection.incremental.is_some() {
+            return Ok(());
+        }
+        self.record_owner().await;
         let mut batch = Batch::default();
         batch.push(
             &self.scope.id,
@@ -118,9 +142,13 @@ impl Attempt<'_> {
 
     /// Inserts batches until there are no more. A failure stops the detection, but cuts no other
     /// insert short: its rows could land after the next attempt has cleaned up.
-    async fn write(&self, batches: &Mutex<mpsc::Receiver<Block>>) -> Result<(), Failure> {
+    async fn write(
+        &self,
+        (batches, owned): &(Mutex<mpsc::Receiver<Block>>, OnceCell<()>),
+    ) -> Result<(), Failure> {
         let next = || async { batches.lock().await.recv().await };
         while let Some(batch) = next().await {
+            owned.get_or_init(|| self.record_owner()).await;
             if let Err(error) = self.store.insert(self.scope, batch).await {
                 batches.lock().await.close();
                 return Err(error.into());
@@ -134,16 +162,29 @@ impl Attempt<'_> {
         writer: mpsc::Sender<Block>,
         progress: impl Fn(u64, u64),
     ) -> Result<Tally, Failure> {
-        let judge = Judge::new(self.plan);
+        let (selection, detector) = (&self.plan.selection, self.plan.detector);
+        let memory = selection
+            .incremental
+            .as_ref()
+            .and_then(|run| run.memory.as_ref());
+        let schedule = memory.filter(|_| detector.algorithm() == Algorithm::Auto);
+        let checkpoint = schedule.and_then(|it| self.checkpoints.get(&it.id, &detector));
+        let resume = checkpoint.as_ref().map(|it| {
+            let mut series = Vec::from_iter(it.series.keys().cloned());
+            series.sort_unstable();
+            (it.bookmark.clone(), series)
+        });
+        let feed = self.store.series_for(selection, self.scope, resume).await?;
+        let bookmark = feed
+            .bookmark
+            .clone()
+            .filter(|_| schedule.is_some() && self.scope.share.is_none());
+        let mut judge = Judge::new(self.plan);
+        judge.checkpoint = checkpoint.filter(|_| feed.is_resumed);
+        judge.bookmark = bookmark.as_ref().map(|it| it.time);
+        let mut all = Verdicts::default();
+        all.tally.outlook = feed.outlook.clone();
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let feed = self
-            .store
-            .series_for(&self.plan.selection, self.scope)
-            .await?;
-        let mut total = Tally {
-            outlook: feed.outlook.clone(),
-            ..Tally::default()
-        };
         let on_a_thread = |Work { batch, of, turn }| {
             let judge = judge.clone();
             let work = tokio::task::spawn_blocking(move || (judge.judge(batch), of, turn));
@@ -156,21 +197,61 @@ impl Attempt<'_> {
         let judged = stream::try_unfold(feed, next_batch).map_ok(on_a_thread);
         let mut judged = pin!(judged.try_buffer_unordered(threads.min(MOST_THREADS)));
 
-        // The writer has the cause, and its failure is the one that is reported.
-        let writer_failed = |_| Failure::retry("Cancelled", "an insert failed");
         let mut batch = Batch::default();
-        while let Some(((rows, tally), of, _turn)) = judged.try_next().await? {
-            for row in rows {
-                batch.push(&self.scope.id, &row);
-                if batch.is_full() {
-                    writer.send(batch.take()).await.map_err(writer_failed)?;
-                }
-            }
-            total.add(tally);
-            progress(total.series, of);
+        while let Some((verdicts, of, _turn)) = judged.try_next().await? {
+            self.send(&writer, &mut batch, &verdicts.rows).await?;
+            all.tally.add(verdicts.tally);
+            all.falls.extend(verdicts.falls);
+            all.paused.extend(verdicts.paused);
+            all.paused.truncate(MOST_SERIES + 1);
+            progress(all.tally.series, of);
         }
-        writer.send(batch.take()).await.map_err(writer_failed)?;
-        Ok(total)
+        let mut falls = std::mem::take(&mut all.falls);
+        // A share sees only some of a node's series.
+        if self.scope.share.is_none() {
+            falls = nodes::fold(self.store, selection, self.scope, &judge, falls).await?;
+        }
+        falls.into_iter().for_each(|fall| all.report(fall));
+        self.send(&writer, &mut batch, &all.rows).await?;
+        if !batch.is_empty() {
+            writer.send(batch.take()).await.map_err(writer_failed)?;
+        }
+        if let Some((schedule, bookmark)) = schedule.zip(bookmark) {
+            let series = all.paused.into_iter().collect();
+            if !self.checkpoints.put(
+                &schedule.id,
+                Checkpoint {
+                    detector,
+                    bookmark,
+                    series,
+                },
+            ) {
+                let message = format!(
+                    "the schedules have more than {MOST_SERIES} series, so each run of this one reads \
+                     its whole retention: use filters, or run it less often"
+                );
+                all.tally
+                    .outlook
+                    .warnings
+                    .push(Warning::new("TooManySeries", message));
+            }
+        }
+        Ok(all.tally)
+    }
+
+    async fn send(
+        &self,
+        writer: &mpsc::Sender<Block>,
+        batch: &mut Batch,
+        rows: &[ResultRow],
+    ) -> Result<(), Failure> {
+        for row in rows {
+            batch.push(&self.scope.id, row);
+            if batch.is_full() {
+                writer.send(batch.take()).await.map_err(writer_failed)?;
+            }
+        }
+        Ok(())
     }
 
     async fn unless_cancelled<T>(
@@ -180,6 +261,11 @@ impl Attempt<'_> {
         let result = self.cancel.run_until_cancelled(work).await;
         result.unwrap_or_else(|| Err(Failure::retry("Cancelled", "the job was stopped")))
     }
+}
+
+/// The writer has the cause, and its failure is the one that is reported.
+fn writer_failed<T>(_: T) -> Failure {
+    Failure::retry("Cancelled", "an insert failed")
 }
 
 /// Fails unless ClickHouse has both tables, and every flow that the job is to see.
@@ -201,7 +287,7 @@ pub(crate) async fn check(store: &Store, plan: &Plan) -> Result<(), Failure> {
 
 /// Some series for one thread.
 struct Work {
-    batch: Vec<Series>,
+    batch: Vec<Group>,
     /// The number of all series.
     of: u64,
     /// Held by a long batch until its rows are on their way.
@@ -211,10 +297,10 @@ struct Work {
 async fn next_batch(mut feed: Feed) -> Result<Option<(Work, Feed)>, Failure> {
     let (mut batch, mut points) = (Vec::new(), 0);
     while points < BATCH_POINTS
-        && let Some(series) = feed.next().await?
+        && let Some(group) = feed.next().await?
     {
-        points += series.values.len() + KEY_POINTS;
-        batch.push(series);
+        points += group.points() + KEY_POINTS;
+        batch.push(group);
     }
     let turn = match points > LONG_BATCH {
         true => LONG_BATCHES.acquire().await.ok(),

@@ -1,39 +1,49 @@
 //! Runs a detector on a series, and picks the anomalies that no earlier run has reported. Pure.
 
-use crate::detect::{Algorithm, Anomaly, Detection, Detector, Rates};
+use crate::detect::{Algorithm, Anomaly, Detection, Detector, Progress, Rates};
 use crate::store::{Buckets, Series};
 
-/// The verdicts on a series of either kind.
-pub fn detect(detector: &Detector, series: &Series) -> Detection {
-    match &series.buckets {
-        Some(buckets) => on_buckets(detector, series, buckets, &series.values),
-        None => detector.run(&series.times, &series.values),
+/// The verdicts on a series of either kind. AUTO goes on `from` its progress in the buckets before
+/// these, and gives its progress at the `bookmark`, if the series has begun by then.
+pub fn detect(
+    detector: &Detector,
+    series: &Series,
+    from: Option<&Progress>,
+    bookmark: Option<i64>,
+) -> (Detection, Option<Progress>) {
+    let Some(buckets) = &series.buckets else {
+        return (detector.run(&series.times, &series.values), None);
+    };
+    let keep_at = bookmark.map(|time| series.times.partition_point(|end| *end <= time));
+    let keep_at = keep_at.filter(|at| *at > 0 || from.is_some());
+    detector.resume(&rates(series, buckets, &series.values), from, keep_at)
+}
+
+pub(super) fn rates<'a>(series: &Series, buckets: &'a Buckets, values: &'a [f64]) -> Rates<'a> {
+    let start = series.times.first().copied().unwrap_or_default();
+    Rates {
+        others: &buckets.others,
+        // A bucket's time is its end.
+        watched_since: buckets.watched_since + buckets.width,
+        ..Rates::new(start, buckets.width, values)
     }
 }
 
-fn on_buckets(
+/// A point that a late flow has changed is news only if it was normal without that flow.
+pub(super) fn among(
     detector: &Detector,
     series: &Series,
-    buckets: &Buckets,
-    values: &[f64],
-) -> Detection {
-    detector.run_rates(&Rates {
-        start: series.times.first().copied().unwrap_or_default(),
-        interval: buckets.width,
-        values,
-        // A bucket's time is its end.
-        watched_since: buckets.watched_since + buckets.width,
-    })
-}
-
-/// A point that a late flow has changed is news only if it was normal without that flow.
-pub(super) fn among(detector: &Detector, series: &Series, detection: &Detection) -> Vec<Anomaly> {
+    from: Option<&Progress>,
+    detection: &Detection,
+) -> Vec<Anomaly> {
     let mut news = detection.anomalies.clone();
     match (&series.buckets, &series.earlier) {
         (Some(buckets), _) => match &buckets.earlier {
             None => news.retain(|anomaly| anomaly.index >= buckets.first_new),
             Some(earlier) => {
-                let before = on_buckets(detector, series, buckets, earlier);
+                let before = detector
+                    .resume(&rates(series, buckets, earlier), from, None)
+                    .0;
                 news.retain(|anomaly| !was_reported(detector, anomaly, detection, &before));
             }
         },
@@ -52,7 +62,10 @@ fn was_reported(
 ) -> bool {
     match now.incident_at(anomaly.index) {
         Some(new) if detector.algorithm() == Algorithm::Auto => {
-            (before.incidents.iter()).any(|old| old.onset < new.end && new.onset < old.end)
+            (before.incidents.iter()).any(|old| {
+                let is_same_kind = old.reason == new.reason || old.alarm.abs_diff(new.alarm) <= 5;
+                is_same_kind && old.onset < new.end && new.onset < old.end
+            })
         }
         _ => (before.anomalies)
             .binary_search_by_key(&anomaly.index, |old| old.index)

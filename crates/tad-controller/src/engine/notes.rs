@@ -11,9 +11,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::explain;
-use super::judge::{Judge, finding};
-use super::tally::{Candidate, Tally, WORST};
-use crate::api::{JobId, Summary, Warning};
+use super::judge::Judge;
+use super::tally::{Candidate, Tally, WORST, finding};
+use crate::api::{JobId, Summary};
 use crate::plan::Plan;
 use crate::store::{Batch, Scope, SeriesKey, Share, Store};
 
@@ -60,10 +60,6 @@ pub(super) async fn leave(
     Ok(store.insert(scope, batch.take()).await?)
 }
 
-pub async fn delete_notes(store: &Store, id: &JobId) -> Result<(), Failure> {
-    Ok(store.delete(&Scope::whole(id.of_notes())).await?)
-}
-
 /// The whole job's tally, if every share has left its own.
 async fn collect(store: &Store, id: &JobId) -> Result<Option<Tally>, Failure> {
     let (mut rows, mut notes) = (store.results(&id.of_notes())?, BTreeMap::new());
@@ -96,10 +92,8 @@ pub async fn summarise(store: &Store, plan: Option<&Plan>, id: &JobId) -> Result
         }
     }
     if selection.interval.is_some() {
-        let message = "the Spark job left no tally, so incidents that go on are not known: \
-            its image must have the controller's version";
-        (tally.outlook.warnings).push(Warning::new("NoTally", message));
-        return Ok(uncounted(tally));
+        let message = "the Spark job left no tally: its image must have the controller's version";
+        return Err(Failure::retry("SparkFailed", message));
     }
     let shortest = plan.detector.min_points();
     let counting = store.count_series(selection, &scope, shortest, PATIENCE);
@@ -125,7 +119,10 @@ async fn from_rows(store: &Store, id: &JobId) -> Result<Tally, Failure> {
             severity: 0.0,
             finding: finding(&name, second, row.throughput, row.algo_calc),
             key: SeriesKey::clone(&row.key),
-            cluster: None,
+            cluster: String::new(),
+            measure: Default::default(),
+            is_of_replies: false,
+            is_rise: row.throughput >= row.algo_calc,
             is_new: true,
         }
     });

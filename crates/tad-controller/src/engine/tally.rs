@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{Finding, Summary, Warning};
+use crate::detect::Measure;
 use crate::store::{MOST_POINTS, Outlook, SeriesKey};
 
 /// How many anomalies a summary names, and how many incidents that go on.
@@ -19,7 +20,11 @@ pub struct Candidate {
     pub severity: f64,
     pub finding: Finding,
     pub key: SeriesKey,
-    pub cluster: Option<String>,
+    pub cluster: String,
+    pub measure: Measure,
+    /// For [`Measure::OneWay`], whether that way is the replies.
+    pub is_of_replies: bool,
+    pub is_rise: bool,
     /// No earlier run has reported it.
     pub is_new: bool,
 }
@@ -70,6 +75,8 @@ pub struct Tally {
     pub muted: u64,
     pub worst: Worst<WORST>,
     pub ongoing: Worst<ONGOING>,
+    /// All incidents that go on, also those that `ongoing` has no room for.
+    pub all_ongoing: u64,
     pub outlook: Outlook,
 }
 
@@ -83,6 +90,7 @@ impl Tally {
         self.guessed_series += other.guessed_series;
         self.anomalies += other.anomalies;
         self.muted += other.muted;
+        self.all_ongoing += other.all_ongoing;
         self.worst.add(other.worst);
         self.ongoing.add(other.ongoing);
     }
@@ -105,14 +113,22 @@ impl Tally {
             );
             warnings.push(Warning::new("RecordsTooLong", message));
         }
+        let more = self.all_ongoing.saturating_sub(ONGOING as u64);
+        let stopped = self.outlook.stopped_clusters.iter().take(ONGOING);
+        let stopped = stopped.map(|(cluster, since)| Finding {
+            reason: Some("ClusterSilent".to_owned()),
+            detail: Some("its flows have stopped, while those of other clusters arrive".to_owned()),
+            ..finding(&format!("cluster {cluster}"), *since, 0.0, 0.0)
+        });
         Summary {
+            more_ongoing: (more > 0).then_some(more as i64),
             series: Some(self.series as i64),
             points: Some(self.points as i64),
             short_series: Some(self.short_series as i64),
             anomalies: self.anomalies as i64,
             muted: (self.muted > 0).then_some(self.muted as i64),
             worst: self.worst.findings(),
-            ongoing: self.ongoing.findings(),
+            ongoing: stopped.chain(self.ongoing.findings()).collect(),
             judged_until: self.outlook.judged_until.map(time),
             flows_arriving: self.outlook.flows_arriving,
             last_flow_time: self.outlook.last_flow_time.map(time),
@@ -123,4 +139,20 @@ impl Tally {
 
 pub fn time(second: i64) -> Time {
     Time(Timestamp::from_second(second).unwrap_or_default())
+}
+
+pub fn finding(series: &str, second: i64, seen: f64, expected: f64) -> Finding {
+    // Theia's ARIMA can store a forecast that is not finite, which a status cannot hold.
+    let finite = |value: f64| if value.is_finite() { value } else { 0.0 };
+    Finding {
+        series: common::truncate(series, 300),
+        time: time(second),
+        throughput: finite(seen),
+        algo_calc: finite(expected),
+        namespace: String::new(),
+        reason: None,
+        detail: None,
+        since: None,
+        contributors: Vec::new(),
+    }
 }

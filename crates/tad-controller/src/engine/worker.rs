@@ -44,8 +44,10 @@ pub struct WorkerArgs {
 }
 
 pub async fn run(args: WorkerArgs) -> anyhow::Result<()> {
+    let tenant = args.job.only_namespace.clone();
     let (id, spec) = args.job.into_job()?;
-    let plan = Plan::new(&spec).context("the job is not valid")?;
+    let mut plan = Plan::new(&spec).context("the job is not valid")?;
+    plan.selection.tenant = tenant;
     let store = match &args.clickhouse_ca {
         Some(pem) => Store::trusting(&args.store, Some(pem))?,
         None => Store::new(&args.store)?,
@@ -63,6 +65,8 @@ pub async fn run(args: WorkerArgs) -> anyhow::Result<()> {
             share: share.map(|(index, count)| Share { index, count }),
         },
         cancel: &CancellationToken::new(),
+        checkpoints: &Default::default(),
+        owner: None,
     };
     attempt.prepare(true).await?;
     if args.nothing_found {

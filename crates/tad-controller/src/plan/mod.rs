@@ -12,7 +12,7 @@ pub use self::selection::{
     Clusters, Grouping, PodsBy, Selection, ignored_filters, retention, time,
 };
 pub use self::spark::check_spark_memory;
-use crate::api::{Job, JobParameters, JobSpec};
+use crate::api::{JobParameters, JobSpec};
 use crate::detect::{Algorithm, Detector, Minimums, Parameters};
 
 /// A spec that cannot work, such as `aggFlow must be …`. It starts with the field's name.
@@ -70,17 +70,6 @@ impl Plan {
         spark::check_sizes(spec)?;
         if plan.engine == Some(Engine::Spark) {
             check_spark_memory(spec)?;
-        }
-        Ok(plan)
-    }
-
-    /// Like [`Self::new`], but only a schedule's own runs get its memory.
-    pub fn of(job: &Job) -> Result<Self, Invalid> {
-        let mut plan = Self::new(&job.spec)?;
-        let mut owners = job.metadata.owner_references.iter().flatten();
-        if let Some(run) = &mut plan.selection.incremental {
-            run.memory
-                .take_if(|memory| !owners.any(|owner| owner.uid == memory.id));
         }
         Ok(plan)
     }
@@ -223,7 +212,8 @@ mod tests {
     fn only_auto_with_a_sum_has_buckets_unasked() {
         for (fields, interval) in [
             (json!({"jobType": "AUTO", "aggFlow": "svc"}), Some(60)),
-            (json!({"jobType": "AUTO"}), None),
+            (json!({"jobType": "AUTO"}), Some(60)),
+            (json!({"jobType": "AUTO", "aggFlow": "connection"}), None),
             (json!({"aggFlow": "svc"}), None),
             (json!({"aggFlow": "svc", "interval": "5m"}), Some(300)),
         ] {
@@ -232,19 +222,6 @@ mod tests {
                 interval
             );
         }
-    }
-
-    #[test]
-    fn a_job_made_by_hand_gets_no_memory() {
-        let noon = "2024-05-01T12:00:00Z";
-        let until = json!({"insertedBefore": noon, "endedBefore": noon});
-        let run = json!({"learnFrom": noon, "until": until, "memory": {"id": "a"}});
-        let mut job = Job::new("copy", spec(json!({"incremental": run})));
-        let memory = |job: &Job| Plan::of(job).unwrap().selection.incremental.unwrap().memory;
-        assert_eq!(memory(&job), None);
-        let owners = json!([{"apiVersion": "", "kind": "", "name": "", "uid": "a"}]);
-        job.metadata.owner_references = serde_json::from_value(owners).unwrap();
-        assert!(memory(&job).is_some());
     }
 
     #[test]

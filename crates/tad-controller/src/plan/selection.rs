@@ -20,6 +20,10 @@ pub struct Selection {
     pub grouping: Grouping,
     /// The width of a bucket in seconds. Without it, a series has Theia's points.
     pub interval: Option<i64>,
+    /// Whether outside addresses are judged by their prefix too.
+    pub has_prefixes: bool,
+    /// Only flows with one end in this namespace count. No spec can set or lift it.
+    pub tenant: Option<String>,
     pub clusters: Clusters,
     pub start: Option<Timestamp>,
     pub end: Option<Timestamp>,
@@ -128,6 +132,9 @@ impl Selection {
         let grouping = grouping(spec)?;
         Ok(Self {
             interval: interval(spec, &grouping, algorithm)?,
+            has_prefixes: algorithm == Algorithm::Auto
+                && matches!(&grouping, Grouping::External { ip } if ip.is_empty()),
+            tenant: None,
             grouping,
             clusters: match spec.cluster_uuid.trim() {
                 "" => Clusters::Apart,
@@ -139,14 +146,14 @@ impl Selection {
             end: end.filter(|end| end.as_second() <= u32::MAX.into()),
             ignored_namespaces: spec.ns_ignore_list.clone(),
             incremental: spec.incremental.clone(),
-            retention: retention("incremental.memory.retention", kept.unwrap_or("5w"))?,
+            retention: retention("incremental.memory.retention", kept)?,
         })
     }
 }
 
 /// How long buckets are kept, in seconds.
-pub fn retention(field: &str, text: &str) -> Result<i64, Invalid> {
-    seconds(field, text, 3600..=366 * DAY, "1h to 366d")
+pub fn retention(field: &str, text: Option<&str>) -> Result<i64, Invalid> {
+    seconds(field, text.unwrap_or("5w"), 3600..=366 * DAY, "1h to 366d")
 }
 
 fn interval(
@@ -158,7 +165,10 @@ fn interval(
     match spec.interval.as_deref().filter(|text| !text.is_empty()) {
         None => Ok((is_sum && algorithm == Algorithm::Auto).then_some(60)),
         Some(text) if is_sum => seconds("interval", text, 1..=DAY, "1s to 1d").map(Some),
-        Some(_) => Err(Invalid::new("interval", "needs aggFlow")),
+        Some(_) => Err(Invalid::new(
+            "interval",
+            "needs an aggFlow that sums flows, such as svc",
+        )),
     }
 }
 
@@ -186,8 +196,8 @@ fn grouping(spec: &JobSpec) -> Result<Grouping, Invalid> {
         label: spec.pod_label.clone(),
         namespace: spec.pod_name_space.clone(),
     };
-    Ok(match spec.agg_flow.as_str() {
-        "" => Grouping::Connection,
+    Ok(match spec.series_kind() {
+        "connection" => Grouping::Connection,
         "external" => Grouping::External {
             ip: spec.external_ip.clone(),
         },
@@ -202,8 +212,9 @@ fn grouping(spec: &JobSpec) -> Result<Grouping, Invalid> {
         "workload" => pods(PodsBy::Workload, ""),
         "namespace" => pods(PodsBy::Namespace, ""),
         other => {
-            let problem =
-                format!("must be svc, workload, namespace, pod, external or empty, not {other:?}");
+            let problem = format!(
+                "must be svc, workload, namespace, pod, external or connection, not {other:?}"
+            );
             return Err(Invalid::new("aggFlow", problem));
         }
     })
@@ -222,7 +233,7 @@ pub fn ignored_filters(spec: &JobSpec) -> Vec<String> {
     ];
     filters
         .into_iter()
-        .filter(|(_, value, users)| !value.is_empty() && !users.contains(&spec.agg_flow.as_str()))
+        .filter(|(_, value, users)| !value.is_empty() && !users.contains(&spec.series_kind()))
         .map(|(field, _, users)| {
             let users = users.join(" or ");
             format!("spec.{field} has no effect unless aggFlow is {users}")
@@ -232,6 +243,10 @@ pub fn ignored_filters(spec: &JobSpec) -> Vec<String> {
 
 fn check_sizes(spec: &JobSpec) -> Result<(), Invalid> {
     let muted = spec.incremental.as_ref().map_or(&[][..], |run| &run.mute);
+    let deleted = spec
+        .incremental
+        .as_ref()
+        .map_or(&[][..], |run| &run.deleted_services);
     let one = std::slice::from_ref;
     for (field, texts, most) in [
         (
@@ -240,6 +255,11 @@ fn check_sizes(spec: &JobSpec) -> Result<(), Invalid> {
             MOST_IGNORED_NAMESPACES,
         ),
         ("incremental.mute", muted, MOST_MUTED_GLOBS),
+        (
+            "incremental.deletedServices",
+            deleted,
+            MOST_IGNORED_NAMESPACES,
+        ),
         ("podLabel", one(&spec.pod_label), 1),
         ("podName", one(&spec.pod_name), 1),
         ("podNameSpace", one(&spec.pod_name_space), 1),

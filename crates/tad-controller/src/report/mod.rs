@@ -24,6 +24,9 @@ const PLOTS: usize = 20;
 const LISTED: usize = 8;
 const LISTED_AT_MOST: usize = 500;
 
+/// How many points on each side of an alarm its own plot shows.
+const ZOOM: usize = 60;
+
 /// One series. Its points may be gone while its marks remain.
 #[derive(Default)]
 pub(crate) struct Plot {
@@ -144,7 +147,7 @@ impl Report {
         };
         writeln!(
             page,
-            r#"<p class="muted">{extent}. All plots share one time axis, in UTC. <span class="key value"></span>throughput {expected}<span class="key mark"></span>anomaly</p>"#
+            r#"<p class="muted">{extent}. Times are in UTC. <span class="key value"></span>throughput {expected}<span class="key mark"></span>anomaly</p>"#
         )?;
         let times = || {
             self.plots.iter().flat_map(|(_, plot)| {
@@ -189,6 +192,10 @@ impl Report {
 
         let (open, folded) = worst.split_at_mut(LISTED.min(plot.marks.len()));
         self.table(page, &plot.name, open)?;
+        if self.algorithm == Algorithm::Auto {
+            open.iter()
+                .try_for_each(|mark| self.zoom(page, plot, mark, axes))?;
+        }
         if !folded.is_empty() {
             let cut = if plot.marks.len() > LISTED_AT_MOST {
                 " (the rest are neither listed nor marked)"
@@ -204,6 +211,43 @@ impl Report {
             writeln!(page, "</details>")?;
         }
         writeln!(page, "</section>")
+    }
+
+    /// Plots the points around one alarm again, if they are a small part of the whole plot.
+    fn zoom(&self, page: &mut String, plot: &Plot, mark: &Mark, axes: &Axes) -> fmt::Result {
+        let at = plot.times.partition_point(|time| *time < mark.time);
+        let near = at.saturating_sub(ZOOM)..plot.times.len().min(at + ZOOM);
+        let (Some(&start), Some(&end)) = (
+            plot.times[near.clone()].first(),
+            plot.times[near.clone()].last(),
+        ) else {
+            return Ok(());
+        };
+        if 2 * (end - start) >= axes.end - axes.start {
+            return Ok(());
+        }
+        let part = Plot {
+            times: plot.times[near.clone()].to_vec(),
+            values: plot.values[near.clone()].to_vec(),
+            expected: plot.expected[near].to_vec(),
+            ..Plot::default()
+        };
+        writeln!(
+            page,
+            "<h3>Around {}: {}</h3>",
+            time_label(mark.time, "%F %R"),
+            mark.why()
+        )?;
+        chart::draw(
+            page,
+            &part,
+            &[mark],
+            &Axes {
+                start,
+                end,
+                ..*axes
+            },
+        )
     }
 
     fn table(&self, page: &mut String, series: &str, marks: &mut [&Mark]) -> fmt::Result {
@@ -296,7 +340,7 @@ mod tests {
 
     #[test]
     fn all_plots_share_one_time_axis_and_values_have_their_unit() {
-        let mut report = Report::new("job".to_owned(), Algorithm::Auto);
+        let mut report = Report::new("job".to_owned(), Algorithm::Ewma);
         report.offer(plot("early", 0, &[8e7, 8e6]));
         report.offer(plot("late", 7200, &[8e7, 8e6]));
         let page = page(&report);
@@ -326,6 +370,15 @@ mod tests {
             (page.matches(cell).count(), page.matches("<th>Who").count()),
             (1, 1)
         );
+    }
+
+    #[test]
+    fn a_long_series_gets_a_plot_of_its_own_for_each_incident() {
+        let mut report = Report::new("job".to_owned(), Algorithm::Auto);
+        report.offer(plot("web", 0, &[8e7; 2000]));
+        let page = page(&report);
+        let (whole, zoomed) = page.split_once("<h3>Around 1970-01-01 00:00").unwrap();
+        assert!(zoomed.contains(">Jan 1 00:30<") && !whole.contains(">Jan 1 00:30<"));
     }
 
     #[test]

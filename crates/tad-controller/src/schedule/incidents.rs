@@ -7,16 +7,21 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use wildmatch::WildMatch;
 
-use crate::api::{Incident, Summary};
+use super::services::Fate;
+use crate::api::{Finding, Incident, ScheduleStatus, Summary};
 
 /// Each incident is a series in Prometheus, so their number is limited.
-const MOST: usize = 20;
+const MOST: usize = 50;
+
+/// How many deleted Services a schedule remembers. The oldest are forgotten first.
+const MOST_DELETED: usize = 500;
 
 /// An incident can be over before a run finds it. Its alert must still last long enough to pass a
 /// scrape, a rule's evaluation and Alertmanager's grouping.
 const SHORTEST: SignedDuration = SignedDuration::from_mins(5);
 
-/// Applies the result of `run`. Anomalies from before the schedule was `created` open nothing.
+/// Applies the result of `run`. Anomalies from before the schedule was `created` open nothing,
+/// unless traffic is still missing.
 pub fn update(
     incidents: &mut Vec<Incident>,
     run: &str,
@@ -25,33 +30,69 @@ pub fn update(
     now: Timestamp,
 ) {
     let latest = |series: &str| summary.ongoing.iter().find(|it| it.series == series);
+    let is_news = |it: &Finding| {
+        summary
+            .worst
+            .iter()
+            .any(|new| (&new.series, &new.time) == (&it.series, &it.time))
+    };
+    // Another kind of incident, such as a silence after a surge, is another alert.
+    incidents.retain(|Incident { finding: known, .. }| {
+        latest(&known.series)
+            .is_none_or(|it| it.reason == known.reason || it.time <= known.time && !is_news(it))
+    });
     for incident in incidents.iter_mut() {
         let known = &mut incident.finding;
         let latest = latest(&known.series);
         incident.ongoing = latest.is_some();
-        // The reason is one of the alert's labels. If it changed, the alert would fire again.
+        // The rest stays as it is. If one of the alert's labels changed, it would fire again.
         if let Some(latest) = latest {
             (known.throughput, known.algo_calc) = (latest.throughput, latest.algo_calc);
-            if known.contributors.is_empty() {
-                known.contributors = latest.contributors.clone();
-            }
         } else if summary.worst.iter().any(|it| it.series == known.series) {
             // The series has a new, short anomaly, so the alert goes on.
             (incident.run, incident.report_time) = (run.to_owned(), Time(now));
         }
     }
     close(incidents, &[], now);
-    for finding in summary.worst.iter().chain(&summary.ongoing) {
+    for finding in summary.ongoing.iter().chain(&summary.worst) {
         let is_open = (incidents.iter()).any(|open| open.finding.series == finding.series);
-        if !is_open && finding.time.0 >= created && incidents.len() < MOST {
+        let ongoing = latest(&finding.series).is_some();
+        let is_outage = ongoing && finding.throughput <= finding.algo_calc;
+        if !is_open && (finding.time.0 >= created || is_outage) {
             incidents.push(Incident {
                 finding: finding.clone(),
                 run: run.to_owned(),
                 report_time: Time(now),
-                ongoing: latest(&finding.series).is_some(),
+                ongoing,
             });
         }
     }
+    // An incident that is over never keeps out one that goes on.
+    incidents.sort_by_key(|incident| !incident.ongoing);
+    incidents.truncate(MOST);
+}
+
+/// Closes the incidents of Services that are known to be deleted, and notes those Services for the
+/// next runs. One that exists again is judged again.
+pub fn close_deleted(status: &mut ScheduleStatus, fate: &dyn Fn(&str) -> Fate) {
+    let deleted = &mut status.deleted_services;
+    deleted.retain(|service| fate(service) != Fate::Exists);
+    status.incidents.retain(|Incident { finding, .. }| {
+        // A name with a blank is that of a workload, or names one of several clusters.
+        let service = finding
+            .series
+            .split(':')
+            .next()
+            .filter(|_| !finding.series.contains(' '));
+        let Some(service) = service.map(str::to_owned) else {
+            return true;
+        };
+        if !deleted.contains(&service) && fate(&service) == Fate::Deleted {
+            deleted.push(service.clone());
+        }
+        !deleted.contains(&service)
+    });
+    deleted.drain(..deleted.len().saturating_sub(MOST_DELETED));
 }
 
 /// Removes the incidents that are over, and those whose series matches a glob in `mute`.
@@ -120,6 +161,23 @@ mod tests {
     }
 
     #[test]
+    fn a_silence_after_a_surge_is_its_own_alert_and_an_old_one_opens_too() {
+        let (mut open, surge) = (Vec::new(), [finding("web", 1, "Spike", 99.0)]);
+        run(&mut open, 2, &surge, &surge);
+        run(
+            &mut open,
+            9,
+            &[],
+            &[
+                finding("web", 8, "Silence", 0.0),
+                finding("db", -9, "Silence", 0.0),
+            ],
+        );
+        let reasons = Vec::from_iter(open.iter().map(|it| it.finding.reason.as_deref()));
+        assert_eq!(reasons, [Some("Silence"); 2]);
+    }
+
+    #[test]
     fn an_incident_that_was_over_when_it_was_found_lasts_five_minutes() {
         let mut open = Vec::new();
         run(&mut open, 10, &[finding("web", 3, "Spike", 99.0)], &[]);
@@ -134,15 +192,15 @@ mod tests {
 
     #[test]
     fn the_past_opens_nothing_and_a_flood_opens_no_more_than_the_limit() {
-        let (mut open, old) = (Vec::new(), [finding("web", -1, "Silence", 0.0)]);
+        let (mut open, old) = (Vec::new(), [finding("web", -1, "Spike", 99.0)]);
         run(&mut open, 1, &old, &old);
         assert_eq!(open, []);
         let flood: Vec<_> = (0..99)
             .map(|n| finding(&format!("s{n}"), 1, "Spike", 99.0))
             .collect();
         run(&mut open, 2, &flood[50..55], &flood);
-        assert_eq!((open.len(), &*open[0].finding.series), (MOST, "s50"));
+        assert_eq!((open.len(), &*open[0].finding.series), (MOST, "s0"));
         close(&mut open, &["s?".to_owned(), "s1*".to_owned()], at(2));
-        assert_eq!(open.len(), 5);
+        assert_eq!(open.len(), 30);
     }
 }

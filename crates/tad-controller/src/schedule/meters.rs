@@ -20,7 +20,7 @@ const LONGEST_LABEL: usize = 200;
 
 pub struct Meters {
     anomalies: Family<Labels, Counter>,
-    last_anomaly: Family<Labels, Gauge>,
+    more_incidents: Family<Labels, Gauge>,
     last_success: Family<Labels, Gauge>,
     success_deadline: Family<Labels, Gauge>,
     incident_rate: Family<Labels, Gauge>,
@@ -49,7 +49,10 @@ impl Meters {
                 "Anomalies that runs reported",
                 Family::default(),
             ),
-            last_anomaly: time("last_anomaly", "When a run last completed with anomalies"),
+            more_incidents: gauge(
+                "schedule_more_incidents",
+                "Incidents that go on, and have no alert of their own",
+            ),
             last_success: time("last_success", "When a run last completed"),
             success_deadline: time(
                 "success_deadline",
@@ -79,9 +82,9 @@ impl Meters {
 
     pub fn show(&self, key: &Key, schedule: &Schedule, actions: &Actions) {
         let status = &actions.status;
-        let [anomaly, success] = [&status.last_anomaly_time, &status.last_successful_time]
-            .map(|time| time.as_ref().map(|time| time.0));
-        self.show_times(key, [anomaly, success, actions.success_deadline]);
+        let success = status.last_successful_time.as_ref().map(|time| time.0);
+        self.show_times(key, [success, actions.success_deadline]);
+        set(&self.more_incidents, &labels(key), status.more_incidents);
         self.show_incidents(key, status.incidents.iter().map(|open| &open.finding));
         self.show_flows(key, flow_check(schedule, status));
         // Last, because the alert takes this series to mean that the incidents are complete.
@@ -90,17 +93,14 @@ impl Meters {
 
     pub fn forget(&self, key: &Key) {
         self.anomalies.remove(&labels(key));
-        self.show_times(key, [None; 3]);
+        self.more_incidents.remove(&labels(key));
+        self.show_times(key, [None; 2]);
         self.show_incidents(key, std::iter::empty());
         self.show_flows(key, None);
     }
 
-    fn show_times(&self, key: &Key, times: [Option<Timestamp>; 3]) {
-        let gauges = [
-            &self.last_anomaly,
-            &self.last_success,
-            &self.success_deadline,
-        ];
+    fn show_times(&self, key: &Key, times: [Option<Timestamp>; 2]) {
+        let gauges = [&self.last_success, &self.success_deadline];
         for (gauge, time) in gauges.into_iter().zip(times) {
             set(gauge, &labels(key), time.map(Timestamp::as_second));
         }
@@ -114,6 +114,11 @@ impl Meters {
             labels.extend([
                 ("series", label(&finding.series)),
                 ("reason", label(reason)),
+                ("series_namespace", label(&finding.namespace)),
+                (
+                    "contributor",
+                    label(finding.contributors.first().map_or("", |it| it.name())),
+                ),
             ]);
             set(
                 &self.incident_expected_rate,

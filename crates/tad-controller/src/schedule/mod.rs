@@ -8,6 +8,7 @@ mod observe;
 mod plan;
 mod report;
 mod runs;
+mod services;
 mod settings;
 mod status;
 
@@ -23,6 +24,7 @@ use self::observe::observe;
 pub use self::plan::Policy;
 use self::plan::plan;
 use self::report::Reporter;
+use self::services::Services;
 use crate::api::Schedule;
 
 #[derive(Clone)]
@@ -51,7 +53,7 @@ impl Scheduler {
     /// Runs until shutdown. Jobs work without the CRD of schedules, so this waits for it. It looks
     /// in the namespaces of `granted`, where we are known to have rights.
     pub async fn run(&self, granted: Option<&Process>) {
-        let queue = self.queue.clone();
+        let (queue, services) = (self.queue.clone(), Arc::new(Services::watch(&self.process)));
         let watch = Watch::<PartialObjectMeta<Schedule>>::new(&self.process);
         let start = async move {
             watch.page_size(observe::PAGE).start(
@@ -69,18 +71,24 @@ impl Scheduler {
         }
         let (kinds, pass) = (
             |_: &Key| vec![kind::<Schedule>()],
-            |key| self.clone().pass(key),
+            |key| self.clone().pass(Arc::clone(&services), key),
         );
         self.queue.run(&self.process, kinds, pass).await;
     }
 
-    async fn pass(self, key: Key) -> Result<Outcome, Failure> {
+    async fn pass(self, services: Arc<Services>, key: Key) -> Result<Outcome, Failure> {
         let client = &self.process.client;
         let Some((schedule, runs)) = observe(client, &key).await? else {
             self.reporter.forget(&key);
             return Ok(Outcome::Settled);
         };
-        let mut actions = plan(&schedule, &runs, &self.policy, common::status::now().0);
+        let mut actions = plan(
+            &schedule,
+            &runs,
+            &self.policy,
+            &|name| services.fate(name),
+            common::status::now().0,
+        );
         let started = apply::start(client, &key, actions.start.as_ref()).await;
         (self.reporter)
             .report(&schedule, &mut actions, started.as_ref().err())

@@ -6,6 +6,7 @@ use kube::ResourceExt;
 
 use super::incidents;
 use super::runs::{self, Run};
+use super::services::Fate;
 use super::settings::Settings;
 use super::status::{self, READY};
 use crate::api::{Job, Schedule, ScheduleStatus, State};
@@ -49,6 +50,7 @@ pub fn plan<'a>(
     schedule: &Schedule,
     jobs: &'a [Job],
     policy: &Policy,
+    fate: &dyn Fn(&str) -> Fate,
     now: Timestamp,
 ) -> Actions<'a> {
     let runs = runs::numbered(schedule, jobs);
@@ -58,8 +60,10 @@ pub fn plan<'a>(
     let settings = Settings::new(&schedule.spec, now);
     let mute = settings.as_ref().map_or(&[][..], |settings| &settings.mute);
     let is_suspended = schedule.spec.suspend == Some(true);
+    incidents::close_deleted(&mut actions.status, fate);
     let open = &mut actions.status.incidents;
     if is_suspended {
+        actions.status.more_incidents = None;
         // No run would ever say that they are over.
         open.clear();
     }
@@ -180,7 +184,7 @@ mod tests {
             theia_namespace: Some("flow-visibility".to_owned()),
             insert_lag: SignedDuration::from_secs(5),
         };
-        plan(schedule, jobs, &policy, now)
+        plan(schedule, jobs, &policy, &|_| Fate::Unknown, now)
     }
 
     /// The first run, completed at minute 1 with this summary.

@@ -47,7 +47,7 @@ pub fn slim(mut run: Job) -> Job {
     (run.metadata.labels, run.metadata.managed_fields) = (None, None);
     let mut incremental = run.spec.incremental.take();
     if let Some(window) = &mut incremental {
-        window.mute = Vec::new();
+        (window.mute, window.deleted_services) = Default::default();
     }
     run.spec = JobSpec {
         incremental,

@@ -25,7 +25,11 @@ pub struct Settings {
 impl Settings {
     pub fn new(spec: &ScheduleSpec, now: Timestamp) -> Result<Self, Invalid> {
         let job = &spec.template.spec;
-        let default_delay = if job.agg_flow.is_empty() { "0s" } else { "1m" };
+        let default_delay = if job.series_kind() == "connection" {
+            "0s"
+        } else {
+            "1m"
+        };
         let settings = Self {
             timetable: Timetable::new(&spec.schedule, spec.time_zone.as_deref(), now)
                 .map_err(|bad| Invalid::new(bad.field, bad.problem))?,
@@ -46,9 +50,7 @@ impl Settings {
             )?,
             mute: globs_in_force(&spec.mute, now)?,
         };
-        if let Some(retention) = &spec.retention {
-            plan::retention("retention", retention)?;
-        }
+        plan::retention("retention", spec.retention.as_deref())?;
         let in_template = |field: &str| format!("template.spec.{field}");
         let plan =
             Plan::new(job).map_err(|bad| Invalid::new(in_template(&bad.field), bad.problem))?;
@@ -91,10 +93,8 @@ impl Settings {
             until,
             report_from: Some(Time(judged_until.max(created))),
             mute: self.mute.clone(),
-            memory: Some(Memory {
-                id: schedule.uid().unwrap_or_default(),
-                retention: schedule.spec.retention.clone(),
-            }),
+            deleted_services: status.deleted_services.clone(),
+            memory: Some(Memory::of(schedule)),
             unreadable: None,
         }
     }

@@ -63,6 +63,8 @@ fn record_end(status: &mut ScheduleStatus, schedule: &Schedule, run: &Job, now: 
     let Some(summary) = run.summary() else {
         return;
     };
+    status.scope = run.status.as_ref().and_then(|it| it.scope);
+    status.more_incidents = summary.more_ongoing;
     if summary.anomalies > 0 {
         status.last_anomaly_time = runs::end_time(run);
     }

@@ -184,10 +184,23 @@ impl Application {
         }
     }
 
-    /// Whether a Spark operator has written a state.
-    pub fn is_taken_up(&self) -> bool {
+    /// The pod that the application waits for: its driver, or an executor while none runs.
+    pub fn awaited_pod(&self) -> Option<&str> {
+        if self.phase() != Phase::Running {
+            return self.status["driverInfo"]["podName"].as_str();
+        }
+        let executors = self.status["executorState"].as_object()?;
+        let are_all_pending = executors.values().all(|state| state == "PENDING");
+        executors
+            .keys()
+            .next()
+            .filter(|_| are_all_pending)
+            .map(String::as_str)
+    }
+
+    pub fn state(&self) -> &str {
         let state = self.status["applicationState"]["state"].as_str();
-        state.is_some_and(|state| !state.trim().is_empty())
+        state.unwrap_or_default().trim()
     }
 
     pub fn ui_address(&self) -> Option<&str> {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::api::{JobId, JobSpec};
+use crate::detect::Algorithm;
 use crate::plan::Plan;
 
 const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
@@ -27,7 +28,13 @@ pub fn of(id: &JobId, spec: &JobSpec, plan: &Plan) -> Vec<String> {
         ),
     ];
     let text = |value: &str| (!value.is_empty()).then(|| value.to_owned());
-    flags.push(("--agg-flow", text(&spec.agg_flow)));
+    // Theia's image judges connections when it is given no kind.
+    let is_theias_default =
+        spec.series_kind() == "connection" && plan.detector.algorithm() != Algorithm::Auto;
+    flags.push((
+        "--agg-flow",
+        text(&spec.agg_flow).filter(|_| !is_theias_default),
+    ));
     let filters = selection.grouping.filters().into_iter();
     flags.extend(filters.map(|(flag, value)| (flag, text(value))));
     let parameters = spec
@@ -37,6 +44,7 @@ pub fn of(id: &JobId, spec: &JobSpec, plan: &Plan) -> Vec<String> {
     flags.extend([
         ("--id", Some(id.to_string())),
         ("--interval", spec.interval.as_deref().and_then(text)),
+        ("--only-namespace", selection.tenant.clone()),
         ("--cluster-uuid", text(selection.clusters.as_str())),
         (
             "--parameters",
@@ -78,7 +86,7 @@ pub struct JobArguments {
         value_name = "JSON"
     )]
     ns_ignore_list: Option<String>,
-    /// svc, workload, namespace, pod or external
+    /// svc, workload, namespace, pod, external or connection
     #[arg(long, default_value = "", hide_default_value = true)]
     agg_flow: String,
     /// spec.podLabel
@@ -102,6 +110,9 @@ pub struct JobArguments {
     /// spec.clusterUUID
     #[arg(long, value_name = "UUID", allow_hyphen_values = true)]
     cluster_uuid: Option<String>,
+    /// See only the flows with one end in this namespace
+    #[arg(long, value_name = "NAMESPACE")]
+    pub only_namespace: Option<String>,
     /// spec.parameters
     #[arg(long, value_name = "JSON")]
     parameters: Option<String>,

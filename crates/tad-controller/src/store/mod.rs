@@ -2,29 +2,14 @@
 //!
 //! The SQL works on ClickHouse 23 and later. Outside text enters it only through [`sql`].
 
-mod args;
-mod batch;
 mod buckets;
-mod error;
-mod feed;
+mod client;
 mod flows;
-mod hints;
-mod identity;
-mod memory;
-mod peers;
-mod points;
-mod pulse;
-mod rates;
-mod records;
-mod reply;
 mod results;
 mod rows;
 mod scope;
-mod sql;
-mod table;
-mod timeline;
-mod tls;
-mod wire;
+mod series;
+mod tables;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -36,15 +21,17 @@ use clickhouse::{Client, Compression};
 use common::process::Fence;
 use jiff::{SignedDuration, Timestamp};
 
-pub use self::args::StoreArgs;
-pub(crate) use self::batch::{Batch, Block};
-pub(crate) use self::error::StoreError;
-pub use self::feed::{Feed, Outlook};
-pub(crate) use self::peers::Change;
-pub use self::reply::Reply;
+pub use self::client::args::StoreArgs;
+pub(crate) use self::client::error::StoreError;
+pub use self::client::reply::Reply;
+use self::client::{args, error, reply, sql, tls, wire};
+pub(crate) use self::flows::{Change, StoppedNode};
+pub(crate) use self::results::{Batch, Block};
 pub(crate) use self::rows::Buckets;
-pub use self::rows::{ResultRow, Series, SeriesKey};
+pub use self::rows::{ResultRow, Series, SeriesId, SeriesKey};
 pub(crate) use self::scope::{Scope, Share};
+pub use self::series::{Bookmark, Feed, Group, Outlook};
+pub use self::tables::{Table, Verdict, grant, grants, statements};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -118,6 +105,8 @@ impl Store {
             ("FLOW_RECORD_INTERVAL", self.record_interval().to_string()),
             ("INSERT_LAG", self.args.insert_lag.to_string()),
         ];
+        variables
+            .extend((self.args.clickhouse_cluster.clone()).map(|it| ("CLICKHOUSE_CLUSTER", it)));
         variables.extend(self.ca.as_ref().map(|ca| ("CLICKHOUSE_CA", ca.to_string())));
         variables
     }
@@ -132,12 +121,49 @@ impl Store {
         self.args.flow_record_interval.into()
     }
 
-    fn pace(&self) -> timeline::Pace {
-        timeline::Pace(self.record_interval())
+    fn pace(&self) -> buckets::Pace {
+        buckets::Pace(self.record_interval())
     }
 
-    /// Fails unless both tables can be read. Gives the time by ClickHouse's clock.
+    /// Fails unless the flows and the results can be read, and creates the results table if it is
+    /// missing. Gives the time by ClickHouse's clock.
     pub(crate) async fn check(&self) -> Result<Timestamp> {
+        self.place_for(Table::Results).await?;
+        match self.read_clock().await {
+            Err(missing) if missing.reason == error::TABLE_MISSING => {
+                self.create_for_jobs().await?;
+                self.read_clock().await
+            }
+            other => other,
+        }
+    }
+
+    /// Creates the results table, and the flows table if the controller was told to.
+    pub(crate) async fn create_for_jobs(&self) -> Result<()> {
+        if self.args.create_flows_table {
+            self.create(Table::Flows).await?;
+        }
+        // The flows table shows where the others belong.
+        let flows = format!(
+            "SELECT count() FROM {} WHERE 0",
+            self.table(&self.args.flows_table)
+        );
+        self.fetch(&flows, BRIEF)
+            .await
+            .map_err(|error| match error.reason {
+                error::TABLE_MISSING => {
+                    error.and("`tad-controller schema` prints the statement that creates it")
+                }
+                _ => error,
+            })?;
+        self.create(Table::Results).await
+    }
+
+    pub(crate) fn creates_flows_table(&self) -> bool {
+        self.args.create_flows_table
+    }
+
+    async fn read_clock(&self) -> Result<Timestamp> {
         let [flows, results] = [&self.args.flows_table, &self.args.results_table]
             .map(|name| format!("(SELECT count() FROM {} WHERE 0)", self.table(name)));
         let query = format!("SELECT toUInt32(now()), ifNull({flows} + {results}, 0) = 0");
@@ -184,6 +210,13 @@ impl Store {
     /// A query that groups many flows. A read-only user may not send it.
     fn heavy_query(&self, text: &str) -> Result<Query> {
         Ok((self.query(text)?).with_setting("max_bytes_before_external_group_by", GROUPING_MEMORY))
+    }
+
+    /// Runs a statement that stores what it selects. The reply means that the rows are stored.
+    async fn write(&self, statement: &str) -> Result<()> {
+        let query = (self.heavy_query(statement)?).with_setting("insert_distributed_sync", "1");
+        self.fence.check()?;
+        self.within(self.patience(), query.execute()).await
     }
 
     fn table(&self, name: &str) -> String {

@@ -1,6 +1,7 @@
 //! A series and a result row, and how to read them.
 
 use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -48,7 +49,50 @@ pub struct SeriesKey {
     pub direction: String,
 }
 
+/// A series' key and its cluster.
+pub type SeriesId = (SeriesKey, String);
+
+/// The `direction` of the row that stands for a node whose flows have stopped.
+const NODE: &str = "node";
+
 impl SeriesKey {
+    pub(crate) fn of_node(name: &str) -> Self {
+        Self {
+            pod_name: name.to_owned(),
+            direction: NODE.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The key of the /24 or /64 that holds this outside address.
+    pub(super) fn prefix(&self) -> Option<Self> {
+        let address = self.destination_ip.split('/').next()?.parse::<IpAddr>();
+        let destination_ip = match address.ok()?.to_canonical() {
+            IpAddr::V4(ip) => format!("{}/24", Ipv4Addr::from_bits(ip.to_bits() >> 8 << 8)),
+            IpAddr::V6(ip) => format!("{}/64", Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64)),
+        };
+        Some(Self {
+            destination_ip,
+            ..Self::default()
+        })
+    }
+
+    pub(crate) fn is_prefix(&self) -> bool {
+        self.destination_ip.contains('/') && self.prefix().as_ref() == Some(self)
+    }
+
+    /// The Service, as `namespace/name`, if this is one of its ports.
+    pub(crate) fn service(&self) -> Option<&str> {
+        let service = self.destination_service_port_name.split(':').next();
+        service.filter(|name| name.contains('/'))
+    }
+
+    /// The namespace of the Service or of the pods. It is empty for other series.
+    pub(crate) fn namespace(&self) -> &str {
+        let of_service = self.service().and_then(|name| name.split('/').next());
+        of_service.unwrap_or(&self.pod_namespace)
+    }
+
     /// The value of one of the text columns by which flows are summed.
     pub(super) fn text(&self, column: &str) -> Option<&str> {
         Some(match column {
@@ -81,6 +125,9 @@ impl SeriesKey {
 
 impl fmt::Display for SeriesKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.direction == NODE {
+            return write!(f, "node {}", self.pod_name);
+        }
         if !self.direction.is_empty() {
             // A series has a name or labels, or neither if it is a whole namespace.
             let (namespace, name, labels) = (&self.pod_namespace, &self.pod_name, &self.pod_labels);
@@ -116,8 +163,10 @@ impl fmt::Display for SeriesKey {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     pub key: SeriesKey,
-    /// The series' cluster, if the job sees several.
-    pub cluster: Option<String>,
+    /// The series' cluster. It is empty if the clusters are added together.
+    pub cluster: String,
+    /// Whether the job sees several clusters.
+    pub names_cluster: bool,
     /// Unix seconds. A bucket's time is its end.
     pub times: Vec<i64>,
     /// Bits a second. A bucket whose traffic is not known is NaN.
@@ -133,10 +182,14 @@ pub struct Series {
 impl Series {
     /// The key, and the start of the cluster's UUID if the job sees several.
     pub fn name(&self) -> String {
-        match &self.cluster {
-            Some(cluster) => format!("{} @{cluster:.8}", self.key),
-            None => self.key.to_string(),
+        match self.names_cluster {
+            true => format!("{} @{:.8}", self.key, self.cluster),
+            false => self.key.to_string(),
         }
+    }
+
+    pub fn id(&self) -> SeriesId {
+        (self.key.clone(), self.cluster.clone())
     }
 }
 
@@ -151,6 +204,11 @@ pub(crate) struct Buckets {
     pub first_new: usize,
     /// The buckets before that one as the last run saw them, if late flows have changed any.
     pub earlier: Option<Vec<f64>>,
+    /// For each bucket, the bits a second of the direction that has fewer, and the connections a
+    /// second that stayed half open and that were refused.
+    pub others: Vec<[f64; 3]>,
+    /// Whether the replies were that direction, in most buckets.
+    pub has_fewer_replies: bool,
     /// Most of its records' byte counts could not be used.
     pub is_mostly_guessed: bool,
 }

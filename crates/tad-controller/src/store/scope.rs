@@ -16,6 +16,9 @@ impl Share {
     /// of a key column, or `None` for one that keeps its default.
     pub(super) fn condition(self, column: impl Fn(&str) -> Option<String>) -> String {
         let parts = KEY_COLUMNS.map(|(name, kind)| match (column(name), kind) {
+            // The addresses of one prefix are judged together.
+            (Some(value), _) if name == "destinationIP" => sql::prefix(&value),
+            (None, _) if name == "destinationIP" => sql::prefix("''"),
             (value, "String") => format!("toValidUTF8({})", value.as_deref().unwrap_or("''")),
             (value, _) => format!("toUInt32({})", value.as_deref().unwrap_or("0")),
         });

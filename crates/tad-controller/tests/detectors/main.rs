@@ -1,15 +1,14 @@
 //! The detectors, through their public interface.
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "test helpers")]
 
-mod auto;
 mod bad_input;
 mod classic;
 mod cluster;
 mod rates;
 mod reference_cloud;
-mod reference_cross_validation;
 mod reference_nab;
 mod reference_series;
+mod reference_traffic;
 mod traffic;
 
 use std::path::PathBuf;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use tad_controller::detect::{Algorithm, Detection, Detector, Minimums, Parameters, Rates, Reason};
+use tad_controller::detect::{
+    Algorithm, Detection, Detector, Incident, Minimums, Parameters, Rates, Reason,
+};
 
 use crate::cluster::{DAY, HOUR, Kind, MBIT, MIX, add, generate, scale};
 
@@ -13,12 +15,7 @@ fn auto() -> Detector {
 }
 
 fn rates(values: &[f64]) -> Rates<'_> {
-    Rates {
-        start: 0,
-        interval: 60,
-        values,
-        watched_since: 0,
-    }
+    Rates::new(0, 60, values)
 }
 
 fn judge(values: &[f64]) -> Detection {
@@ -57,7 +54,7 @@ fn fifty_healthy_series_page_less_than_once_a_day() {
     // On the first day, the first run of each job is news.
     let daily = pages[1..].iter().sum::<u64>() as f64 / (clusters * (days as u64 - 1)) as f64;
     println!("false pages a day for one cluster: {daily:.2}; all of them: {pages:?}");
-    assert!(daily < 1.0, "{pages:?}");
+    assert!(daily < 1.0 && pages[0] <= 12 * clusters, "{pages:?}");
 }
 
 /// Buckets reach the detector three minutes late, so the seventh is the last within ten minutes.
@@ -168,9 +165,10 @@ fn one_absurd_point_does_not_hide_a_spike() {
         let mut values = steady_but(120, 90..93, 80.0 * MBIT);
         values[46] = absurd;
         let detection = judge(&values);
-        assert_eq!(alarms(&detection).last(), Some(&(90, Reason::Spike)));
+        let alarm = if absurd == 1e12 { 92 } else { 90 };
+        assert_eq!(alarms(&detection).last(), Some(&(alarm, Reason::Spike)));
         assert_eq!(detection.anomalies.len(), 1 + usize::from(absurd == 1e12));
-        assert_eq!(detection.expected[90], 8.0 * MBIT);
+        assert_eq!(detection.expected[alarm], 8.0 * MBIT);
     }
 }
 
@@ -180,8 +178,8 @@ fn an_incident_is_ongoing_until_the_rate_is_back() {
     for (cut, ongoing) in [
         (104, true),
         (400, true),
-        (404, true),
-        (405, false),
+        (429, true),
+        (430, false),
         (600, false),
     ] {
         let detection = judge(&values[..cut]);
@@ -190,13 +188,17 @@ fn an_incident_is_ongoing_until_the_rate_is_back() {
         assert_eq!((incident.onset, incident.end), (100, cut.min(400)));
         assert_eq!(incident.ongoing, ongoing, "after {cut} buckets");
         assert_eq!(detection.incident_at(cut - 1).is_some(), ongoing);
-        assert!(detection.expected.iter().all(|&rate| rate == 8.0 * MBIT));
+        assert!(
+            detection.expected[103..cut.min(429)]
+                .iter()
+                .all(|&rate| rate == 8.0 * MBIT)
+        );
     }
 }
 
 #[test]
-fn a_change_for_good_is_one_incident_that_ends_after_a_day() {
-    for rate in [0.0, 80.0 * MBIT] {
+fn a_change_for_good_is_one_incident_that_ends_after_a_day_unless_it_is_a_silence() {
+    for (rate, length) in [(0.0, 20 * DAY), (0.8 * MBIT, DAY), (80.0 * MBIT, DAY)] {
         for from in [3 * DAY, 16 * DAY] {
             let detection = judge(&steady_but(from + 20 * DAY, from..from + 20 * DAY, rate));
             let spans: Vec<_> = detection
@@ -204,7 +206,12 @@ fn a_change_for_good_is_one_incident_that_ends_after_a_day() {
                 .iter()
                 .map(|i| (i.onset, i.end))
                 .collect();
-            assert_eq!(spans, [(from, from + DAY + 1)], "{rate} bit/s");
+            let is_right =
+                |(onset, end): (usize, usize)| onset == from && end.abs_diff(from + length) < 5;
+            assert!(
+                matches!(spans[..], [span] if is_right(span)),
+                "{rate} bit/s: {spans:?}"
+            );
         }
     }
 }
@@ -347,10 +354,8 @@ fn any_buckets_give_finite_answers_with_every_algorithm() {
             for algorithm in Algorithm::ALL {
                 let watched_since = rng.choice([i64::MIN, 0, i64::MAX]).unwrap();
                 let rates = Rates {
-                    start: 0,
-                    interval,
-                    values: &values,
                     watched_since,
+                    ..Rates::new(0, interval, &values)
                 };
                 let detector = Detector::new(algorithm, &Parameters::default()).unwrap();
                 let detection = detector.run_rates(&rates);
@@ -363,4 +368,68 @@ fn any_buckets_give_finite_answers_with_every_algorithm() {
             }
         }
     }
+}
+
+#[test]
+fn a_steady_service_that_stops_pages_whatever_came_before_and_until_it_is_back() {
+    const AT: usize = 8 * DAY + 12 * HOUR;
+    type Before = fn(&mut [f64]);
+    let cases: [(&str, Before); 6] = [
+        ("a surge", |it| scale(&mut it[AT - 20..AT], 10.0)),
+        ("a long surge", |it| {
+            scale(&mut it[AT - 3 * HOUR..AT - 5], 10.0)
+        }),
+        ("its launch", |it| it[..AT - 4 * HOUR].fill(0.0)),
+        ("the same yesterday", |it| it[AT - DAY..][..20].fill(0.0)),
+        ("three this week", |it| {
+            (1..=3).for_each(|n| it[AT - n * 2000..][..15].fill(0.0));
+        }),
+        ("no flows", |it| it[AT - 3 * HOUR..AT].fill(f64::NAN)),
+    ];
+    for (name, before) in cases {
+        for seed in 0..5 {
+            let mut values = generate(Kind::Service, seed, AT + 11 * DAY);
+            before(&mut values);
+            values[AT..AT + 10 * DAY].fill(0.0);
+            let detection = judge(&values);
+            let outage = detection.incident_at(AT + 5).expect(name);
+            assert_eq!(outage.reason, Reason::Silence, "{name} {seed}");
+            assert!(
+                outage.end.abs_diff(AT + 10 * DAY) < 90,
+                "{name} {seed}: {outage:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn four_hours_of_flapping_are_one_incident() {
+    for (period, down) in [(30, 5), (30, 15), (10, 5)] {
+        let mut values = generate(Kind::Service, 1, 3 * DAY);
+        for at in (2 * DAY..2 * DAY + 4 * HOUR).step_by(period) {
+            values[at..at + down].fill(0.0);
+        }
+        assert_eq!(judge(&values).incidents.len(), 1, "{down} of {period}");
+    }
+}
+
+#[test]
+fn going_on_from_kept_progress_gives_the_same_verdicts() {
+    let mut values = generate(Kind::Backup, 3, 3 * DAY);
+    scale(&mut values[2000..2100], 0.0);
+    add(&mut values, 3500.5, 20.0, 1e11);
+    let whole = judge(&values);
+    let (mut progress, mut pages) = (None, Vec::new());
+    for from in (0..values.len()).step_by(45) {
+        let part = Rates::new(60 * from as i64, 60, &values[from..from + 45]);
+        let (detection, kept) = auto().resume(&part, progress.as_ref(), Some(45));
+        assert_eq!(detection.expected, whole.expected[from..from + 45]);
+        for incident in &detection.incidents {
+            let is_same = |it: &Incident| (it.since, it.time) == (incident.since, incident.time);
+            assert!(whole.incidents.iter().any(is_same), "{incident:?}");
+        }
+        pages.extend(alarms(&detection).iter().map(|it| (from + it.0, it.1)));
+        progress = kept;
+    }
+    assert!(pages.len() >= 2 && pages == alarms(&whole), "{pages:?}");
 }

@@ -1,8 +1,9 @@
 //! Scores alarms on Microsoft's cloud monitoring set, by event F1.
 
 use jiff::{civil::DateTime, tz::Offset};
+use tad_controller::detect::Algorithm;
 
-use crate::reference_nab::{File, Window};
+use crate::reference_nab::{File, Window, alarms};
 use crate::reference_path;
 
 /// An alarm may be this many rows before or after the labelled ones.
@@ -71,6 +72,19 @@ fn parse(text: &str) -> File {
         values,
         windows,
     }
+}
+
+#[test]
+#[ignore = "needs REFERENCE_DIR"]
+fn auto_scores_above_theias_detectors() {
+    let files = files();
+    let [ewma, arima, dbscan, auto] = Algorithm::ALL.map(|algorithm| {
+        let mut tally = Tally::default();
+        (files.iter()).for_each(|file| tally.add(&file.windows, &alarms(file, algorithm)));
+        println!("{algorithm}: F1 {:.3}, {tally:?}", tally.f1());
+        tally.f1()
+    });
+    assert!(auto > ewma.max(arima).max(dbscan));
 }
 
 #[test]

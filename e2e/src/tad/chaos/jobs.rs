@@ -14,8 +14,6 @@ const REUSED: &str = "tad-00000000-0000-4000-8000-000000000001";
 enum Act {
     Create(&'static str, Value),
     Delete(&'static str),
-    /// Deletes a job and its finalizer, so that a namesake can follow at once.
-    Force(&'static str),
 }
 
 struct Jobs {
@@ -49,7 +47,7 @@ pub fn delete(stage: &Stage) -> Box<dyn Play> {
             Act::Create("deleted", json!({"jobType": "DBSCAN"})),
         ],
         vec![
-            Act::Force(REUSED),
+            Act::Delete(REUSED),
             Act::Create(REUSED, json!({"jobType": "DBSCAN"})),
         ],
         vec![Act::Create(
@@ -110,10 +108,7 @@ impl Play for Jobs {
                     ns.create(job(name, spec.clone()));
                     self.wanted.push(name);
                 }
-                Act::Delete(name) | Act::Force(name) => {
-                    if matches!(act, Act::Force(_)) {
-                        ns.patch(JOB, name, json!({"metadata": {"finalizers": null}}));
-                    }
+                Act::Delete(name) => {
                     ns.delete(JOB, name);
                     self.wanted.retain(|wanted| wanted != name);
                 }
@@ -131,6 +126,13 @@ impl Play for Jobs {
                 format!("{name} is {}", job["status"])
             })?;
         }
+        let ids = self.set.db.sql("SELECT DISTINCT id FROM $db.tadetector");
+        let orphan = ids
+            .lines()
+            .find(|id| jobs.iter().all(|job| id_of(job) != *id));
+        ensure(orphan.is_none(), || {
+            format!("{orphan:?} has rows and no job")
+        })?;
         let applications = self.set.ns.list(APPLICATION, "").len();
         let expected = usize::from(self.wanted.contains(&"stuck"));
         ensure(applications == expected, || {
@@ -182,6 +184,6 @@ impl Play for Jobs {
     }
 
     fn rotate_password(&mut self) {
-        self.set.db.rotate_password();
+        self.set.rotate_password();
     }
 }

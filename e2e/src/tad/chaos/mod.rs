@@ -31,7 +31,7 @@ struct Set {
 
 impl Set {
     fn new(stage: &Stage) -> Self {
-        let db = ClickHouse::shared().database("chaos");
+        let db = ClickHouse::shared().database();
         let proxy = stage.proxy_database(db.address, &["INSERT", "ALTER"]);
         Self {
             ns: stage.ns.clone(),
@@ -46,7 +46,14 @@ impl Set {
             .connect(launch)
             .env("CLICKHOUSE_URL", &self.proxy_url);
         // Short, so that a request that hangs is given up in time.
-        launch.arg("--clickhouse-timeout=8")
+        launch.args(["--clickhouse-timeout=8", "--sweep-interval=2"])
+    }
+
+    /// ClickHouse refuses the login until the controller's file has caught up.
+    fn rotate_password(&self) {
+        self.db.spoil_password();
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        self.db.mend_password();
     }
 
     /// No job may hold one point twice, even for a moment.

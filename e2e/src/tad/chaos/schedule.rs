@@ -126,6 +126,6 @@ impl Play for Story {
     }
 
     fn rotate_password(&mut self) {
-        self.set.db.rotate_password();
+        self.set.rotate_password();
     }
 }

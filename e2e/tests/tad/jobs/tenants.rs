@@ -1,8 +1,8 @@
 //! One namespace must not hold up another, and no job may hold up the deletion of its namespace.
 
-use e2e::harness::{Cluster, Namespace, condition, wait_until};
+use e2e::harness::{Cluster, Namespace, wait_until};
 use e2e::tad::flows::{connection, spiky};
-use e2e::tad::{Bed, CONTROLLER, JOB, completed, error_of, id_of, job, state_of};
+use e2e::tad::{Bed, CONTROLLER, JOB, completed, id_of, job, state_of};
 use serde_json::json;
 
 use super::{add_slow_view, dbscan};
@@ -43,24 +43,18 @@ fn a_namespace_with_many_long_jobs_gives_a_slot_to_one_with_none() {
 }
 
 #[test]
-fn while_clickhouse_refuses_a_deleted_job_says_why_it_stays_and_its_namespace_can_go() {
+fn while_clickhouse_refuses_a_namespace_can_go_and_its_rows_follow() {
     let bed = Bed::new("outage");
     bed.db.insert(spiky(&connection(1)));
     let _controller = bed.start();
     for name in ["deleted", "other"] {
         assert_eq!(bed.run(name, dbscan()).len(), 1);
     }
-    bed.db.set_password("another");
-    bed.ns.delete(JOB, "deleted");
-    let stuck = bed.ns.wait(JOB, "deleted", "the cause", |job| {
-        condition(job, "CleanupFailed")["reason"] == "ClickHouseDenied"
-    });
-    assert!(error_of(&stuck).starts_with("the job stays until its rows are deleted: "));
-
+    bed.db.spoil_password();
     Cluster::shared().delete("Namespace", &bed.ns.name);
     Cluster::shared().wait_until_gone("Namespace", &bed.ns.name);
     assert_eq!(bed.db.rows_where("1").len(), 2);
-    bed.db.rotate_password();
+    bed.db.mend_password();
     wait_until("the rows to go", || bed.db.rows_where("1").is_empty());
 }
 
@@ -71,7 +65,7 @@ fn a_watched_namespace_can_be_deleted_and_the_controller_still_starts() {
     bed.db.insert(spiky(&connection(1)));
     let values = format!("--set=watchNamespaces={{{},{}}}", bed.ns.name, doomed.name);
     cluster.install_in(CONTROLLER, &bed.ns.name, &[&values]);
-    // The last release added a finalizer here too.
+    // Release 0.1 added a finalizer.
     let mut old = job("old", dbscan());
     old["metadata"]["finalizers"] = json!(["crd.theia.antrea.io/results"]);
     doomed.create(old);

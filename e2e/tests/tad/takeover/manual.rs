@@ -3,7 +3,7 @@
 use e2e::harness::{Cluster, condition};
 use e2e::manual::{Block, blocks};
 use e2e::tad::flows::{self, connection};
-use e2e::tad::{CONTROLLER, ClickHouse, JOB, SCHEDULE, completed, job};
+use e2e::tad::{CONTROLLER, ClickHouse, JOB, SCHEDULE, Tables, completed, job, manual_grants};
 use serde_json::json;
 
 fn wait_for_crds(cluster: &Cluster) {
@@ -20,7 +20,9 @@ fn the_first_page_leads_to_an_anomaly_and_its_cause() {
     let [install, ask, read, keep_watching] = &blocks("tad-controller/README.md")[..] else {
         panic!("a block has no check");
     };
-    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("first"));
+    let grants = manual_grants();
+    let clickhouse = ClickHouse::granting(&format!("{}{}", grants[0], grants[2]));
+    let (cluster, db) = (Cluster::start(), clickhouse.database_with(Tables::None));
     let home = cluster.namespace_named("flow-visibility");
     let rate = |minute| {
         if minute == 150 {
@@ -30,11 +32,19 @@ fn the_first_page_leads_to_an_anomaly_and_its_cause() {
         }
     };
     let start = e2e::tad::now() - 180 * 60;
-    db.insert(flows::metered(&connection(1), start, (0..180).map(rate)));
     install.run(&cluster);
     wait_for_crds(&cluster);
     let launch = cluster.controller(CONTROLLER);
-    let _controller = db.connect(launch.account(&home.name, CONTROLLER)).start();
+    let launch = db.connect(launch.account(&home.name, CONTROLLER));
+    // No pod runs here, so the test starts the controller with the Deployment's choices.
+    let deployment = home.get("Deployment", CONTROLLER).to_string();
+    assert!(deployment.contains("--create-flows-table") && !deployment.contains("--all-flows"));
+    let _controller = (launch
+        .arg("--create-flows-table")
+        .env("ALL_FLOWS_NAMESPACES", ""))
+    .start();
+    e2e::harness::wait_until("the flows table", || db.sql("EXISTS $db.flows") == "1");
+    db.insert(flows::metered(&connection(1), start, (0..180).map(rate)));
     ask.run(&cluster);
     let printed = read.run(&cluster);
     assert!(
@@ -55,7 +65,7 @@ fn the_migration_page_leads_beside_theia_then_into_its_place_and_back() {
     let [install, schedule, replace, go_back] = &ours[..] else {
         panic!("a block has no check");
     };
-    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database("manual"));
+    let (cluster, db) = (Cluster::start(), ClickHouse::shared().database());
     let theia = cluster.namespace_named("flow-visibility");
     let run = |block: &Block| block.run(&cluster);
     // No pod runs here, so the test starts the controller with the Deployment's choice.

@@ -43,7 +43,6 @@ fn the_sweep_deletes_only_its_own_rows_and_a_spark_job_waits_for_the_crd() {
     assert_eq!(state_of(&waiting), "NEW");
 
     controller.kill();
-    ns.patch(JOB, "lost", json!({"metadata": {"finalizers": null}}));
     ns.delete(JOB, "lost");
     install_crd(&cluster);
     controller.restart();

@@ -6,9 +6,8 @@ use super::*;
 #[test]
 fn a_mutated_time_is_refused_or_prints_as_rfc_3339_and_reads_back() {
     fuzz::text(&TIMES, |cell| {
-        let mut survey = time::Survey::default();
-        survey.settled_by(cell);
-        if let Ok(time) = survey.format(None, TimeZone::UTC).parse(cell) {
+        let form = time::Form::of([cell].into_iter(), None);
+        if let Ok(time) = form.and_then(|form| form.parse(cell, &TimeZone::UTC)) {
             assert_eq!(parse_time(&time.to_string()), Ok(time));
         }
     });
@@ -35,7 +34,7 @@ fn a_mutated_number_is_refused_or_finite() {
 #[test]
 fn a_mutated_file_is_refused_or_gives_points_in_order() {
     fuzz::bytes(&LAYOUTS, |bytes| {
-        if let Ok(input) = read(bytes.to_vec(), &InputArgs::default()) {
+        if let Ok(input) = read(bytes, &InputArgs::default()) {
             let in_order =
                 |points: &Vec<(Timestamp, f64)>| points.is_sorted_by_key(|point| point.0);
             assert!(!input.series.is_empty() && input.series.values().all(in_order));

@@ -1,12 +1,11 @@
 //! Reads time series from a file: CSV, or a reply of Prometheus.
 
+mod columns;
 mod counter;
 #[cfg(test)]
 mod fuzzing;
-mod layout;
 mod number;
 mod prometheus;
-mod sheet;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -14,7 +13,8 @@ mod time;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
+use encoding_rs::Encoding;
 use jiff::{Timestamp, tz::TimeZone};
 
 use number::Decimal;
@@ -30,16 +30,25 @@ pub(super) struct InputArgs {
     #[arg(long, value_name = "COLUMN")]
     time_column: Vec<String>,
     /// The value column. Repeat it to read each of several columns as a series
-    /// [default: value or throughput]
+    /// [default: every column of numbers]
     #[arg(long, value_name = "COLUMN")]
     value_column: Vec<String>,
     /// The column that names each row's series. Repeat it for a key of several columns
-    /// [default: series or metric, if there is one]
+    /// [default: every column of text]
     #[arg(long, value_name = "COLUMN")]
     series_column: Vec<String>,
     /// The zone of times that name none, such as Europe/Paris [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
     time_zone: Option<TimeZone>,
+    /// The form of the times, as for strftime, such as '%d %B %Y %H:%M'
+    #[arg(long, value_name = "FORMAT")]
+    time_format: Option<String>,
+    /// How many lines of titles stand above the header
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    skip_lines: usize,
+    /// The encoding of a file that has no byte order mark, such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
     /// How to read 01/02/2024, if no date in the file settles it
     #[arg(long, value_enum)]
     date_order: Option<DateOrder>,
@@ -62,9 +71,10 @@ pub(super) struct Input {
     pub(super) unit: String,
 }
 
-pub(super) fn read(bytes: Vec<u8>, args: &InputArgs) -> Result<Input> {
-    let text = text(&bytes)?;
-    drop(bytes);
+pub(super) fn read(bytes: &[u8], args: &InputArgs) -> Result<Input> {
+    let text = common::decode_as(bytes, args.encoding.unwrap_or(encoding_rs::UTF_8))
+        .map_err(|error| anyhow!("{error} (a workbook as CSV), or pass --encoding"))?;
+    ensure!(!text.trim().is_empty(), "the file is empty");
     let mut input = if prometheus::is_json(&text) {
         let columns = [&args.time_column, &args.value_column, &args.series_column];
         ensure!(
@@ -75,7 +85,7 @@ pub(super) fn read(bytes: Vec<u8>, args: &InputArgs) -> Result<Input> {
     } else {
         table::read(&text, args)?
     };
-    input.sort();
+    input.sort()?;
     if args.counter {
         input.turn_into_rates()?;
     } else {
@@ -87,41 +97,46 @@ pub(super) fn read(bytes: Vec<u8>, args: &InputArgs) -> Result<Input> {
     Ok(input)
 }
 
-/// The text of a file, with `\n` for line ends.
-fn text(bytes: &[u8]) -> Result<String> {
-    match bytes {
-        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-            bail!("this is a workbook or an archive: save it as CSV")
-        }
-        [0x1F, 0x8B, ..] => bail!("this is compressed: pipe it through `gunzip` to `--input -`"),
-        _ => {}
-    }
-    let mut text = common::decode(bytes)?.into_owned();
-    // Joined files have byte order marks inside, exports pad with NUL, and DOS ends with Ctrl-Z.
-    const FILLERS: [char; 3] = ['\u{feff}', '\0', '\u{1a}'];
-    if text.contains(FILLERS) {
-        text = text.replace(FILLERS, "");
-    }
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
-    }
-    ensure!(!text.trim().is_empty(), "the file is empty");
-    Ok(text)
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label(name.as_bytes()).ok_or("expected a name such as windows-1252 or gbk")
 }
 
 impl Input {
-    fn sort(&mut self) {
-        let mut repeats = 0;
+    /// Several series that are taken for one show as times that repeat.
+    fn sort(&mut self) -> Result<()> {
+        let (mut repeats, mut rows) = (0, 0);
         for points in self.series.values_mut() {
             points.sort_by_key(|&(time, _)| time);
-            repeats += (points.windows(2))
+            repeats += points
+                .windows(2)
                 .filter(|pair| pair[0].0 == pair[1].0)
                 .count();
+            rows += points.len();
         }
-        if repeats > 0 {
-            self.warnings.push(format!(
-                "rows that repeat a time in their series: {repeats}. Each counts as a point; if they belong to different series, pass --series-column"
-            ));
+        let problem = format!("rows that repeat a time in their series: {repeats}");
+        ensure!(
+            3 * repeats < rows,
+            "{problem}. Name the column that tells them apart with --series-column"
+        );
+        (self.warnings).extend((repeats > 0).then(|| format!("{problem}. Each counts as a point")));
+        Ok(())
+    }
+
+    /// The bits a second that a value of 1 stands for. AUTO leaves out changes that are small as
+    /// traffic, so values that cannot be traffic are taken to have a median of 10 Mbit/s.
+    pub(super) fn bits(&self) -> f64 {
+        let values = self.series.values().flatten().map(|point| point.1);
+        match self.unit.as_str() {
+            "b/s" | "bps" => 1.0,
+            "B/s" | "Bps" | "Bs" => 8.0,
+            "" | "/s" | "bit/s" if values.clone().any(|value| value >= 1e5) => 1.0,
+            _ => {
+                let mut positive = Vec::from_iter(values.filter(|value| *value > 0.0));
+                positive.sort_unstable_by(f64::total_cmp);
+                positive
+                    .get(positive.len() / 2)
+                    .map_or(1.0, |median| 1e7 / median)
+            }
         }
     }
 

@@ -10,7 +10,7 @@ struct Flags {
 
 fn try_read(bytes: impl AsRef<[u8]>, flags: &str) -> Result<Input> {
     let flags = Flags::parse_from(["detect"].into_iter().chain(flags.split_whitespace()));
-    read(bytes.as_ref().to_vec(), &flags.input)
+    read(bytes.as_ref(), &flags.input)
 }
 
 /// Each point as `series|time|value`.
@@ -31,36 +31,31 @@ fn assert_refused(text: &str, flags: &str, message: &str) {
     assert!(error.contains(message), "{error}");
 }
 
-pub(super) const LAYOUTS: [&str; 12] = [
+pub(super) const LAYOUTS: [&str; 10] = [
     "timestamp,value\n2024-01-31 13:05:00,1234.5\n",
     "\u{feff}\"flowEndSeconds\",\"throughput\"\r\n\"2024-01-31 13:05:00\",1234.5\r\n",
-    "sep=;\rTime;Value\r31.01.2024 13:05;1.234,5",
-    "Traffic, by day\nExported,2024-02-01\n\n,,\n,Timestamp (UTC),Value [B/s],\n,2024-01-31 13:05,1234.5,\n,,\n",
-    "# a note\ntimestamp\tport\tvalue\n2024-01-31 13:05:00\t80\t1234.5\n# the end\n",
+    "sep=;\r\nTime;Value\r31.01.2024 13:05;1.234,5",
+    ",,\n,Timestamp (UTC),Value [B/s],\n,2024-01-31 13:05,1234.5,\n,,\n",
+    "# a note\ntimestamp\tvalue\n2024-01-31 13:05:00\t1234.5\n",
     "flowEndSeconds,throughput\nDateTime,UInt64\n2024-01-31 13:05:00,1234.5\n",
     "\"2024-01-31 13:05:00\",1234.5\n",
     "Date,Time,Value\n1/31/2024,1:05 PM,\"1,234.50\"\n",
-    "timestamp, value\n 2024-01-31 13:05:00 , \"1234.5\"\ntimestamp, value\n",
+    "timestamp, value\n 2024-01-31 13:05:00 , 1234.5\ntimestamp, value\n",
     "value|flow_end_seconds\n1.2345 kB/s|1706706300\n",
-    "timestamp,bytes\n2024-01-31 13:05:00,1.2345E+03\n",
-    "timestamp,value,note\n2024-01-31 13:05:00,1234.5,\"two\nlines\"\n",
 ];
 
-pub(super) const TIMES: [&str; 20] = [
+pub(super) const TIMES: [&str; 17] = [
     "2024-01-31T13:05:00Z",
     "2024-01-31T14:05:00.000+01:00",
     "2024-01-31 13:05:00.000000",
     "2024-01-31 13:05:00 UTC",
-    "2024-01-31 08:05:00 -0500 EST",
     "2024/1/31 13:05",
     "31/01/2024 13:05:00",
     "1/31/24 1:05 pm",
     "1/31/2024, 1:05:00\u{202f}PM",
     "31.01.2024 13:05",
     "31-Jan-24 13:05",
-    "January 31, 2024 at 1:05 PM",
-    "Wed, 31 Jan 2024 13:05:00 GMT",
-    "20240131130500",
+    "Jan 31, 2024 1:05 PM",
     "1706706300",
     "1706706300.0",
     "1706706300000",
@@ -89,7 +84,7 @@ fn every_spelling_gives_the_same_time() {
 
 #[test]
 fn midnight_noon_fractions_and_zones_are_kept() {
-    let text = "time,value\n1/31/24 12:00 AM,1\n1/31/24 12:00 PM,2\n2024-07-01 12:00:00.25,3\n2024-08-01T12:00Z,4";
+    let text = "time,value\n1/31/24 12:00 AM,1\n1/31/24 12:00 PM,2\n7/1/24 12:00:00.25,3\n8/1/24 12:00:00 UTC,4";
     let expected = [
         "|2024-01-30T23:00:00Z|1",
         "|2024-01-31T11:00:00Z|2",
@@ -139,26 +134,23 @@ fn flags_name_columns_or_number_them() {
     assert_refused(
         "at,rx\n60,1",
         "",
-        "pass --time-column. The columns are \"at\", \"rx\"",
+        "above the header. The columns are \"at\", \"rx\"",
     );
-    assert_refused("timestamp,rx,tx\n60,1,2", "", "pass --value-column");
+    assert_refused("timestamp,pod\n60,a", "", "pass --value-column");
     assert_refused(
         "timestamp,value\n60,1",
         "--series-column pod",
         "no column \"pod\"",
     );
-    assert_refused("timestamp,value,Value\n60,1,2", "", "are alike");
-    assert_refused("a,60,1", "", "has no header");
+    assert_refused("timestamp,value,value\n60,1,2", "", "have one name");
+    assert_refused("a,60,1", "", "pass --time-column");
+    assert_refused("time,port,value\n0,80,1\n0,443,2", "", "--series-column");
 }
 
 #[test]
 fn an_ambiguous_file_is_settled_by_a_later_row_or_a_flag_and_never_guessed() {
     let dates = "time,value\n01/02/2024,1\n";
-    assert_refused(
-        dates,
-        "",
-        "line 2: cannot read the time \"01/02/2024\": the day or the month",
-    );
+    assert_refused(dates, "", "the day or the month");
     assert_eq!(
         points(dates, "--date-order mdy"),
         ["|2024-01-02T00:00:00Z|1"]
@@ -195,17 +187,16 @@ fn a_row_that_cannot_be_read_is_named_by_its_line() {
         ("60,5 parsecs,a", "not a finite number"),
         ("noon,1,a", "expected a form such as"),
         (",1,a", "expected a form such as"),
-        ("2024-02-30 10:00,1,a", "no such date"),
-        ("2024-02-01 25:00,1,a", "no such time of day"),
-        ("2024-02-01 10:00 CST,1,a", "--time-zone"),
+        ("2024-02-30 10:00,1,a", "expected a form such as"),
+        ("2024-02-01 25:00,1,a", "expected a form such as"),
+        ("2024-02-01 10:00 CST,1,a", "--time-format"),
         ("1.70671E+12,1,a", "a spreadsheet has rounded it"),
         ("60,1", "expected 3 cells, found 2"),
         ("60,1,5,a", "expected 3 cells, found 4"),
-        ("60,1,\"a", "a quote is never closed"),
+        ("60,1,\"a", "a quote never closed"),
     ];
     for (row, problem) in rows {
-        let text =
-            format!("Title\r\ntime,value,series\r\n0,1,\"a\r\nb\"\r\n\r\n{row}\r\n120,1,a\r\n");
+        let text = format!("# Title\ntime,value,series\n0,1,a\n1,1,a\n2,1,a\n{row}\n120,1,a\n");
         assert_refused(&text, "", "line 6: ");
         assert_refused(&text, "", problem);
     }
@@ -216,39 +207,34 @@ fn a_file_without_points_says_why() {
     assert_refused(" \n", "", "the file is empty");
     assert_refused("timestamp,value\n", "", "no rows below the header");
     assert_refused("timestamp,value\n0,NaN\n", "", "no row has a value");
-    assert_refused("PK\u{3}\u{4}", "", "save it as CSV");
 }
 
 #[test]
 fn a_file_with_one_bad_byte_is_not_taken_for_another_encoding() {
     let bytes = b"series,time,value\ncaf\xc3\xa9,0,1\nZ\xc3\xbcrich,0,1\nx\xff,0,1";
     let error = try_read(bytes, "").unwrap_err().to_string();
-    assert_eq!(error, "line 4 is not valid UTF-8: save the file as UTF-8");
+    assert!(error.starts_with("line 4 is not valid UTF-8") && error.ends_with("--encoding"));
+    let named = points(b"series,time,value\ncaf\xe9,0,1", "--encoding latin1");
+    assert_eq!(named, ["café|1970-01-01T00:00:00Z|1"]);
 }
 
 #[test]
-fn more_spellings_of_months_clocks_and_zones() {
-    for time in [
-        "Thurs 5 Sept 2024 09:05",
-        "2024-Sep-05 9:05:00,000",
-        "5.9.24 9:05AM",
-        "05.09.2024 11:05 +02",
-        "05.09.2024 11:05:00 GMT+0200",
-        "05.09.2024 14:35:00+05:30",
-    ] {
-        assert_eq!(
-            points(format!("time;value\n{time};1"), ""),
-            ["|2024-09-05T09:05:00Z|1"],
-            "{time}"
-        );
-    }
-    for (time, problem) in [
-        ("13:05 PM", "from 1 to 12"),
-        ("9:05:61", "no such time"),
-        ("9:05 +2x", "--time-zone"),
-    ] {
-        assert_refused(&format!("time;value\n5.9.24 {time};1"), "", problem);
-    }
+fn titles_and_other_forms_of_time_need_their_flags() {
+    let text = "Traffic\ntime,value\n20240905090500,1";
+    assert_refused(text, "", "--skip-lines");
+    assert_refused(text, "--skip-lines 1", "line 3: cannot read the time");
+    let flags = "--skip-lines 1 --time-format %Y%m%d%H%M%S";
+    assert_eq!(points(text, flags), ["|2024-09-05T09:05:00Z|1"]);
+}
+
+#[test]
+fn every_column_is_used_or_named() {
+    let text = "Time,pod,rx,tx\n0,a,1,2\n1,b,3,4";
+    let names = |flags| Vec::from_iter(try_read(text, flags).unwrap().series.into_keys());
+    assert_eq!(names(""), ["a rx", "a tx", "b rx", "b tx"]);
+    assert_eq!(names("--value-column rx"), ["a", "b"]);
+    let warnings = try_read(text, "--value-column rx").unwrap().warnings;
+    assert_eq!(warnings, ["columns that are left out: \"tx\""]);
 }
 
 #[test]

@@ -12,15 +12,14 @@ use serde_json::{Value, json};
 use super::plan::{Action, POLL};
 use crate::api::{Job, JobId, State};
 use crate::controller::claims::Holder;
-use crate::controller::context::{Context, GRACE, Leftover};
-use crate::controller::marks::{self, FINALIZER};
+use crate::controller::context::Context;
+use crate::controller::metadata::FINALIZER;
 use crate::controller::record::Step;
-use crate::controller::{applications, sweep};
+use crate::controller::{access, applications, sweep};
 use crate::engine;
 use crate::plan::{Engine, Plan};
 use crate::spark::application::Application;
 use crate::spark::ui;
-use crate::store::Scope;
 
 const SOON: Outcome = Outcome::LookAgain(Duration::from_millis(250));
 
@@ -53,7 +52,10 @@ pub async fn apply(
             context.slots.make_room_for(&key.namespace);
             SETTLED
         }
-        Action::Submit(id, plan) => Applied::Step(submit(context, job, &id, &plan).await?),
+        Action::Submit(id, plan) => {
+            let plan = access::confine(context, job, *plan).await?;
+            Applied::Step(submit(context, job, &id, &plan).await?)
+        }
         Action::Replace(old) => {
             applications::delete(context, &old).await?;
             let message = "waiting for the SparkApplication of an earlier job of this name to go";
@@ -61,7 +63,10 @@ pub async fn apply(
         }
         Action::AskProgress(address) => Applied::Step(Step::Running(progress(address).await)),
         Action::Summarise(id) => {
-            let plan = Plan::of(job).ok();
+            let mut plan = Plan::new(&job.spec).ok();
+            if let Some(plan) = &mut plan {
+                plan.selection.tenant = access::tenant(context, job);
+            }
             let summary = engine::summarise(&context.store, plan.as_ref(), &id).await?;
             Applied::Step(Step::Completed(summary))
         }
@@ -70,11 +75,10 @@ pub async fn apply(
             Applied::Step(step)
         }
         Action::Tidy(id, application) => {
-            engine::delete_notes(&context.store, &id).await?;
+            context.doom(id.of_notes(), job.spec.incremental.is_some());
             applications::delete(context, &application).await?;
             SETTLED
         }
-        Action::Finalize(application) => Applied::Quiet(finalize(context, job, application).await?),
         Action::RemoveFinalizer => {
             remove_finalizer(context, job).await?;
             Applied::Quiet(SOON)
@@ -120,7 +124,7 @@ async fn submit(
         return Ok(Step::failed("DuplicateId", message));
     }
     // An earlier job of this name may have left rows, and Theia's image does not delete them.
-    context.delete_rows(id).await?;
+    context.store.delete_jobs(std::slice::from_ref(id)).await?;
     if !applications::create(context, job, id, plan).await? {
         let message = "waiting for the Spark operator: the CRD sparkapplications.sparkoperator.k8s.io is not installed";
         return Err(Failure::look_again(POLL, "SparkOperatorMissing", message));
@@ -146,41 +150,10 @@ async fn abandon(
     if let Some(application) = application {
         applications::delete(context, &application).await?;
     }
-    if let Err(error) = context.delete_rows(&id).await {
+    if let Err(error) = context.store.delete_jobs(std::slice::from_ref(&id)).await {
         tracing::warn!(%id, "the rows of a failed job stay until it is deleted: {error}");
     }
     Ok(())
-}
-
-async fn finalize(
-    context: &Context,
-    job: &mut Job,
-    application: Option<Application>,
-) -> Result<Outcome, Failure> {
-    if context.slots.stop(&Key::of(&job.metadata)) {
-        return Ok(SOON);
-    }
-    if !marks::has_finalizer(job) {
-        return Ok(Outcome::Settled);
-    }
-    if let Some(id) = job.id() {
-        let is_cut_short = job.state() != State::Completed;
-        if let Some(application) = application {
-            applications::delete(context, &application).await?;
-            if is_cut_short {
-                let late = Leftover::LateRows(Key::of(&job.metadata), id.clone());
-                context.cleanups.push_after(late, GRACE);
-            }
-        }
-        if marks::may_have_rows(job) {
-            if is_cut_short {
-                context.store.stop_queries(&Scope::whole(id.clone())).await;
-            }
-            context.delete_rows(&id).await?;
-        }
-    }
-    remove_finalizer(context, job).await?;
-    Ok(Outcome::Settled)
 }
 
 async fn remove_finalizer(context: &Context, job: &mut Job) -> Result<(), Failure> {

@@ -15,7 +15,7 @@ use self::observe::observe;
 use self::plan::plan;
 use self::report::report;
 use super::context::Context;
-use super::marks::Outline;
+use super::metadata::Outline;
 
 pub async fn run(
     context: Arc<Context>,

@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::api::{Job, JobId, State};
-use crate::controller::marks::{self, BESIDE_THEIA, ENGINE, FINALIZER};
+use crate::controller::metadata::{self, BESIDE_THEIA, ENGINE};
 use crate::controller::record::Step;
 use crate::plan::{Engine, Plan, check_spark_memory};
 use crate::spark::application::{Application, Phase};
@@ -16,14 +16,15 @@ use crate::spark::application::{Application, Phase};
 /// How often a job on Spark is looked at.
 pub const POLL: Duration = Duration::from_secs(10);
 
-/// A running Spark operator writes an application's first state sooner than this.
-const OPERATOR_ANSWERS_IN: SignedDuration = SignedDuration::from_secs(30);
+/// A job that has not started after this long says what it waits for.
+const USUAL_START: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct Observed {
     pub job: Job,
     /// The job's SparkApplication, or why it could not be read.
     pub application: Result<Option<Application>, Failure>,
-    pub namespace_is_deleted: bool,
+    /// Why the pod that the application waits for does not run.
+    pub pod_trouble: Option<String>,
     pub now: Timestamp,
     pub policy: Policy,
 }
@@ -31,9 +32,6 @@ pub struct Observed {
 /// The controller's settings that bear on a plan.
 pub struct Policy {
     pub default_engine: Engine,
-    /// False if our rights come from Roles. Deleting a namespace deletes its Role, so we could
-    /// never remove a finalizer there, and the namespace would stay for ever.
-    pub uses_finalizer: bool,
     pub is_beside_theia: bool,
     pub spark_start_timeout: Option<SignedDuration>,
 }
@@ -63,15 +61,12 @@ pub enum Action {
     Abandon(JobId, Option<Application>, Step),
     /// Delete the application of a completed job, and the notes that its workers left.
     Tidy(JobId, Application),
-    /// Stop a deleted job, delete this application and the rows, and remove the finalizer.
-    Finalize(Option<Application>),
     RemoveFinalizer,
 }
 
 pub fn plan(seen: &Observed) -> Action {
     let job = &seen.job;
-    // When the job is gone, the cleanup queue deletes its rows, and retries until ClickHouse is up.
-    if marks::has_finalizer(job) && (seen.namespace_is_deleted || !seen.policy.uses_finalizer) {
+    if metadata::has_finalizer(job) {
         return Action::RemoveFinalizer;
     }
     let found = match &seen.application {
@@ -80,9 +75,9 @@ pub fn plan(seen: &Observed) -> Action {
     };
     let own = found.filter(|application| !application.is_foreign_to(job));
     if job.metadata.deletion_timestamp.is_some() {
-        return Action::Finalize(own.cloned());
+        return Action::Nothing;
     }
-    if marks::is_over(job) {
+    if metadata::is_over(job) {
         // The application of a failed job stays, for its logs.
         let completed = own.filter(|_| job.state() == State::Completed);
         return (job.id().zip(completed))
@@ -94,7 +89,7 @@ pub fn plan(seen: &Observed) -> Action {
             "IdMissing",
             "status.sparkApplication does not hold the job's id: create the job again",
         )),
-        Some(_) if marks::engine(job) == Some(Engine::Embedded) => Action::Enqueue,
+        Some(_) if metadata::engine(job) == Some(Engine::Embedded) => Action::Enqueue,
         Some(id) => on_spark(seen, id, found),
     }
 }
@@ -113,9 +108,6 @@ fn accept(job: &Job, has_application: bool, policy: &Policy) -> Action {
     if policy.is_beside_theia {
         metadata["annotations"][BESIDE_THEIA] = json!("true");
     }
-    if policy.uses_finalizer && !marks::has_finalizer(job) {
-        metadata["finalizers"] = json!([job.finalizers(), &[FINALIZER.to_owned()]].concat());
-    }
     Action::Accept {
         id,
         engine,
@@ -130,7 +122,7 @@ fn on_spark(seen: &Observed, id: JobId, found: Option<&Application>) -> Action {
     let application = match (job.state(), found) {
         (State::Completed, _) => return Action::Summarise(id),
         (State::New, None) => {
-            return match check_spark_memory(&job.spec).and_then(|()| Plan::of(job)) {
+            return match check_spark_memory(&job.spec).and_then(|()| Plan::new(&job.spec)) {
                 Ok(plan) => Action::Submit(id, Box::new(plan)),
                 Err(invalid) => Action::Record(Step::invalid(&invalid)),
             };
@@ -146,32 +138,51 @@ fn on_spark(seen: &Observed, id: JobId, found: Option<&Application>) -> Action {
     match application.phase() {
         Phase::Completed => Action::Summarise(id),
         Phase::Failed(cause) => Action::Abandon(id, None, Step::failed("SparkFailed", cause)),
+        Phase::Running if application.awaited_pod().is_some() => {
+            wait_for_start(seen, id, application)
+        }
         Phase::Running => Action::AskProgress(application.ui_address().map(str::to_owned)),
         Phase::Other if job.state() == State::Running => Action::Record(Step::Running(None)),
-        Phase::Other if application.is_taken_up() => Action::Record(Step::Submitted),
-        Phase::Other => wait_for_operator(seen, id, application),
+        Phase::Other => wait_for_start(seen, id, application),
     }
 }
 
-/// The application exists, but no operator has written its status.
-fn wait_for_operator(seen: &Observed, id: JobId, application: &Application) -> Action {
-    const REASON: &str = "SparkOperatorSilent";
+/// The application exists, but no operator has taken it up, or its pods do not run.
+fn wait_for_start(seen: &Observed, id: JobId, application: &Application) -> Action {
     let created = application.creation_timestamp().map_or(seen.now, |it| it.0);
     let waited = seen.now.duration_since(created);
-    let advice = format!(
-        "check that the operator runs and serves namespace {}, or use the Embedded engine",
-        seen.job.namespace().unwrap_or_default()
-    );
+    let (reason, cause) = match (application.state(), application.awaited_pod()) {
+        ("", _) => (
+            "SparkOperatorSilent",
+            format!(
+                "no Spark operator has taken up the job: check that the operator runs and serves \
+                 namespace {}, or use the Embedded engine",
+                seen.job.namespace().unwrap_or_default()
+            ),
+        ),
+        (_, Some(pod)) => {
+            let trouble = seen
+                .pod_trouble
+                .as_deref()
+                .unwrap_or("see `kubectl describe pod`");
+            (
+                "SparkPending",
+                format!("Spark's pod {pod} has not started: {trouble}"),
+            )
+        }
+        (state, None) => (
+            "SparkPending",
+            format!("the SparkApplication stays {state}, with no driver"),
+        ),
+    };
     match seen.policy.spark_start_timeout {
-        // Delete the application too. An operator that came later would run it for a failed job.
+        // Delete the application too. It would otherwise run later, for a failed job.
         Some(timeout) if waited >= timeout => {
-            let message = format!("no Spark operator took up the job in {timeout:#}: {advice}");
-            Action::Abandon(id, Some(application.clone()), Step::failed(REASON, message))
+            let message = format!("after {timeout:#}, {cause}");
+            Action::Abandon(id, Some(application.clone()), Step::failed(reason, message))
         }
-        _ if waited >= OPERATOR_ANSWERS_IN => {
-            let message = format!("no Spark operator has taken up the job: {advice}");
-            Action::Wait(Failure::look_again(POLL, REASON, message))
-        }
+        _ if waited >= USUAL_START => Action::Wait(Failure::look_again(POLL, reason, cause)),
+        _ if seen.job.state() == State::Running => Action::Record(Step::Running(None)),
         _ => Action::Record(Step::Submitted),
     }
 }
@@ -188,11 +199,10 @@ mod tests {
         Observed {
             job: serde_json::from_value(job).unwrap(),
             application: Ok(None),
-            namespace_is_deleted: false,
+            pod_trouble: None,
             now: Timestamp::UNIX_EPOCH,
             policy: Policy {
                 default_engine: Engine::Embedded,
-                uses_finalizer: true,
                 is_beside_theia: false,
                 spark_start_timeout: Some(SignedDuration::from_mins(30)),
             },
@@ -216,23 +226,12 @@ mod tests {
             matches!(after(30, ""), Action::Wait(why) if why.message.contains("namespace shop"))
         );
         assert!(matches!(after(1800, ""), Action::Abandon(_, Some(_), _)));
-        let slow_driver = after(1800, "SUBMITTED");
-        assert!(matches!(slow_driver, Action::Record(Step::Submitted)));
-    }
-
-    #[test]
-    fn a_finalizer_never_holds_up_the_deletion_of_a_namespace() {
-        let deleted =
-            json!({"finalizers": [FINALIZER], "deletionTimestamp": Timestamp::UNIX_EPOCH});
-        let mut seen = observed(deleted, "COMPLETED");
-        assert!(matches!(plan(&seen), Action::Finalize(None)));
-        seen.namespace_is_deleted = true;
-        assert!(matches!(plan(&seen), Action::RemoveFinalizer));
-
-        // An older release added it, although its rights came from a Role.
-        let mut seen = observed(json!({"finalizers": [FINALIZER]}), "FAILED");
-        assert!(matches!(plan(&seen), Action::Nothing));
-        seen.policy.uses_finalizer = false;
-        assert!(matches!(plan(&seen), Action::RemoveFinalizer));
+        assert!(
+            matches!(after(30, "SUBMITTED"), Action::Wait(why) if why.reason == "SparkPending")
+        );
+        assert!(matches!(
+            after(1800, "SUBMITTED"),
+            Action::Abandon(_, Some(_), _)
+        ));
     }
 }

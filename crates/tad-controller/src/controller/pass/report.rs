@@ -37,9 +37,7 @@ pub async fn report(
 }
 
 async fn show_failure(context: &Context, job: &mut Job, failure: Failure) -> Failure {
-    if job.metadata.deletion_timestamp.is_some() && !failure.is_conflict() {
-        let _ = record(context, job, &Step::CleanupDelayed(failure.clone())).await;
-    } else if !job.state().has_ended() {
+    if !job.state().has_ended() {
         return delay(context, job, job.state(), failure).await;
     }
     failure

@@ -1,138 +1,203 @@
-//! AUTO on a series in any unit: flags what the series has not done before.
+//! AUTO: finds the incidents that are worth a page.
 //!
-//! Each point is looked at through several [views], such as the value itself, its recent
-//! median, or its distance from the same time on earlier days. All obey one rule: a reading is
-//! an anomaly when it is both far outside that view's noise and clearly beyond the peaks that
-//! the view remembers. The first test keeps steady noise quiet, and the second keeps recurring
-//! bursts quiet.
+//! It takes a series bucket by bucket, and its state does not grow with the series. So a schedule
+//! can go on from where its last run stopped.
 //!
-//! It takes one pass, and constant time for each point. Every limit is a ratio, so the unit
-//! does not matter.
+//! Each [`Measure`] of a series is a [signal], which keeps a [history] and looks at it through
+//! [views]. A view that reads far above its [habit] starts an [incident].
 
-mod calendar;
+mod clock;
+mod habit;
+mod history;
 mod incident;
-mod peaks;
-mod shape;
-mod view;
+mod signal;
 mod views;
 
-use super::{Anomaly, episode::Episode, stats::Average};
-use calendar::{Calendar, DAY};
-use incident::Incident;
-use view::Bar;
-pub use view::Limits;
-use views::{LOCAL, Point, Views, local_level};
+use self::clock::{Clock, HOUR};
+use self::history::rate;
+use self::signal::{SMALLEST_RISE, Signal};
+pub(super) use self::views::WARM_UP;
+use super::minimums::Minimums;
+use super::rates::{Measure, Rates};
+use super::verdict::{Anomaly, Detection, Incident, Reason};
 
-/// No point is judged until this many have been seen.
-pub(super) const WARM_UP: usize = 20;
+impl Measure {
+    const ALL: [Self; 4] = [Self::Total, Self::OneWay, Self::HalfOpen, Self::Refused];
 
-/// A change under this share of the usual magnitude is never worth an alarm, even
-/// in a series that was perfectly constant.
-const SMALLEST_CHANGE: f64 = 0.005;
+    /// The bits a second that one of its units counts as, so that one set of rules serves all.
+    fn weight(self) -> f64 {
+        match self {
+            Self::Total | Self::OneWay => 1.0,
+            // Ten a second matter.
+            Self::HalfOpen => SMALLEST_RISE / 10.0,
+            // One a minute matters, since a connection has only one record in a minute.
+            Self::Refused => SMALLEST_RISE * 90.0,
+        }
+    }
+}
 
-/// Far beyond any throughput, and small enough to square.
-const LARGEST_VALUE: f64 = 1e150;
+/// Alarms of several measures within this many minutes are one event.
+const TOGETHER: u32 = 15;
 
-/// The limits start twice as wide, and narrow over this many seconds: the first days of a daily
-/// cycle set many records.
-const YOUTH: f64 = 2.0 * DAY as f64;
+/// All that AUTO remembers of one series.
+#[derive(Clone)]
+pub struct Progress {
+    clock: Clock,
+    signals: [Signal; 4],
+    /// For the incident of each signal, its alarm, once it is large and long enough.
+    pages: [Option<Page>; 4],
+    /// The number of the next bucket.
+    next: usize,
+}
 
-/// The expected value of each point, and the points that open an incident.
-pub(super) fn judge(times: &[i64], values: &[f64], limits: Limits) -> (Vec<f64>, Vec<Episode>) {
-    let bounded = |value: &f64| value.clamp(-LARGEST_VALUE, LARGEST_VALUE);
-    let values: Vec<f64> = values.iter().map(bounded).collect();
-    let mut calendar = Calendar::new(times, &values);
-    let mut views = Views::new();
-    let mut forecaster = Forecaster::new();
-    let mut incident = Incident::default();
-    let mut magnitude = Average::new(1000);
+#[derive(Clone, Copy)]
+struct Page {
+    /// The number of the bucket.
+    alarm: usize,
+    reason: Reason,
+    /// False if another measure had already raised the alarm.
+    is_own: bool,
+}
 
-    let mut expected = Vec::with_capacity(values.len());
-    let mut episodes: Vec<Episode> = Vec::new();
-    for (index, &value) in values.iter().enumerate().take(times.len()) {
-        let earlier = calendar.look_back(index);
-        let recent = &values[index.saturating_sub(LOCAL).max(earlier.run_start)..index];
-        let usual = (index > 0).then(|| views.usual_value());
-        let (day, week) = (earlier.days.median(), earlier.weeks.median());
-        let forecasts = [usual, local_level(recent), day, week];
-        let mut forecast = forecaster.best(forecasts).unwrap_or(value);
-
-        let age = times[index].abs_diff(times[0]) as f64;
-        let bar = Bar {
-            limits,
-            floor: SMALLEST_CHANGE * magnitude.add(value.abs()),
-            caution: 2.0 - (age / YOUTH).min(1.0),
-            interval: calendar.interval(),
+impl Progress {
+    pub(super) fn new(rates: &Rates, sensitivity: f64) -> Self {
+        let (clock, strictness) = (
+            Clock::new(rates.interval),
+            3.0_f32.powf(1.0 - 2.0 * sensitivity as f32),
+        );
+        let mut progress = Self {
+            clock,
+            signals: Measure::ALL.map(|measure| Signal::new(measure, clock, strictness)),
+            pages: [None; 4],
+            next: 0,
         };
-        let point = Point {
-            index,
-            value,
-            forecast,
-            magnitude: magnitude.value(),
-            recent,
-        };
-        let alarm = views.observe(&point, &earlier, &bar);
-        if let Some(alarm) = alarm.filter(|_| index >= WARM_UP) {
-            if !incident.covers(index) {
-                episodes.push(Episode::starting_at(index));
+        // More than two hours of empty buckets before the first would change nothing.
+        let watched = rates.start.saturating_sub(rates.watched_since) / rates.interval.max(1);
+        progress.next = usize::try_from(watched).map_or(0, |it| it.min(2 * clock.window(HOUR)));
+        for number in 0..progress.next {
+            for signal in &mut progress.signals {
+                signal.step(number, Some(0.0));
             }
-            let is_news = incident.admits(index, &alarm, peaks::stretch(index, bar.interval));
-            if is_news {
-                forecast = alarm.expected;
+        }
+        progress
+    }
+
+    /// Judges the buckets of `rates` from `range`, and adds the verdicts to `detection`.
+    pub(super) fn judge(
+        &mut self,
+        rates: &Rates,
+        range: std::ops::Range<usize>,
+        minimums: &Minimums,
+        detection: &mut Detection,
+    ) {
+        for index in range {
+            let is_page = self.step(rates, index, minimums);
+            let total = &self.signals[0];
+            detection.expected.push(
+                rates.unit.recip()
+                    * match total.open() {
+                        Some((incident, _)) => rounded(rate(incident.expected)),
+                        None => rounded(rate(total.history.level)),
+                    },
+            );
+            self.describe(rates, index, is_page, detection);
+            self.next += 1;
+        }
+        detection.too_short = self.signals[0].history.age <= self.clock.window(WARM_UP);
+    }
+
+    /// Says whether the bucket raises an alarm.
+    fn step(&mut self, rates: &Rates, index: usize, minimums: &Minimums) -> bool {
+        let (now, mut is_page) = (self.next, false);
+        let measures = if rates.others.is_empty() { 1 } else { 4 };
+        for (at, measure) in Measure::ALL.into_iter().enumerate().take(measures) {
+            let value = rates.get(measure, index);
+            let signal = &mut self.signals[at];
+            let is_new = signal.step(now, value.map(|it| it * measure.weight() * rates.unit));
+            if is_new || signal.incident.is_none() {
+                self.pages[at] = None;
             }
-            let anomaly = Anomaly {
-                index,
-                reason: alarm.reason,
-                severity: alarm.severity,
+            let (Some((incident, reason)), Some(value)) = (signal.open(), value) else {
+                continue;
             };
-            if let Some(episode) = episodes.last_mut() {
-                episode.add(anomaly, is_news);
+            let size = (value * measure.weight()).max(rate(incident.expected) / rates.unit);
+            let seconds = ((now - incident.onset + 1) as u64).saturating_mul(self.clock.interval);
+            if self.pages[at].is_some() || incident.calm > 0 || !minimums.are_met(size, seconds) {
+                continue;
             }
-        }
-        if let Some(episode) = episodes.last_mut() {
-            episode.ongoing = incident.covers(index);
-        }
-        // During an incident the best forecast is the one that follows it, which is not what
-        // was expected.
-        if !incident.covers(index) {
-            forecaster.mark(forecasts, value);
-        }
-        expected.push(forecast);
-    }
-    (expected, episodes)
-}
-
-/// Picks, among simple forecasts, the one that has lately been closest. It supplies
-/// `algoCalc` and has no part in the verdicts.
-struct Forecaster {
-    errors: [Average; 4],
-}
-
-impl Forecaster {
-    fn new() -> Self {
-        Self {
-            errors: [Average::new(200); 4],
-        }
-    }
-
-    fn best(&self, forecasts: Forecasts) -> Option<f64> {
-        let proven = forecasts
-            .into_iter()
-            .zip(&self.errors)
-            .filter(|(_, error)| error.count() >= WARM_UP / 2);
-        let offers = proven.filter_map(|(forecast, error)| Some((forecast?, error.value())));
-        let best = offers.min_by(|a, b| a.1.total_cmp(&b.1));
-        best.map(|(forecast, _)| forecast).or(forecasts[0])
-    }
-
-    fn mark(&mut self, forecasts: Forecasts, value: f64) {
-        for (forecast, error) in forecasts.into_iter().zip(&mut self.errors) {
-            if let Some(forecast) = forecast {
-                error.add((value - forecast).abs());
+            let is_recent = |page: &Page| now - page.alarm <= self.clock.buckets(TOGETHER);
+            let is_own = !self.pages.iter().flatten().any(is_recent);
+            let (mut reason, refused) = (*reason, &self.signals[3].history);
+            let before = refused.usual(self.clock.buckets(TOGETHER));
+            if matches!(reason, Reason::Silence | Reason::Drop) && refused.level > before + 1.0 {
+                reason = Reason::Refused;
             }
+            self.pages[at] = Some(Page {
+                alarm: now,
+                reason,
+                is_own,
+            });
+            is_page |= is_own;
+        }
+        is_page
+    }
+
+    /// A series shows one incident at a time: that of its latest alarm.
+    fn describe(&self, rates: &Rates, index: usize, is_page: bool, detection: &mut Detection) {
+        let open = (0..4).filter_map(|at| Some((at, self.pages[at]?, &self.signals[at].open()?.0)));
+        let shown = open.max_by_key(|(_, page, _)| (page.is_own, page.alarm));
+        let time = |number: usize| rates.time(index as i64 - (self.next - number) as i64);
+        if let Some(last) = detection.incidents.last_mut() {
+            last.ongoing = shown.is_some_and(|(_, page, _)| time(page.alarm) == last.time);
+        }
+        let Some((at, page, incident)) = shown else {
+            return;
+        };
+        let (measure, place) = (Measure::ALL[at], |number| {
+            index.saturating_sub(self.next - number)
+        });
+        if !detection.incidents.last().is_some_and(|last| last.ongoing) {
+            detection.incidents.push(Incident {
+                onset: place(incident.onset),
+                alarm: place(page.alarm),
+                end: index + 1,
+                since: time(incident.onset),
+                time: time(page.alarm),
+                ongoing: true,
+                reason: page.reason,
+                severity: 0.0,
+                measure,
+                usual: 0.0,
+            });
+        }
+        let Some(last) = detection.incidents.last_mut() else {
+            return;
+        };
+        let weight = measure.weight() * rates.unit;
+        last.usual = rounded(rate(incident.expected)) / weight;
+        let Some(value) = rates.get(measure, index) else {
+            return;
+        };
+        // What is at stake is the rate that is gained or lost.
+        let severity = (value * weight - rate(incident.expected)).abs();
+        if incident.calm == 0 {
+            (last.end, last.severity) = (index + 1, last.severity.max(severity));
+        }
+        if is_page {
+            detection.anomalies.push(Anomaly {
+                index,
+                reason: page.reason,
+                severity,
+            });
         }
     }
 }
 
-/// The long-run average, the points just before, earlier days and earlier weeks.
-type Forecasts = [Option<f64>; 4];
+/// A level holds about five digits of a rate. The rest is noise.
+fn rounded(rate: f64) -> f64 {
+    let mut step = 1.0;
+    while rate >= step * 1e4 {
+        step *= 10.0;
+    }
+    (rate / step).round() * step
+}

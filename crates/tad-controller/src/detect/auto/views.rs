@@ -1,264 +1,198 @@
-//! The views of a series, and the reason that each gives for an alarm.
+//! The ways to look at a rate. Each reads how far the latest buckets are beyond a reference, and
+//! alarms when that is well above its own habit.
 
-use super::calendar::Earlier;
-use super::shape::Shape;
-use super::view::{Bar, CAUTION, Finding, View};
-use crate::detect::Reason;
-use crate::detect::stats::{Average, SortedWindow};
+use std::f32::consts::LN_2;
 
-/// How many points each smoothed view averages.
-const LEVEL: usize = 36;
-const BASELINE: usize = 15;
-const ROUGHNESS: usize = 24;
-const PATTERN: usize = 12;
+use super::clock::{DAY, HOUR, Side};
+use super::habit::{Habit, PERIOD};
+use super::history::History;
 
-/// The points in a block, for each view of the shape.
-const BLOCKS: [usize; 2] = [4, 16];
+/// Nothing is judged before the series has been watched for this many minutes.
+pub(in crate::detect) const WARM_UP: u32 = 20;
 
-/// A new shape must differ from its best match by this share of the series' range.
-const SMALLEST_SHAPE: f64 = 0.1;
+/// The minutes that a sudden change is compared with. They hold a run of any hourly job.
+const LAST_HOUR: u32 = 75;
 
-/// How many points make "just before".
-pub(super) const LOCAL: usize = 3;
+/// The minutes just before a change are left out of that comparison, as it may have begun there.
+pub(super) const RUN_UP: u32 = 4;
 
-/// The median of the points just before.
-pub(super) fn local_level(recent: &[f64]) -> Option<f64> {
-    match *recent {
-        [] => None,
-        [only] => Some(only),
-        [a, b] => Some(a.midpoint(b)),
-        [.., a, b, c] => Some(a.min(b).max(a.max(b).min(c))),
+/// For this many minutes after a step up, a step back down only ends a job.
+const LONGEST_JOB: u32 = 6 * HOUR;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reference {
+    /// The furthest that the last hour went.
+    LastHour,
+    /// This time on the days of the last week.
+    OtherDays,
+    /// The mean of the last week.
+    Week,
+}
+
+/// A view alarms when a level that was held for `minutes` is beyond its reference by
+/// `margin + scale × habit`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct View {
+    pub(super) side: Side,
+    pub(super) minutes: u32,
+    pub(super) reference: Reference,
+    margin: f32,
+    scale: f32,
+}
+
+const fn view(side: Side, minutes: u32, reference: Reference, margin: f32, scale: f32) -> View {
+    View {
+        side,
+        minutes,
+        reference,
+        margin,
+        scale,
     }
 }
 
-pub(super) struct Point<'a> {
-    pub(super) index: usize,
-    pub(super) value: f64,
-    pub(super) forecast: f64,
-    /// The average size of the values.
-    pub(super) magnitude: f64,
-    /// The points just before, unless a gap lies between.
-    pub(super) recent: &'a [f64],
-}
+/// No view finds a fall of under four minutes: a rollout or a lost record can cause that.
+pub(super) const VIEWS: [View; 8] = [
+    view(Side::Rise, 1, Reference::LastHour, 1.4, 1.25),
+    view(Side::Rise, 3, Reference::LastHour, 0.5, 1.0),
+    view(Side::Rise, 4, Reference::Week, 0.3, 1.25),
+    view(Side::Rise, 20, Reference::OtherDays, 0.3, 1.25),
+    view(Side::Fall, 4, Reference::LastHour, 0.8, 1.25),
+    view(Side::Fall, 12, Reference::LastHour, 0.2, 1.0),
+    view(Side::Fall, 4, Reference::Week, 0.6, 1.25),
+    view(Side::Fall, 60, Reference::OtherDays, 0.2, 1.0),
+];
 
-/// What one view holds against a point.
+/// A view's finding that the latest buckets start an incident.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Alarm {
-    pub(super) reason: Reason,
-    pub(super) severity: f64,
-    pub(super) expected: f64,
-    /// The value itself is extreme, and not only its step or its average.
-    pub(super) out_of_range: bool,
+    pub(super) view: View,
+    /// The level that was expected.
+    pub(super) usual: f32,
+    /// The level that was held.
+    pub(super) held: f32,
 }
 
-impl Alarm {
-    fn new(finding: Finding, reason: Reason, expected: f64) -> Self {
-        Self {
-            reason,
-            severity: finding.severity,
-            expected,
-            out_of_range: false,
-        }
-    }
-
-    fn jump(finding: Finding, expected: f64) -> Self {
-        let reason = if finding.above {
-            Reason::Spike
-        } else {
-            Reason::Drop
-        };
-        Self::new(finding, reason, expected)
-    }
-}
-
+#[derive(Clone)]
 pub(super) struct Views {
-    value: View,
-    /// The distance from the most similar earlier stretch, at two scales.
-    shapes: [(Shape, View); 2],
-    /// The moving median, which shows a shift that is smaller than the noise, or underneath bursts.
-    baseline: View,
-    median: SortedWindow,
-    /// The step from the points just before, which shows a spike on a slope.
-    step: View,
-    /// The average size of a step.
-    roughness: View,
-    /// The distance from this time on earlier days, as it is and smoothed.
-    daily: [View; 2],
-    /// The smoothed distance from this time in earlier weeks.
-    weekly: View,
-    /// Whether the last three have a pattern to go by.
-    fits: [Fit; 3],
-    /// The moving average, which a pattern must do better than.
-    level: Average,
+    habits: [Habit; 8],
+    /// Multiplies each margin.
+    strictness: f32,
 }
 
 impl Views {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(strictness: f32) -> Self {
         Self {
-            value: View::of_values(),
-            shapes: BLOCKS.map(|width| (Shape::new(width), View::of_smoothed(2 * width))),
-            baseline: View::of_smoothed(BASELINE),
-            median: SortedWindow::new(BASELINE),
-            step: View::new(1),
-            roughness: View::new(ROUGHNESS),
-            daily: [View::new(1), View::new(PATTERN)],
-            weekly: View::new(PATTERN),
-            fits: [Fit::new(); 3],
-            level: Average::new(LEVEL),
+            habits: Default::default(),
+            strictness,
         }
     }
 
-    /// The long-run average of the values.
-    pub(super) fn usual_value(&self) -> f64 {
-        self.value.centre()
-    }
-
-    /// Shows the point to every view, and returns the alarm that explains it best.
-    pub(super) fn observe(&mut self, point: &Point, earlier: &Earlier, bar: &Bar) -> Option<Alarm> {
-        let &Point { index, value, .. } = point;
-        let precedents = [earlier.yesterday, earlier.last_week];
-        let mut worst: Option<Alarm> = None;
-        let mut raise = |alarm: Alarm| {
-            if worst.as_ref().is_none_or(|w| alarm.severity > w.severity) {
-                worst = Some(alarm);
-            }
-        };
-        let off_level = value - self.level.value();
-        self.level.add(value);
-        self.median.add(value);
-        if let Some(baseline) = self.median.median().filter(|_| self.median.is_full()) {
-            let usual = self.baseline.centre();
-            if let Some(finding) = self.baseline.observe(index, baseline, &precedents, bar) {
-                raise(Alarm::new(finding, Reason::LevelShift, usual));
-            }
+    /// Shows the latest bucket to each view that `looks`, and gives the first alarm that `counts`.
+    pub(super) fn read(
+        &mut self,
+        history: &History,
+        looks: impl Fn(&View) -> bool,
+        counts: impl Fn(&Alarm) -> bool,
+    ) -> Option<Alarm> {
+        let (clock, age) = (history.clock, history.age);
+        if age.is_multiple_of(clock.buckets(PERIOD)) {
+            (self.habits.iter_mut()).for_each(|habit| habit.turn(clock, age));
         }
-        if let (Some(level), Some(last)) = (local_level(point.recent), point.recent.last()) {
-            if let Some(finding) = self.step.observe(index, value - level, &precedents, bar) {
-                raise(Alarm::jump(finding, level));
-            }
-            let step = (value - last).abs();
-            if let Some(finding) = self.roughness.observe(index, step, &precedents, bar) {
-                raise(Alarm::new(finding, Reason::Volatility, point.forecast));
-            }
-        }
-        // The level between bursts. It must not be zero, as distances are scaled by it below.
-        let ordinary = self.baseline.centre().abs().max(point.magnitude / 10.0);
-        let [sharp, smooth] = &mut self.daily;
-        // A weekend differs from the days before it, but no more than the last one did.
-        let patterns = [
-            (sharp, &earlier.days, earlier.last_week),
-            (smooth, &earlier.days, earlier.last_week),
-            (&mut self.weekly, &earlier.weeks, None),
-        ];
-        for ((view, samples, precedent), fit) in patterns.into_iter().zip(&mut self.fits) {
-            let Some(usual) = samples.median() else {
+        let days = age as f32 / clock.buckets(DAY) as f32;
+        let mut first = None;
+        for (view, habit) in VIEWS.iter().zip(&mut self.habits) {
+            // A young series has not yet shown all that it does, least of all a jumpy one.
+            let youth = match view.reference {
+                Reference::LastHour => (0.3 + 7.0 * history.jitter.powi(2)) / (days + 1.0),
+                _ if days < 1.0 => f32::MAX,
+                // The first weekend may be still to come.
+                _ if days < 7.0 && view.side == Side::Fall => 1.2,
+                _ => days.recip(),
+            };
+            let limit = (view.margin + youth) * self.strictness + view.scale * habit.height;
+            let floor = habit.floor().min(limit);
+            let Some(reading) = looks(view).then(|| view.read(history, floor)).flatten() else {
                 continue;
             };
-            // With only one earlier day, an incident on that day would raise an alarm today.
-            let trusted = samples.len() > 1 && fit.holds();
-            // A burst that comes on time may differ a little in size.
-            let leeway = (bar.limits.over_record - 1.0) * (usual - self.baseline.centre()).abs();
-            let matters = (value - usual).abs() > leeway;
-            fit.observe(value - usual, off_level);
-            // Busy hours are noisier in proportion.
-            let damping = if usual.abs() > ordinary {
-                ordinary / usual.abs()
-            } else {
-                1.0
+            habit.note(reading);
+            if reading > limit && first.is_none() {
+                first = Some(view.alarm(history)).filter(&counts);
+            }
+        }
+        first
+    }
+}
+
+impl View {
+    /// The reading, if it is above `floor`. Nearly every reading is not, which is quick to see.
+    fn read(&self, history: &History, floor: f32) -> Option<f32> {
+        let (clock, side) = (history.clock, self.side);
+        let above = |reading: f32| (reading > floor).then_some(reading);
+        let count = clock.buckets(self.minutes);
+        let (run, skipped) = (
+            clock.buckets(self.minutes.min(RUN_UP)),
+            count + clock.buckets(RUN_UP),
+        );
+        if history.age < count + clock.window(WARM_UP) {
+            return None;
+        }
+        let before = history.held(side, skipped, run);
+        let (mut held, mut reading) = (f32::MAX, f32::MAX);
+        for (back, level) in history.levels(0).take(count).enumerate() {
+            let reference = match self.reference {
+                Reference::LastHour => before,
+                Reference::Week => side.of(history.mean),
+                Reference::OtherDays => history.other_days(side, back)?,
             };
-            let extra = if view.is_smoothed() { 1.0 } else { CAUTION };
-            let bar = Bar {
-                caution: bar.caution * extra,
-                ..*bar
-            };
-            if let Some(finding) =
-                view.observe(index, damping * (value - usual), &[precedent], &bar)
-                && trusted
-                && matters
+            held = held.min(side.of(level));
+            reading = above(reading.min(side.of(level) - reference))?;
+        }
+        if self.reference == Reference::LastHour {
+            for back in 1..=clock
+                .window(LAST_HOUR)
+                .min(history.age.saturating_sub(skipped + run))
             {
-                // Its wider limit must not let a vaguer view name the reason.
-                let finding = Finding {
-                    severity: finding.severity * extra,
-                    ..finding
-                };
-                raise(match (fit.is_cyclic(), view.is_smoothed()) {
-                    (true, _) => Alarm::new(finding, Reason::PatternBreak, usual),
-                    (false, true) => Alarm::new(finding, Reason::LevelShift, usual),
-                    (false, false) => Alarm::jump(finding, usual),
-                });
+                reading = above(reading.min(held - history.held(side, skipped + back, run)))?;
+            }
+            if side == Side::Fall
+                && let Some(level) = before_a_job(history)
+            {
+                reading = reading.min(held + level);
             }
         }
-        // The shape is the vaguest view. It speaks only if no other does, and never escalates.
-        if self.is_new_shape(point, earlier, bar) && worst.is_none() {
-            let finding = Finding {
-                above: true,
-                severity: 1.0,
-            };
-            worst = Some(if self.baseline.is_at_extreme() {
-                Alarm::new(finding, Reason::LevelShift, self.baseline.centre())
-            } else {
-                Alarm::new(finding, Reason::PatternBreak, point.forecast)
-            });
+        // One minute proves little in a series that is full of bursts.
+        if self.minutes == 1 && held - reading > history.usual(skipped) + LN_2 {
+            return None;
         }
-        // A value out of range is the plainest explanation, whatever else it upset.
-        let Some(finding) = self.value.observe(index, value, &precedents, bar) else {
-            return worst;
-        };
-        Some(Alarm {
-            severity: finding.severity.max(worst.map_or(0.0, |w| w.severity)),
-            out_of_range: true,
-            ..Alarm::jump(finding, point.forecast)
-        })
+        let unexplained = held - history.timetable(side);
+        // A timetable has its own noise, which must not explain a small change away.
+        above(reading.min(match self.reference {
+            Reference::OtherDays => unexplained + 0.5,
+            _ => unexplained * 1.5,
+        }))
     }
 
-    /// Shows the point to the views of the shape, and says whether one of them finds it new.
-    fn is_new_shape(&mut self, point: &Point, earlier: &Earlier, bar: &Bar) -> bool {
-        let bar = Bar {
-            floor: bar.floor.max(SMALLEST_SHAPE * self.value.range()),
-            ..*bar
-        };
-        let precedents = [earlier.yesterday, earlier.last_week];
-        let mut is_new = false;
-        for (shape, view) in &mut self.shapes {
-            let Some(distance) = shape.add(point.value) else {
-                continue;
-            };
-            let finding = view.observe(point.index, distance, &precedents, &bar);
-            // Points from both sides of a gap make a shape that the series never had.
-            let is_whole = point.index - earlier.run_start >= shape.points();
-            is_new |= is_whole && finding.is_some_and(|finding| finding.above);
+    fn alarm(self, history: &History) -> Alarm {
+        let count = history.clock.buckets(self.minutes);
+        Alarm {
+            view: self,
+            usual: match (self.reference, history.typical()) {
+                (Reference::LastHour, _) => history.usual(count + history.clock.buckets(RUN_UP)),
+                (_, Some(median)) => median,
+                (_, None) => history.mean,
+            },
+            held: self.side.of(history.held(self.side, 0, count)),
         }
-        is_new
     }
 }
 
-/// How well a pattern describes the series. On a steady climb every day is unlike
-/// the last, and that is no break.
-#[derive(Clone, Copy)]
-struct Fit {
-    off_pattern: Average,
-    off_level: Average,
-}
-
-impl Fit {
-    fn new() -> Self {
-        Self {
-            off_pattern: Average::new(1000),
-            off_level: Average::new(1000),
-        }
-    }
-
-    fn observe(&mut self, off_pattern: f64, off_level: f64) {
-        self.off_pattern.add(off_pattern.abs());
-        self.off_level.add(off_level.abs());
-    }
-
-    /// A series with no cycle has no pattern to break, and its alarms get a plainer reason.
-    fn is_cyclic(&self) -> bool {
-        self.off_pattern.value() < self.off_level.value()
-    }
-
-    /// Unless the pattern misses by far more than a plain moving average does.
-    fn holds(&self) -> bool {
-        self.off_pattern.value() <= 3.0 * self.off_level.value()
-    }
+/// The level before the latest step up to twice the rate, if a job can have begun with it.
+fn before_a_job(history: &History) -> Option<f32> {
+    let means = history.means(LONGEST_JOB);
+    let is_step = |(after, before): &(f32, f32)| after - before > LN_2;
+    let pairs = means
+        .clone()
+        .zip(means.skip(2))
+        .skip_while(|it| !is_step(it));
+    Some(pairs.take_while(is_step).last()?.1)
 }

@@ -1,12 +1,12 @@
 //! The table that says which install owns the rows of each job: `<results table>_owners`.
 //!
-//! It is a plain table on whichever host answers. If a record is lost, the sweep keeps those rows.
+//! If a record is lost, the sweep keeps those rows.
 
 use std::collections::HashSet;
 
 use crate::api::JobId;
 use crate::store::sql::{self, comma};
-use crate::store::{BRIEF, Result, Store, error};
+use crate::store::{Result, Store, Table, error};
 
 /// Keeps a statement well under ClickHouse's limit of 256 KiB.
 const IDS_PER_STATEMENT: usize = 2000;
@@ -17,7 +17,7 @@ fn list(ids: &[JobId]) -> String {
 
 impl Store {
     fn owners_table(&self) -> String {
-        self.table(&format!("{}_owners", self.args.results_table))
+        self.table(&Table::Owners.name(&self.args))
     }
 
     /// Creates the table if it is missing.
@@ -26,14 +26,10 @@ impl Store {
         for ids in ids.chunks(IDS_PER_STATEMENT).map(list) {
             let insert =
                 format!("INSERT INTO {table} (id, owner) SELECT arrayJoin([{ids}]), {owner}");
-            match self.change_owners(&insert).await {
+            match self.write(&insert).await {
                 Err(error) if error.reason == error::TABLE_MISSING => {
-                    let create = format!(
-                        "CREATE TABLE IF NOT EXISTS {table} (id String, owner String) \
-                         ENGINE = ReplacingMergeTree ORDER BY (id, owner)"
-                    );
-                    self.change_owners(&create).await?;
-                    self.change_owners(&insert).await?;
+                    self.create(Table::Owners).await?;
+                    self.write(&insert).await?;
                 }
                 other => other?,
             }
@@ -42,11 +38,9 @@ impl Store {
     }
 
     pub(crate) async fn forget_owner(&self, owner: &str, ids: &[JobId]) -> Result<()> {
-        let (table, owner) = (self.owners_table(), sql::text(owner));
         for ids in ids.chunks(IDS_PER_STATEMENT).map(list) {
-            let delete =
-                format!("ALTER TABLE {table} DELETE WHERE owner = {owner} AND id IN ({ids})");
-            self.change_owners(&delete).await?;
+            let rows = format!("owner = {} AND id IN ({ids})", sql::text(owner));
+            self.mutate(Table::Owners, &rows).await?;
         }
         Ok(())
     }
@@ -77,11 +71,5 @@ impl Store {
             }
             other => other,
         }
-    }
-
-    async fn change_owners(&self, statement: &str) -> Result<()> {
-        let query = self.client()?.query_raw(statement);
-        self.fence.check()?;
-        self.within(BRIEF, query.execute()).await
     }
 }
