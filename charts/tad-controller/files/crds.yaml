@@ -45,7 +45,7 @@ spec:
             description: What to look at, and how. An edit after the job has ended changes nothing.
             properties:
               aggFlow:
-                description: "What one series is: a connection (empty), or the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address."
+                description: "What one series is: the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address, or one `connection`. The default is `svc` for AUTO, and `connection` for the other detectors."
                 type: string
               clusterUUID:
                 description: >-
@@ -85,6 +85,13 @@ spec:
                 description: "Set by a schedule on its runs: report only what has arrived since the run before."
                 nullable: true
                 properties:
+                  deletedServices:
+                    description: >-
+                      The Services that are known to be deleted, as `namespace/name`. They get no row
+                      and no alert.
+                    items:
+                      type: string
+                    type: array
                   learnFrom:
                     description: >-
                       Learn from the flow records that end at or after this time, whenever their flow
@@ -94,11 +101,17 @@ spec:
                   memory:
                     description: >-
                       Keep the buckets in the series table, and learn from there. It has an effect
-                      only on a job that the schedule owns.
+                      only on a job whose owner is that schedule, in the same namespace.
                     nullable: true
                     properties:
                       id:
                         description: The schedule's uid.
+                        type: string
+                      name:
+                        description: >-
+                          The schedule's `namespace/name`. A later schedule of that name takes over its
+                          buckets.
+                        nullable: true
                         type: string
                       retention:
                         description: How long a bucket is kept. The default is `5w`.
@@ -155,7 +168,7 @@ spec:
                 - until
                 type: object
               interval:
-                description: "With `aggFlow`: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default."
+                description: "For sums: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default."
                 nullable: true
                 type: string
               jobType:
@@ -281,6 +294,10 @@ spec:
               errorMsg:
                 description: Why the job failed, or what it is waiting for.
                 type: string
+              scope:
+                description: "Which flows the job sees: `OwnNamespace` (those with one end there) or `AllNamespaces`."
+                nullable: true
+                type: string
               sparkApplication:
                 description: "The job's id, on either engine: the `id` of its rows in ClickHouse."
                 type: string
@@ -314,6 +331,11 @@ spec:
                     format: date-time
                     nullable: true
                     type: string
+                  moreOngoing:
+                    description: How many more incidents go on.
+                    format: int64
+                    nullable: true
+                    type: integer
                   muted:
                     description: How many more anomalies were in muted series.
                     format: int64
@@ -363,6 +385,13 @@ spec:
                             - usual
                             type: object
                           type: array
+                        detail:
+                          description: What was seen, where the throughput does not tell.
+                          nullable: true
+                          type: string
+                        namespace:
+                          description: The namespace of the Service or of the pods.
+                          type: string
                         reason:
                           description: Why it was flagged, such as `Spike`. A Spark job without buckets does not say.
                           nullable: true
@@ -376,7 +405,9 @@ spec:
                           nullable: true
                           type: string
                         throughput:
-                          description: The point's throughput, in bits a second.
+                          description: >-
+                            The point's throughput, in bits a second. For an incident that goes on, that of
+                            the last bucket.
                           format: double
                           type: number
                         time:
@@ -466,6 +497,13 @@ spec:
                             - usual
                             type: object
                           type: array
+                        detail:
+                          description: What was seen, where the throughput does not tell.
+                          nullable: true
+                          type: string
+                        namespace:
+                          description: The namespace of the Service or of the pods.
+                          type: string
                         reason:
                           description: Why it was flagged, such as `Spike`. A Spark job without buckets does not say.
                           nullable: true
@@ -479,7 +517,9 @@ spec:
                           nullable: true
                           type: string
                         throughput:
-                          description: The point's throughput, in bits a second.
+                          description: >-
+                            The point's throughput, in bits a second. For an incident that goes on, that of
+                            the last bucket.
                           format: double
                           type: number
                         time:
@@ -559,7 +599,7 @@ spec:
               delay:
                 description: >-
                   How old a point must be before it is judged, so that all the flows in its sum
-                  have arrived. The default is `1m` with `aggFlow`, and `0s` without.
+                  have arrived. The default is `1m` for sums, and `0s` for single connections.
                 nullable: true
                 type: string
               failedJobsHistoryLimit:
@@ -644,7 +684,7 @@ spec:
                     description: What to look at, and how. An edit after the job has ended changes nothing.
                     properties:
                       aggFlow:
-                        description: "What one series is: a connection (empty), or the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address."
+                        description: "What one series is: the sum for a `svc` port, a `workload`, a `namespace`, a `pod` or an `external` address, or one `connection`. The default is `svc` for AUTO, and `connection` for the other detectors."
                         type: string
                       clusterUUID:
                         description: >-
@@ -684,6 +724,13 @@ spec:
                         description: "Set by a schedule on its runs: report only what has arrived since the run before."
                         nullable: true
                         properties:
+                          deletedServices:
+                            description: >-
+                              The Services that are known to be deleted, as `namespace/name`. They get no row
+                              and no alert.
+                            items:
+                              type: string
+                            type: array
                           learnFrom:
                             description: >-
                               Learn from the flow records that end at or after this time, whenever their flow
@@ -693,11 +740,17 @@ spec:
                           memory:
                             description: >-
                               Keep the buckets in the series table, and learn from there. It has an effect
-                              only on a job that the schedule owns.
+                              only on a job whose owner is that schedule, in the same namespace.
                             nullable: true
                             properties:
                               id:
                                 description: The schedule's uid.
+                                type: string
+                              name:
+                                description: >-
+                                  The schedule's `namespace/name`. A later schedule of that name takes over its
+                                  buckets.
+                                nullable: true
                                 type: string
                               retention:
                                 description: How long a bucket is kept. The default is `5w`.
@@ -754,7 +807,7 @@ spec:
                         - until
                         type: object
                       interval:
-                        description: "With `aggFlow`: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default."
+                        description: "For sums: the width of a time bucket, from `1s` to `1d`. Each point is then the rate of both directions in one bucket. The default is `1m` for AUTO. The other detectors have no buckets by default."
                         nullable: true
                         type: string
                       jobType:
@@ -882,8 +935,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletedServices:
+                description: The Services that fell silent and are known to be deleted, as `namespace/name`.
+                items:
+                  type: string
+                type: array
               incidents:
-                description: The open incidents, at most 20. Each is one alert.
+                description: The open incidents. Each is one alert.
                 items:
                   properties:
                     algoCalc:
@@ -924,6 +982,13 @@ spec:
                         - usual
                         type: object
                       type: array
+                    detail:
+                      description: What was seen, where the throughput does not tell.
+                      nullable: true
+                      type: string
+                    namespace:
+                      description: The namespace of the Service or of the pods.
+                      type: string
                     ongoing:
                       description: >-
                         Whether it still went on in the latest run. If not, it closes five minutes
@@ -949,7 +1014,9 @@ spec:
                       nullable: true
                       type: string
                     throughput:
-                      description: The point's throughput, in bits a second.
+                      description: >-
+                        The point's throughput, in bits a second. For an incident that goes on, that of
+                        the last bucket.
                       format: double
                       type: number
                     time:
@@ -998,6 +1065,11 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              moreIncidents:
+                description: How many incidents go on besides those in `incidents`. They have less at stake.
+                format: int64
+                nullable: true
+                type: integer
               reported:
                 description: >-
                   The flow records that completed runs have judged. The next run goes on from
@@ -1016,6 +1088,10 @@ spec:
                 - endedBefore
                 - insertedBefore
                 type: object
+              scope:
+                description: "Which flows the latest run saw: `OwnNamespace` (those with one end there) or `AllNamespaces`."
+                nullable: true
+                type: string
             type: object
         required:
         - spec

@@ -40,6 +40,7 @@ pub fn bench(options: &BenchOptions) {
     if options.wants("one series of 5 million points") {
         long_series(options);
     }
+    super::bench_schedule::bench(options);
 }
 
 fn buckets(options: &BenchOptions) {

@@ -1,11 +1,13 @@
 //! Fixtures and stand-ins for tad-controller, and its demo, benchmark and faults.
 
 mod bench;
+mod bench_schedule;
 mod chaos;
 mod clickhouse;
 mod database;
 mod demo;
 pub mod flows;
+mod runs;
 pub mod spark;
 mod stress;
 pub mod traffic;
@@ -18,6 +20,7 @@ pub use self::chaos::{churn, scenarios};
 pub use self::clickhouse::{ClickHouse, manual_grants};
 pub use self::database::{Database, Tables};
 pub use self::demo::demo;
+pub use self::runs::Runs;
 pub use self::stress::{growth, stress};
 use crate::harness::{Api, Cluster, Controller, Launch, Namespace};
 

@@ -186,7 +186,7 @@ fn jobs_wait_their_turn_and_deleting_one_stops_its_query() {
     let (second, orphaned) = start("second");
     let earlier = changes.until("the deletion or the start", |change| {
         let job = &change.object;
-        change.kind == "DELETED" || (name_of(job) == "second" && state_of(job) == "RUNNING")
+        change.deleted || (name_of(job) == "second" && state_of(job) == "RUNNING")
     });
     assert_eq!(name_of(&earlier.object), "first");
     controller.restart();

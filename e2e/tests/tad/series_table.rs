@@ -9,63 +9,6 @@ use serde_json::{Value, json};
 
 use crate::buckets::{MBIT, every_bucket, rates, to};
 
-/// Starts runs as a schedule does.
-pub struct Runs<'a> {
-    bed: &'a Bed,
-    owner: Value,
-    template: Value,
-    number: u32,
-    since: Value,
-    report_from: Value,
-}
-
-impl<'a> Runs<'a> {
-    /// `created` is the schedule's creation, in Unix seconds.
-    pub fn new(bed: &'a Bed, template: Value, created: i64) -> Self {
-        let spec = json!({"schedule": "@yearly", "suspend": true, "template": {"spec": template}});
-        bed.ns.create(schedule("owner", spec));
-        Self {
-            owner: bed.ns.get(SCHEDULE, "owner"),
-            bed,
-            template,
-            number: 0,
-            since: Value::Null,
-            report_from: json!(rfc3339(created)),
-        }
-    }
-
-    /// A run at `now` whose end the schedule never hears of.
-    fn lost(&mut self, now: i64) -> Value {
-        self.number += 1;
-        let (name, uid) = (
-            format!(
-                "run-{:.5}-{}",
-                self.owner["metadata"]["uid"].as_str().unwrap(),
-                self.number
-            ),
-            &self.owner["metadata"]["uid"],
-        );
-        let incremental = json!({
-            "learnFrom": rfc3339(now - DAY / 2), "since": self.since, "reportFrom": self.report_from,
-            "until": {"insertedBefore": rfc3339(now), "endedBefore": rfc3339(now)}, "memory": {"id": uid},
-        });
-        let mut run = job(
-            &name,
-            with(&self.template, json!({"incremental": incremental})),
-        );
-        run["metadata"]["ownerReferences"] = json!([{"apiVersion": self.owner["apiVersion"], "kind": SCHEDULE, "name": "owner", "uid": uid}]);
-        self.bed.ns.create(run);
-        completed(&self.bed.ns, &name)
-    }
-
-    pub fn at(&mut self, now: i64) -> Value {
-        let run = self.lost(now);
-        self.since = run["spec"]["incremental"]["until"].clone();
-        self.report_from = run["status"]["summary"]["judgedUntil"].clone();
-        run
-    }
-}
-
 pub fn expire(bed: &Bed, before: i64) {
     bed.db.sql(&format!(
         "ALTER TABLE $db.flows_local DELETE WHERE timeInserted < {before} SETTINGS mutations_sync = 2"

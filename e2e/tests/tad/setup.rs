@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use e2e::harness::{condition, wait_until};
+use e2e::tad::Runs;
 use e2e::tad::flows::{START, connection, metered, with};
 use e2e::tad::{
     Bed, CONTROLLER, ClickHouse, Database, JOB, Tables, error_of, job, manual_grants, now,
@@ -11,7 +12,7 @@ use e2e::tools::{self, output, try_output};
 use serde_json::json;
 
 use crate::buckets::{MBIT, every_bucket, rates, to};
-use crate::series_table::{Runs, minute};
+use crate::series_table::minute;
 
 fn tad(db: &Database, words: &str) -> Command {
     let mut command = Command::new(tools::binary(CONTROLLER));

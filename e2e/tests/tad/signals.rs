@@ -2,11 +2,12 @@
 
 use e2e::harness::each;
 use e2e::tad::Bed;
+use e2e::tad::Runs;
 use e2e::tad::flows::{START, connection, metered, with};
 use serde_json::{Value, json};
 
 use crate::buckets::{MBIT, to};
-use crate::series_table::{Runs, minute};
+use crate::series_table::minute;
 
 /// Each finding of `list` as `series reason`.
 fn named(list: &Value) -> Vec<String> {
@@ -84,7 +85,7 @@ fn an_upload_half_open_connections_and_refusals_are_found_beside_steady_bytes() 
         cause("a/upload:x").contains("shop/leak") && cause("a/partly:x").contains("shop/barred")
     );
     assert!(
-        cause("a/syn:x").contains("40000 half-open") && cause("a/syn:x").contains("198.18.0.9")
+        cause("a/syn:x").contains("40020 half-open") && cause("a/syn:x").contains("198.18.0.9")
     );
     let wholly = each(&job["ongoing"])
         .find(|it| it["series"] == "a/wholly:x")

@@ -1,13 +1,14 @@
 //! A job sees the traffic of its own namespace.
 
 use e2e::harness::Cluster;
+use e2e::tad::Runs;
 use e2e::tad::flows::{START, connection, metered, with};
 use e2e::tad::spark::{APPLICATION, install_crd};
 use e2e::tad::{Bed, JOB, SCHEDULE, completed, id_of, job};
 use serde_json::{Value, json};
 
 use crate::buckets::MBIT;
-use crate::series_table::{Runs, minute};
+use crate::series_table::minute;
 
 /// Two hours from a pod of `from` to the Service `api` of `to`, which end in a surge.
 fn surge(from: &str, to: &str) -> Vec<Value> {

@@ -4,10 +4,8 @@ use e2e::harness::Cluster;
 use e2e::tad::flows::{START, with};
 use e2e::tad::spark::{Submission, install_crd};
 use e2e::tad::traffic::Shop;
-use e2e::tad::{Bed, ClickHouse, completed, id_of, job};
+use e2e::tad::{Bed, ClickHouse, Runs, completed, id_of, job};
 use serde_json::{Value, json};
-
-use crate::series_table::Runs;
 
 const HOUR: i64 = 3600;
 
