@@ -2,9 +2,7 @@
 
 use e2e::tad::flows::{START, metered, with};
 use e2e::tad::traffic::{DAY, Incident, Shop, Trouble};
-use e2e::tad::{
-    Bed, ClickHouse, SCHEDULE, completed, id_of, job, manual_grants, rfc3339, schedule,
-};
+use e2e::tad::{Bed, ClickHouse, Runs, SCHEDULE, id_of, manual_grants};
 use serde_json::{Value, json};
 
 use crate::buckets::{MBIT, every_bucket, rates, to};
