@@ -76,7 +76,10 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     // The flows of the future become visible to runs as their `timeInserted` passes.
     let start = now();
     insert("web", start - 3600..start + 1800, 8);
-    insert("earlier", start - 1800..start - 1700, 400);
+    // A surge that passed before the schedule was made opens nothing.
+    let megabits = |end| 8 + 400 * i64::from((start - 900..start - 800).contains(&end));
+    let earlier = |end| second_of("data/cache:tcp", "earlier", end, megabits(end));
+    bed.db.insert((start - 3600..start + 1800).map(earlier));
     let job = json!({"jobType": "AUTO", "aggFlow": "svc", "interval": "1s"});
     let spec = with(
         &every_second(job),
@@ -87,9 +90,12 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     assert_eq!(bed.db.rows_where("anomaly = 'true'"), [] as [Value; 0]);
 
     insert("thief", now() + 1..start + 1800, 792);
-    wait_for_status(&bed, "the incident", |status| {
+    let status = wait_for_status(&bed, "the incident", |status| {
         status["incidents"].is_array()
     });
+    let incident = &status["incidents"][0];
+    let run = bed.ns.get(JOB, incident["run"].as_str().unwrap());
+    assert_eq!(incident["contributors"][0]["workload"], "shop/thief", "{run}");
     let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     let labels = json!({
         "alertname": INCIDENT, "severity": "warning", "schedule_namespace": bed.ns.name,
@@ -123,8 +129,6 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     );
 
     // The history limit is 0, but the run with the evidence stays.
-    let incident = bed.ns.get(SCHEDULE, "shop")["status"]["incidents"][0].clone();
-    assert_eq!(incident["contributors"][0]["workload"], "shop/thief");
     let run = bed.ns.get(JOB, incident["run"].as_str().unwrap());
     assert_eq!(
         bed.db.rows(id_of(&run)),

@@ -57,7 +57,7 @@ pub fn update(
     for finding in summary.ongoing.iter().chain(&summary.worst) {
         let is_open = (incidents.iter()).any(|open| open.finding.series == finding.series);
         let ongoing = latest(&finding.series).is_some();
-        let is_outage = ongoing && finding.throughput <= finding.algo_calc;
+        let is_outage = ongoing && finding.throughput < 0.75 * finding.algo_calc;
         if !is_open && (finding.time.0 >= created || is_outage) {
             incidents.push(Incident {
                 finding: finding.clone(),

@@ -93,13 +93,9 @@ impl Progress {
         for index in range {
             let is_page = self.step(rates, index, minimums);
             let total = &self.signals[0];
-            detection.expected.push(
-                rates.unit.recip()
-                    * match total.open() {
-                        Some((incident, _)) => rounded(rate(incident.expected)),
-                        None => rounded(rate(total.history.level)),
-                    },
-            );
+            let open = total.open().map(|(incident, _)| incident.expected);
+            let expected = rounded(rate(open.unwrap_or(total.history.level)));
+            detection.expected.push(expected / rates.unit);
             self.describe(rates, index, is_page, detection);
             self.next += 1;
         }

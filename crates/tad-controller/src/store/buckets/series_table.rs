@@ -374,7 +374,7 @@ impl SeriesTable<'_> {
         let (keys, names) = (key.list(), key.names.join(", "));
         let [total, sent, half_open, refused] = self.kinds().map(|it| format!("kind = '{it}'"));
         let late = format!(
-            "SELECT {keys}, b, toUInt64(0) AS z, z, x, z, z, z, z FROM ({})",
+            "SELECT {keys}, b, toUInt64(0) AS z, z AS z1, x, z AS z2, z AS z3, z AS z4, z AS z5 FROM ({})",
             key.lasting(self.bucketing.sums(late, "toUInt8(1)", share))
         );
         let query = |part: Option<String>| {
