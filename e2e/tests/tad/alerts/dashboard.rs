@@ -55,5 +55,5 @@ pub fn check(bed: &Bed, series: &str) {
     assert_eq!(rates[100][2], "8000000");
     let thief = clients.iter().find(|row| row[0] == "shop/thief").unwrap();
     assert_eq!(thief[1..3], ["192.0.2.1", "5432"]);
-    assert_eq!(records[10][1], "60");
+    assert_eq!(records[10][1], "120");
 }
