@@ -17,9 +17,14 @@ imagePullSecrets: []
 watchNamespaces: []
 
 # -- Merge across namespaces only when both sides agree: the source with `namespace.kmerge.io/to` and
-# the primary with `namespace.kmerge.io/from`. Turn it on unless everyone who can create a Secret in
-# a watched namespace may read, and feed, every group.
-requireConsent: false
+# the primary with `namespace.kmerge.io/from`. With false, everyone who can create a Secret in a
+# watched namespace may read, and feed, every group.
+requireConsent: true
+
+# -- The namespaces whose primaries may keep copies in others, with `kmerge.io/copy-to`. Whoever can
+# create a Secret in one of them can plant a Secret in every watched namespace. Only with an entry
+# here does the chart grant the rights to create and delete.
+copyFromNamespaces: []
 
 # -- Let ConfigMaps be sources and primaries too, and grant the rights for that. A Secret never feeds
 # a ConfigMap.
@@ -57,7 +62,8 @@ ports:
   health: 8081
 
 prometheusRule:
-  # -- Alert on a revocation that is held back, on a failing primary, and when no replica leads.
+  # -- Alert on a revocation that is held back, on a failing primary or copy, on a certificate
+  # that is about to expire, and when no replica leads.
   # Needs the Prometheus operator's CRDs.
   enabled: false
   # -- Labels by which your Prometheus selects rules.

@@ -1,5 +1,5 @@
-# One CA bundle from two namespaces, with the consent of both sides, so that it also works under
-# --require-consent. The certificates are examples, whose keys were thrown away.
+# One CA bundle from two namespaces, with the consent of both sides.
+# The certificates are examples, whose keys were thrown away.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -71,6 +71,6 @@ metadata:
     kmerge.io/name: trusted-cas
     kmerge.io/primary: ""
     kmerge.io/types: "*.crt=certificates"
-    namespace.kmerge.io/from: example-pki, example-shop
+    namespace.kmerge.io/from: example-pki
 stringData:
   ca.crt: ""

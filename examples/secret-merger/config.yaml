@@ -35,5 +35,3 @@ metadata:
     kmerge.io/primary: ""
     kmerge.io/type: yaml
     kmerge.io/keys: all
-    # An empty list: no source from another namespace.
-    namespace.kmerge.io/from: ""

@@ -29,4 +29,3 @@ metadata:
     kmerge.io/primary: ""
     kmerge.io/require: db-address, db-login
     template.kmerge.io/url: postgres://{{ user }}:{{ password | urlencode }}@{{ host }}/shop
-    namespace.kmerge.io/from: ""

@@ -5,8 +5,6 @@ metadata:
   name: login-apps
   annotations:
     kmerge.io/name: registry-logins
-    # An empty list: no primary in another namespace may read this.
-    namespace.kmerge.io/to: ""
 type: kubernetes.io/dockerconfigjson
 stringData:
   .dockerconfigjson: '{"auths": {"apps.example.com": {"username": "ci", "password": "example"}}}'
@@ -17,7 +15,6 @@ metadata:
   name: login-tools
   annotations:
     kmerge.io/name: registry-logins
-    namespace.kmerge.io/to: ""
 type: kubernetes.io/dockerconfigjson
 stringData:
   .dockerconfigjson: '{"auths": {"tools.example.com": {"username": "ops", "password": "example"}}}'
@@ -29,7 +26,6 @@ metadata:
   annotations:
     kmerge.io/name: registry-logins
     kmerge.io/primary: ""
-    namespace.kmerge.io/from: ""
 type: kubernetes.io/dockerconfigjson
 stringData:
   # The API server requires this key, with JSON in it.

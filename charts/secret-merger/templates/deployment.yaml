@@ -1,4 +1,10 @@
-{{- $args := .Values.requireConsent | ternary (list "--require-consent") list }}
+{{- $args := list (printf "--require-consent=%t" .Values.requireConsent) }}
+{{- range .Values.copyFromNamespaces }}
+{{- if and $.Values.watchNamespaces (not (has . $.Values.watchNamespaces)) }}
+{{- fail (printf "copyFromNamespaces names %s, which watchNamespaces leaves out" .) }}
+{{- end }}
+{{- $args = append $args (print "--copy-from-namespaces=" .) }}
+{{- end }}
 {{- if .Values.configMaps }}
 {{- $args = append $args "--config-maps" }}
 {{- end }}

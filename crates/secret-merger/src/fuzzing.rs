@@ -3,7 +3,7 @@
 use fuzz::{Rng, mutant, mutant_text};
 
 use crate::merge::{Format, Options, Work, merge};
-use crate::rules::testing::{edited, primary, source};
+use crate::rules::testing::{edited, inputs, primary, source};
 use crate::rules::{self, Consent, Settings, annotation};
 
 const MARKER: &str = "S3CR3T";
@@ -154,7 +154,8 @@ fn annotations_survive_fuzzing() {
                 let to = source.head.annotation(annotation::TO).unwrap();
                 assert!(to.contains("app") || to.contains('*'));
             }
-            let plan = |primary| rules::plan(primary, &settings, &[&source], 0, &mut Work::large());
+            let plan =
+                |primary| rules::plan(primary, &settings, &inputs(&[&source]), &mut Work::large());
             let first = plan(&primary);
             let after = edited(&primary, &first.edit);
             assert!(plan(&after).edit.is_empty());

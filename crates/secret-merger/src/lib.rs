@@ -4,9 +4,9 @@
 //! merge        bytes in, bytes out, by format; knows no Kubernetes
 //! rules        annotations, consent and ownership of keys; pure
 //! threads      where work on users' input runs
-//! api          reads and patches Secrets and ConfigMaps
-//! controller   watches metadata, and keeps every primary as the rules want it
-//! commands     `explain` and `preview`, on the same rules
+//! api          reads and writes Secrets and ConfigMaps
+//! controller   watches metadata, and keeps every primary and copy as the rules want it
+//! commands     `explain`, `preview` and `pin`, on the same rules
 //! ```
 
 mod api;

@@ -172,6 +172,11 @@ impl Cluster {
         review["status"]["allowed"] == true
     }
 
+    /// The resident memory of the API server and of etcd, in MiB.
+    pub fn servers_memory(&self) -> [f64; 2] {
+        [self.plane.api_server.rss(), self.plane.etcd.rss()]
+    }
+
     /// Kills the API server, and waits until a new one is ready.
     pub fn restart_api_server(&self) {
         self.plane.restart_api_server();

@@ -34,8 +34,8 @@ pub(super) struct ControlPlane {
     pub(super) admin: Api,
     _scheduler: Option<Server>,
     _manager: Server,
-    api_server: Server,
-    etcd: Server,
+    pub(super) api_server: Server,
+    pub(super) etcd: Server,
 }
 
 impl ControlPlane {
@@ -160,6 +160,7 @@ fn start_api_server(folder: &Path, address: SocketAddr, etcd: SocketAddr, pods: 
         &format!(
             "--etcd-servers=http://{etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
          --secure-port={port} --endpoint-reconciler-type=none --cert-dir=. --token-auth-file=tokens.csv \
+         --enable-admission-plugins=OwnerReferencesPermissionEnforcement \
          --authorization-mode=RBAC --allow-privileged --service-cluster-ip-range=198.19.0.0/16 \
          --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=accounts.pub \
          --service-account-signing-key-file=accounts.key {for_pods} \

@@ -33,7 +33,7 @@ impl Workload for Groups {
                 ["source", "refused", "unrelated"].map(|role| format!("{group}-{role}"));
             Secret::plain(&unrelated).with("k", &padding).apply(home);
             Secret::source(&refused, &group)
-                .annotated(TO, "")
+                .annotated(TO, &home.name)
                 .with("k", "b: 1")
                 .apply(&self.other);
             Secret::source(&source, &group)
@@ -47,8 +47,10 @@ impl Workload for Groups {
             home.wait_for_error(&group, &source);
             home.set(&source, "k", "a: 1");
             home.wait_for_value(&group, "k", "a: 1\n");
-            home.delete("Secret", &source);
+            // A deletion would take effect only after five seconds.
+            home.annotate(&source, "kmerge.io/name", Some("none"));
             home.wait_for_value(&group, "k", "{}\n");
+            home.delete("Secret", &source);
             home.delete("Secret", &group);
             home.delete("Secret", &unrelated);
             self.other.delete("Secret", &refused);

@@ -13,7 +13,7 @@ pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
     default.apply_file("examples/secret-merger/config.yaml");
     show(&default, "config", 2);
 
-    println!("\nBreaking the override. The primary keeps its last good value, and says why:");
+    println!("\nBreaking the override. Its last good value stays, and the primary says why:");
     let good = value(&default.get("Secret", "config-override"), "config.yaml").unwrap();
     default.set(
         "config-override",
@@ -31,7 +31,7 @@ pub fn demo(cluster: &Cluster) -> Vec<Box<dyn Any>> {
     println!("\nApplying examples/secret-merger/pull-secret.yaml: logins for two registries.");
     default.apply_file("examples/secret-merger/pull-secret.yaml");
     show(&default, "pull-secret", 2);
-    println!("\nDeleting login-tools, which revokes its login.");
+    println!("\nDeleting login-tools, which revokes its login after five seconds.");
     default.delete("Secret", "login-tools");
     show(&default, "pull-secret", 1);
 

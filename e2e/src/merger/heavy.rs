@@ -33,6 +33,12 @@ pub fn fill(ns: &Api, groups: usize) {
     primary("unique")
         .of_type("yaml")
         .annotated("kmerge.io/arrays", "unique")
+        .annotated("kmerge.io/documents", "merge")
+        .apply(ns);
+    let endless =
+        "{{ [1] | tojson(indent=99999999999) }}{{ range(99999) | list == range(99999) | list }}";
+    primary("template")
+        .annotated("template.kmerge.io/k", endless)
         .apply(ns);
     source("tags", 0).with("k", long_tags(1_000_000)).apply(ns);
     primary("tags").of_type("yaml").apply(ns);

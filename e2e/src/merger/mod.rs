@@ -44,6 +44,11 @@ impl Secret {
         Self::source(name, group).annotated("kmerge.io/primary", "")
     }
 
+    /// A primary whose key `k` joins its sources' values as they are.
+    pub fn joining(name: &str, group: &str) -> Self {
+        Self::primary(name, group).of_type("text").with("k", "")
+    }
+
     pub fn annotated(mut self, name: &str, value: &str) -> Self {
         self.0["metadata"]["annotations"][name] = json!(value);
         self

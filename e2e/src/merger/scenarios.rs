@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use self::Action::*;
-use super::{CONTROLLER, ERROR, Secret, Secrets, TO, annotation, values};
+use super::{CONTROLLER, ERROR, FROM, Secret, Secrets, TO, annotation, values};
 use crate::chaos::{Play, Scenario, Stage};
 use crate::harness::{Launch, Namespace, Watch, name_of};
 
@@ -178,6 +178,7 @@ fn primary(group: &str) -> Secret {
         .annotated("kmerge.io/type", "auto")
         .annotated("kmerge.io/types", "all.txt=text")
         .annotated("kmerge.io/keys", "all")
+        .annotated(FROM, "*")
         .with("all.json", "")
         .with("own", "mine")
 }

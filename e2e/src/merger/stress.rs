@@ -83,7 +83,10 @@ pub fn growth() -> bool {
             lines("-----BEGIN A-----\n#AA\n-----END A-----\n", bytes)
         }),
         ("dockerconfigjson", "replace", |bytes| {
-            format!("{{\"auths\":{{{}\"z\":{{}}}}}}", lines("\"r#\":{},", bytes))
+            format!(
+                "{{\"auths\":{{{}\"z\":{{}}}}}}",
+                lines("\"r#\":{\"auth\":1},", bytes)
+            )
         }),
     ];
     let preview = Offline {
@@ -104,6 +107,7 @@ fn manifest(type_: &str, arrays: &str, input: &str) -> String {
         let primary = Secret::primary(&format!("p{n}"), "g").of_type(type_);
         primary
             .annotated("kmerge.io/arrays", arrays)
+            .annotated("kmerge.io/documents", "merge")
             .with("k", "")
             .0
     };

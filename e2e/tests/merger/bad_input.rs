@@ -30,7 +30,8 @@ impl Case {
         Self { ns, controller }
     }
 
-    /// Expects a fault, during which not even a good key may change, until `fix` is called.
+    /// Expects a fault until `fix` is called. Meanwhile the good source is followed if the fault is
+    /// the other's, and else nothing changes.
     #[track_caller]
     fn refuses(&self, reason: &str, message: &str, fix: impl FnOnce()) {
         let ns = &self.ns;
@@ -54,7 +55,11 @@ impl Case {
         wait_until("another attempt", || {
             self.controller.metric(&series) > failures
         });
-        assert_eq!(ns.get("Secret", "all")["data"], refused["data"]);
+        let mut expected = values(&refused);
+        if error.starts_with("source ") {
+            expected.insert("good".into(), next.clone());
+        }
+        assert_eq!(values(&ns.get("Secret", "all")), expected);
         assert_eq!(
             self.controller.metric("secret_merger_failing_primaries"),
             Some(1.0)
@@ -66,10 +71,10 @@ impl Case {
 
     #[track_caller]
     fn refuses_value(&self, key: &str, value: impl AsRef<[u8]>, reason: &str, message: &str) {
-        let before = self.ns.get("Secret", "all");
+        let before = self.ns.get("Secret", "all")["data"][key].take();
         self.ns.set("b", key, value);
         self.refuses(reason, message, || {
-            assert_eq!(self.ns.get("Secret", "all")["data"], before["data"]);
+            assert_eq!(self.ns.get("Secret", "all")["data"][key], before);
             self.ns.patch("Secret", "b", json!({"data": {key: null}}));
         });
     }

@@ -45,7 +45,7 @@ fn a_config_map_feeds_both_kinds_and_a_secret_never_reaches_one() {
         .start();
     let versions = ns.watch("ConfigMap");
 
-    ns.wait_for_value("all", "k", "hunter2é");
+    ns.wait_for_value("all", "k", "éhunter2");
     let merged = ns.wait("ConfigMap", "all", "the merge", |all| {
         all["data"] == json!({"k": "é"})
     });

@@ -12,7 +12,7 @@ fn namespaces<const N: usize>(hints: [&str; N]) -> [Namespace; N] {
 }
 
 #[test]
-fn with_consent_required_a_stranger_can_neither_read_nor_feed_a_group() {
+fn by_default_a_stranger_can_neither_read_nor_feed_a_group() {
     let [app, stranger, team] = namespaces(["app", "stranger", "team"]);
     Secret::source("shared", "g")
         .annotated(TO, "app-*")
@@ -25,17 +25,13 @@ fn with_consent_required_a_stranger_can_neither_read_nor_feed_a_group() {
         .annotated(TO, "*")
         .with("k", "planted")
         .apply(&stranger);
-    Secret::primary("all", "g")
+    Secret::joining("all", "g")
         .annotated(FROM, &team.name)
-        .with("k", "")
         .apply(&app);
-    Secret::primary("thief", "g")
+    Secret::joining("thief", "g")
         .annotated(FROM, "*")
-        .with("k", "")
         .apply(&stranger);
-    let controller = merger(&[&app, &stranger, &team])
-        .arg("--require-consent")
-        .start();
+    let controller = merger(&[&app, &stranger, &team]).start();
 
     let primary = app.wait_for_value("all", "k", "shared");
     let thief = stranger.wait_for_value("thief", "k", "planted");
@@ -72,9 +68,11 @@ fn with_consent_required_a_stranger_can_neither_read_nor_feed_a_group() {
 }
 
 #[test]
-fn to_is_honoured_without_the_flag_and_withdrawing_it_revokes() {
+fn to_is_honoured_with_consent_off_and_withdrawing_it_revokes() {
     let [app, team] = namespaces(["app", "team"]);
-    let _controller = merger(&[&app, &team]).start();
+    let _controller = merger(&[&app, &team])
+        .arg("--require-consent=false")
+        .start();
     Secret::source("a", "g").with("k", "a").apply(&team);
     for ns in [&app, &team] {
         Secret::primary("all", "g").with("k", "").apply(ns);
@@ -149,7 +147,10 @@ fn a_source_that_cannot_be_read_is_not_taken_for_deleted() {
     for name in ["a", "b"] {
         Secret::source(name, "g").with("k", name).apply(&ns);
     }
-    Secret::primary("all", "g").with("k", "old").apply(&ns);
+    Secret::joining("all", "g")
+        .annotated("kmerge.io/overwrite", "true")
+        .with("k", "old")
+        .apply(&ns);
     wait_until("the Role to count", || {
         Cluster::shared().may((&ns.name, "merger"), "list", "secrets", &ns.name)
     });
@@ -191,6 +192,7 @@ fn explain_shows_order_refusals_and_keys_but_no_value() {
     token(Secret::source("token", "g")).apply(&app);
     Secret::primary("all", "g")
         .annotated("kmerge.io/type", "auto")
+        .annotated(FROM, "team-*")
         .with("a.env", "")
         .with("own", secret)
         .apply(&app);
@@ -209,7 +211,7 @@ fn explain_shows_order_refusals_and_keys_but_no_value() {
     let expected = "\
 Primary:  app/all
 Group:    \"g\"
-Consent:  not required (pass --require-consent if the controller has it)
+Consent:  required
 State:    up to date
 
 Sources, in order (later ones win):
@@ -226,11 +228,6 @@ Keys:
   own: no source has it; left alone
 ";
     assert_eq!(explain("all", &[]).unwrap(), expected);
-    let stricter = explain("all", &["--require-consent"]).unwrap();
-    assert!(
-        stricter.contains("team/z: consent is required") && stricter.contains("has other flags"),
-        "{stricter}"
-    );
     assert!(
         explain("local", &[])
             .unwrap_err()
@@ -248,4 +245,19 @@ Keys:
         broken.contains("source app/local, key a.env, line 1") && !broken.contains(secret),
         "{broken}"
     );
+}
+
+#[test]
+fn tenants_with_one_manifest_neither_mix_nor_hear_of_each_other() {
+    let tenants = namespaces(["prod", "staging", "test"]);
+    for ns in &tenants {
+        Secret::source("db", "config").with("k", &ns.name).apply(ns);
+        Secret::primary("all", "config").with("k", "").apply(ns);
+    }
+    let controller = merger(&tenants.each_ref()).start();
+    for ns in &tenants {
+        ns.wait_for_value("all", "k", &ns.name);
+    }
+    // One patch each, and no event.
+    assert_eq!(crate::assert_at_rest(&tenants[0], &controller), 3);
 }

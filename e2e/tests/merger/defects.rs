@@ -2,7 +2,7 @@
 //! `consent`, and errors and their retries are in `bad_input`.
 
 use e2e::harness::Cluster;
-use e2e::merger::{FROM, Secret, Secrets, annotation, value};
+use e2e::merger::{FROM, Secret, Secrets, TO, annotation, value};
 
 use crate::{assert_at_rest, catch_up, merger, reads, start};
 
@@ -33,14 +33,14 @@ fn merging_goes_on_after_any_secret_is_deleted() {
         Secret::source(name, "g").with("k", name).apply(&ns);
     }
     for name in ["all", "other"] {
-        Secret::primary(name, "g").with("k", "").apply(&ns);
+        Secret::joining(name, "g").apply(&ns);
         ns.wait_for_value(name, "k", "ab");
     }
     for name in ["unrelated", "other", "a"] {
         ns.delete("Secret", name);
     }
     ns.wait_for_value("all", "k", "b");
-    Secret::primary("other", "g").with("k", "").apply(&ns);
+    Secret::joining("other", "g").apply(&ns);
     ns.wait_for_value("other", "k", "b");
 }
 
@@ -72,7 +72,7 @@ fn a_key_that_no_source_has_is_left_alone() {
         .with("undeclared", "x")
         .apply(&ns);
     Secret::primary("all", "g")
-        .with("k", "no input")
+        .with("k", "")
         .with("own", "c")
         .apply(&ns);
 
@@ -91,7 +91,7 @@ fn two_primaries_of_one_group_do_not_feed_each_other() {
     let (ns, controller) = start("twins");
     Secret::source("a", "g").with("k", "a").apply(&ns);
     for name in ["one", "two"] {
-        Secret::primary(name, "g").with("k", name).apply(&ns);
+        Secret::primary(name, "g").with("k", "").apply(&ns);
         ns.wait_for_value(name, "k", "a");
     }
     assert_eq!(assert_at_rest(&ns, &controller), 2);
@@ -117,19 +117,22 @@ fn from_shrinks_a_source_leaves_and_an_unknown_type_is_an_error() {
     let [app, team] = ["app", "team"].map(|hint| Cluster::shared().namespace(hint));
     let _controller = merger(&[&app, &team]).start();
     Secret::source("a", "g").with("k", "a").apply(&app);
-    Secret::source("b", "g").with("k", "b").apply(&team);
-    Secret::source("c", "g").with("k", "c").apply(&team);
-    let both = format!("{} , {}", app.name, team.name);
-    Secret::primary("all", "g")
+    for name in ["b", "c"] {
+        Secret::source(name, "g")
+            .annotated(TO, "*")
+            .with("k", name)
+            .apply(&team);
+    }
+    let both = format!("elsewhere , {}", team.name);
+    Secret::joining("all", "g")
         .annotated(FROM, &both)
-        .with("k", "")
         .apply(&app);
     app.wait_for_value("all", "k", "abc");
 
-    app.annotate("all", FROM, Some(&team.name));
-    app.wait_for_value("all", "k", "bc");
     team.annotate("b", "kmerge.io/name", Some("another"));
-    app.wait_for_value("all", "k", "c");
+    app.wait_for_value("all", "k", "ac");
+    app.annotate("all", FROM, Some("elsewhere"));
+    app.wait_for_value("all", "k", "a");
     app.annotate("all", "kmerge.io/type", Some("xml"));
     app.wait_for_error("all", "kmerge.io/type must be text, json");
 }

@@ -100,20 +100,19 @@ fn taking_over_from_kmerge_changes_no_right_value_and_knows_its_keys() {
         .apply(&ns);
 
     let controller = merger(&[&ns]).start();
-    for (name, expected) in [
-        ("text", "ab"),
-        ("yaml", sorted),
-        ("revoked", ""),
-        ("edited", "the user's"),
-    ] {
+    for (name, expected) in [("text", "ab"), ("yaml", sorted), ("edited", "the user's")] {
         let primary = ns.wait_for_value(name, "k", expected);
         assert_eq!(
             annotation(&primary, "kmerge.io/hash").unwrap(),
             hex::encode(Md5::digest(expected))
         );
     }
-    // One patch for each primary, and the event about the revoked key.
-    assert_eq!(assert_at_rest(&ns, &controller), 5);
+    let kept = ns.wait_for_error("revoked", "`secret-merger pin`");
+    assert_eq!(value(&kept, "k").unwrap(), "from a deleted source");
+    // One patch for each primary, an event for `edited`, and two for `revoked`.
+    assert_eq!(assert_at_rest(&ns, &controller), 7);
+    ns.annotate("revoked", "kmerge.io/rules", Some("2"));
+    ns.wait_for_value("revoked", "k", "");
     ns.delete("Secret", "yaml-a");
     ns.wait_for_value("yaml", "k", "{}\n");
 }
@@ -137,4 +136,35 @@ fn a_paused_primary_gets_no_write_and_catches_up_afterwards() {
 
     ns.annotate("paused", "kmerge.io/paused", None);
     ns.wait_for_value("paused", "k", "b");
+}
+
+#[test]
+fn a_source_that_is_replaced_by_force_never_uncovers_the_base() {
+    let (ns, controller) = start("force");
+    let login = |password| {
+        Secret::source("login", "g")
+            .annotated("kmerge.io/order", "1")
+            .with("k", password)
+    };
+    Secret::source("base", "g")
+        .with("k", "change-me")
+        .apply(&ns);
+    login("old").apply(&ns);
+    Secret::primary("all", "g")
+        .of_type("replace")
+        .with("k", "")
+        .apply(&ns);
+    ns.wait_for_value("all", "k", "old");
+    let watch = ns.watch("Secret");
+    ns.delete("Secret", "login");
+    e2e::harness::wait_until("the deletion to be seen", || {
+        controller.metric("secret_merger_sources") == Some(1.0)
+    });
+    login("new").apply(&ns);
+    watch.until("the new password", |change| {
+        let held =
+            value(&change.object, "k").filter(|_| change.object["metadata"]["name"] == "all");
+        assert_ne!(held.as_deref(), Some("change-me"));
+        held.as_deref() == Some("new")
+    });
 }

@@ -2,7 +2,7 @@
 //! memory are the benchmark's job.
 
 use e2e::harness::Cluster;
-use e2e::merger::{Secret, Secrets, TO, annotation, heavy, value};
+use e2e::merger::{FROM, Secret, Secrets, TO, annotation, heavy, value};
 
 use crate::{catch_up, merger, reads};
 
@@ -14,7 +14,10 @@ fn each_heavy_input_is_merged_or_refused_on_its_object() {
         .annotated(TO, "")
         .with("k", "a")
         .apply(&calm);
-    Secret::primary("all", "to").with("k", "").apply(&calm);
+    Secret::primary("all", "to")
+        .annotated(FROM, "*")
+        .with("k", "")
+        .apply(&calm);
     let controller = merger(&[&ns, &calm]).start();
 
     calm.wait_for_value("all", "k", "a");
@@ -33,6 +36,7 @@ fn each_heavy_input_is_merged_or_refused_on_its_object() {
             .unwrap(),
     );
     ns.wait_for_error("tags", "%TAG prefixes expand past the size limit");
+    ns.wait_for_error("template", "only keys, filters, defaults and conditions");
     ns.wait_for_error("crowd", "the sources together pass the limit of 32 MiB");
     let is_merged = |name| {
         ns.wait("Secret", name, "the merge", |secret| {
@@ -54,6 +58,7 @@ fn each_heavy_input_is_merged_or_refused_on_its_object() {
         annotation(crowd, "kmerge.io/sources").is_some_and(|list| list.split(',').count() == 30)
     });
     is_merged("crowd");
+    ns.annotate("crowd-9", "kmerge.io/order", Some("1"));
     ns.set("crowd-9", "k", "last");
     ns.wait_for_value("crowd", "k", "last");
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod config_maps;
 mod consent;
+mod copies;
 mod defects;
 mod keys;
 mod limits;

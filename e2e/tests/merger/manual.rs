@@ -13,7 +13,7 @@ fn every_example_merges_on_a_cluster_as_preview_says() {
     let cluster = Cluster::shared();
     let ns = cluster.namespace("examples");
     let [pki, shop] = ["example-pki", "example-shop"].map(|name| cluster.namespace_named(name));
-    let _controller = merger(&[&ns, &pki, &shop]).arg("--require-consent").start();
+    let _controller = merger(&[&ns, &pki, &shop]).start();
 
     let files: Vec<_> = fs::read_dir(root().join("examples").join(CONTROLLER))
         .unwrap()
@@ -29,11 +29,7 @@ fn every_example_merges_on_a_cluster_as_preview_says() {
             cluster.apply(object);
         }
         let mut preview = cluster.command(tools::binary(CONTROLLER));
-        let printed = tools::output(
-            preview
-                .args(["preview", "--require-consent", "-n", &ns.name])
-                .arg(&file),
-        );
+        let printed = tools::output(preview.args(["preview", "-n", &ns.name]).arg(&file));
         let [expected] = &parse_yaml(&printed)[..] else {
             panic!("not one primary: {printed}");
         };
@@ -89,7 +85,7 @@ fn the_reference_lists_every_metric_of_the_controllers_own() {
         );
     }
 
-    let reference = fs::read_to_string(root().join("docs/secret-merger/reference.md")).unwrap();
+    let reference = fs::read_to_string(root().join("docs/secret-merger/monitoring.md")).unwrap();
     for line in controller.metrics().lines() {
         if let Some((name, _)) = line
             .strip_prefix("# TYPE secret_merger_")

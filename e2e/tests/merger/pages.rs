@@ -1,11 +1,11 @@
 //! Runs the shell blocks of the manual's pages, in order, on a control plane of their own.
 //!
-//! There is no node, so the controller runs as a process, with the account and the consent that the
+//! There is no node, so the controller runs as a process, with the account and the rules that the
 //! page's `helm` commands have given it.
 
 use std::fs;
 
-use e2e::harness::{Cluster, Controller, name_of, scratch};
+use e2e::harness::{Cluster, Controller, each, name_of, scratch};
 use e2e::manual::{Block, blocks};
 use e2e::merger::{CONTROLLER, Secret, Secrets, annotation, value};
 use e2e::tools;
@@ -13,7 +13,7 @@ use md5::{Digest, Md5};
 
 struct Reader {
     cluster: Cluster,
-    controller: Option<(Controller, bool)>,
+    controller: Option<(Controller, Vec<String>)>,
 }
 
 impl Reader {
@@ -22,19 +22,24 @@ impl Reader {
             .cluster
             .within(CONTROLLER)
             .find("Deployment", CONTROLLER);
-        let consent = deployment
-            .map(|deployment| deployment["spec"].to_string().contains("--require-consent"));
-        if consent != self.controller.as_ref().map(|(_, consent)| *consent) {
+        let flags = deployment.map(|deployment| {
+            let all = each(&deployment["spec"]["template"]["spec"]["containers"][0]["args"]);
+            let is_of_rules =
+                |flag: &&str| flag.starts_with("--require") || flag.starts_with("--copy");
+            Vec::from_iter(
+                all.filter_map(|it| it.as_str())
+                    .filter(is_of_rules)
+                    .map(str::to_owned),
+            )
+        });
+        if flags.as_ref() != self.controller.as_ref().map(|(_, flags)| flags) {
             self.controller = None;
-            self.controller = consent.map(|consent| {
+            self.controller = flags.map(|flags| {
                 let launch = self
                     .cluster
                     .controller(CONTROLLER)
                     .account(CONTROLLER, CONTROLLER);
-                (
-                    launch.arg(format!("--require-consent={consent}")).start(),
-                    consent,
-                )
+                (launch.args(&flags).start(), flags)
             });
         }
     }
@@ -54,18 +59,16 @@ fn the_first_page_and_the_pull_secret_recipe_run_as_written() {
         controller: None,
     };
     reader.run_all(&blocks("secret-merger/README.md"));
-    reader.run_all(&blocks("secret-merger/recipes.md"));
+    reader.run_all(&blocks("secret-merger/copies.md"));
     let login = value(
         &reader.cluster.within("registry").get("Secret", "login"),
         ".dockerconfigjson",
     );
     for namespace in reader.cluster.list("Namespace", "") {
         let copy = reader.cluster.within(name_of(&namespace));
-        copy.wait_for_value(
-            "registry-login",
-            ".dockerconfigjson",
-            login.as_ref().unwrap(),
-        );
+        copy.wait("Secret", "registry-login", "the login", |copy| {
+            value(copy, ".dockerconfigjson") == login
+        });
     }
 }
 
@@ -101,7 +104,7 @@ fn the_migration_page_runs_as_written_and_stops_at_a_change() {
     for name in ["a", "b"] {
         Secret::source(name, "config")
             .with("k", name)
-            .apply(&default);
+            .apply(&cluster.namespace_named(name));
     }
     as_kmerge_left("config").apply(&default);
     as_kmerge_left("stale").apply(&default);
@@ -111,12 +114,15 @@ fn the_migration_page_runs_as_written_and_stops_at_a_change() {
         blocks[0]
             .try_run(&reader.cluster)
             .unwrap_err()
-            .starts_with("default/stale: key k would be emptied\n")
+            .contains("default/stale: key k would change")
     );
     default.delete("Secret", "stale");
-    let (take_over, go_back) = blocks.split_at(4);
+    let (take_over, go_back) = blocks.split_at(3);
     reader.run_all(take_over);
-    assert!(matches!(reader.controller, Some((_, true))));
+    assert_eq!(
+        reader.controller.as_ref().unwrap().1,
+        ["--require-consent=true"]
+    );
     default.wait_for_value("config", "k", "ab");
     reader.run_all(go_back);
     let left = default.get("Secret", "config");

@@ -26,6 +26,8 @@ fn merge(format: &str, cases: &[Vec<String>]) -> Vec<String> {
         items.push(
             Secret::primary(&group, &group)
                 .annotated("kmerge.io/type", format)
+                .annotated("kmerge.io/arrays", "replace")
+                .annotated("kmerge.io/documents", "merge")
                 .with("k", "")
                 .0,
         );
@@ -60,19 +62,32 @@ fn pick(rng: &mut Rng, choices: &[&'static str]) -> &'static str {
     choices[rng.usize(..choices.len())]
 }
 
+/// One spelling each of some of `keys`, at least one, in any order.
+fn some_of(rng: &mut Rng, keys: &[&[&'static str]]) -> Vec<&'static str> {
+    let mut keys = Vec::from_iter(keys.iter().map(|spellings| pick(rng, spellings)));
+    rng.shuffle(&mut keys);
+    keys[..rng.usize(1..=4)].to_vec()
+}
+
+/// A key always has an object or never, since text that replaces an object is an error.
 fn json_object(rng: &mut Rng, depth: usize) -> String {
-    const KEYS: &[&str] = &[
-        r#""b""#,
-        r#""a""#,
-        r#""\u0061""#,
-        r#""""#,
-        r#""é\"""#,
-        r#""1""#,
+    const KEYS: &[&[&str]] = &[
+        &[r#""b""#],
+        &[r#""a""#, r#""\u0061""#],
+        &[r#""""#],
+        &[r#""é\"""#],
+        &[r#""1""#],
     ];
-    let entry = |_| format!("{} :{}", pick(rng, KEYS), json_value(rng, depth));
+    let keys = some_of(rng, KEYS);
+    let entry = |key| match key {
+        r#""a""# | r#""\u0061""# | r#""""# if depth > 0 => {
+            format!("{key} :{}", json_object(rng, depth - 1))
+        }
+        _ => format!("{key} :{}", json_value(rng, depth)),
+    };
     format!(
         "{{{}\r\n}}",
-        (0..depth + 1).map(entry).collect::<Vec<_>>().join(",\t")
+        Vec::from_iter(keys.into_iter().map(entry)).join(",\t")
     )
 }
 
@@ -91,8 +106,7 @@ fn json_value(rng: &mut Rng, depth: usize) -> String {
         r#""}],: \ud83d\ude00\n""#,
     ];
     match rng.u8(..4) {
-        0 | 1 if depth > 0 => json_object(rng, depth - 1),
-        2 if depth > 0 => format!("[{}, {}]", json_value(rng, depth - 1), json_value(rng, 0)),
+        0 if depth > 0 => format!("[{}, {}]", json_object(rng, depth - 1), json_value(rng, 0)),
         _ => pick(rng, SCALARS).to_owned(),
     }
 }
@@ -161,25 +175,23 @@ const YAML_SCALARS: &[&str] = &[
     "{}",
     "[]",
 ];
-const YAML_KEYS: &[&str] = &[
-    "a",
-    "\"a\"",
-    "b",
-    "'b'",
-    "c d",
-    "no",
-    "\"no\"",
-    "7",
-    "\"7\"",
-    "~",
-    "2024-01-01",
+const YAML_KEYS: &[&[&str]] = &[
+    &["a", "\"a\""],
+    &["b", "'b'"],
+    &["c d"],
+    &["no"],
+    &["\"no\""],
+    &["7"],
+    &["\"7\""],
+    &["~"],
+    &["2024-01-01"],
 ];
 
 fn yaml_flow(rng: &mut Rng, depth: usize) -> String {
     match rng.u8(..4) {
         0 if depth > 0 => format!(
             "{{{}: {}}}",
-            pick(rng, YAML_KEYS),
+            some_of(rng, YAML_KEYS)[0],
             yaml_flow(rng, depth - 1)
         ),
         1 if depth > 0 => format!("[{}, {}]", yaml_flow(rng, depth - 1), yaml_flow(rng, 0)),
@@ -198,15 +210,21 @@ fn yaml_mapping(rng: &mut Rng, level: usize, anchors: &mut usize) -> String {
             rng.usize(..*anchors)
         );
     }
-    for _ in 0..rng.usize(1..=4) {
-        let key = pick(rng, YAML_KEYS);
-        let value = match rng.u8(..9) {
+    for key in some_of(rng, YAML_KEYS) {
+        // A key always has a mapping or never, and likewise a list.
+        let shape = match key {
+            "a" | "\"a\"" | "no" | "7" => rng.u8(..4),
+            "b" | "'b'" => 5,
+            _ => [4, 6, 7][rng.usize(..3)],
+        };
+        let value = match shape {
             0..=2 if level < 3 => {
                 let nested = yaml_mapping(rng, level + 1, anchors);
                 *anchors += 1;
                 format!("&m{}\n{nested}", *anchors - 1)
             }
             3 if *anchors > 0 => format!("*m{}\n", rng.usize(..*anchors)),
+            0..=3 => "{}\n".to_owned(),
             4 => {
                 let header = pick(rng, &["|", "|-", "|+", ">", ">-", ">+"]);
                 format!(
@@ -219,8 +237,8 @@ fn yaml_mapping(rng: &mut Rng, level: usize, anchors: &mut usize) -> String {
                 yaml_flow(rng, 1),
                 yaml_flow(rng, 1)
             ),
-            6 => pick(rng, &["# nothing\n", "1\n                  2\n"]).to_owned(),
-            _ => format!("{} # note\n", yaml_flow(rng, 2)),
+            6 => pick(rng, &["~ # nothing\n", "1\n                  2\n"]).to_owned(),
+            _ => format!("{} # note\n", yaml_flow(rng, 0)),
         };
         text += &format!("{pad}{key}: {value}");
     }

@@ -26,7 +26,7 @@ fn secret_from(name: &Value, metadata: &Value) -> Secret {
 }
 
 /// A certificate that is valid for this long, and its key.
-fn certificate(life: Duration) -> (String, String) {
+pub fn certificate(life: Duration) -> (String, String) {
     let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
     params.not_after = date_time_ymd(1970, 1, 1) + SystemTime::UNIX_EPOCH.elapsed().unwrap() + life;
     (params.self_signed(&key).unwrap().pem(), key.serialize_pem())

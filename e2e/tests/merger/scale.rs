@@ -10,7 +10,7 @@ fn one_change_among_500_sources_reads_one_and_primaries_share_reads() {
     let ns = Cluster::shared().namespace("large");
     ns.create_all((0..500).map(|n| Secret::source(&format!("s{n:03}"), "g").with("k", "a").0));
     let primaries = ["one", "two"];
-    ns.create_all(primaries.map(|name| Secret::primary(name, "g").with("k", "").0));
+    ns.create_all(primaries.map(|name| Secret::joining(name, "g").0));
     let controller = merger(&[&ns]).start();
     let merged = |last: &str| {
         for name in primaries {
@@ -74,6 +74,6 @@ fn a_start_lists_once_however_many_secrets_there_are() {
         .requests()
         .into_iter()
         .filter(|request| request.verb == "list");
-    // The other one, of a single Secret, checks the permission.
-    assert_eq!(lists.count(), 2);
+    // Two are of a single Secret: one checks the permission, and one gives the latest version.
+    assert_eq!(lists.count(), 3);
 }

@@ -1,14 +1,14 @@
 //! Several teams share one primary.
 
 use e2e::harness::{Cluster, Prometheus, parse_yaml, scratch, wait_until};
-use e2e::merger::{CONTROLLER, Secret, Secrets, TO, WARNINGS, annotation, value};
+use e2e::merger::{CONTROLLER, FROM, Secret, Secrets, TO, WARNINGS, annotation, value};
 use e2e::{chart, tools};
 use serde_json::json;
 
 use crate::{assert_at_rest, catch_up, merger, start};
 
 #[test]
-fn a_broken_source_tells_its_owner_and_a_held_revocation_alerts_until_it_is_skipped() {
+fn a_broken_source_tells_its_owner_and_only_a_pause_holds_back_a_revocation() {
     let [app, team] = ["app", "team"].map(|hint| Cluster::shared().namespace(hint));
     let controller = merger(&[&app, &team]).start();
     let mut helm = Cluster::shared().helm();
@@ -24,10 +24,12 @@ fn a_broken_source_tells_its_owner_and_a_held_revocation_alerts_until_it_is_skip
         .with("k", "PASSWORD=hunter2")
         .apply(&app);
     Secret::source("theirs", "g")
+        .annotated(TO, "*")
         .with("k", "LOG=1")
         .apply(&team);
     Secret::primary("all", "g")
         .of_type("env")
+        .annotated(FROM, "*")
         .with("k", "")
         .apply(&app);
     app.wait_for_value("all", "k", "PASSWORD=hunter2\nLOG=1\n");
@@ -45,12 +47,15 @@ fn a_broken_source_tells_its_owner_and_a_held_revocation_alerts_until_it_is_skip
     );
 
     app.delete("Secret", "login");
+    let held = app.wait("Secret", "all", "the revocation", |all| {
+        value(all, "k").unwrap() == "LOG=1\n"
+    });
     assert!(
-        app.wait_for_event("all", "RevocationHeld")
-            .contains("/login")
+        annotation(&held, "kmerge.io/error")
+            .unwrap()
+            .contains("/theirs")
     );
     assert_at_rest(&app, &controller);
-    prometheus.wait_for_alerts("SecretMergerRevocationHeld", 1);
 
     app.annotate("all", "kmerge.io/on-invalid", Some("skip"));
     let skipped = app.wait_for_value("all", "k", "");
@@ -61,7 +66,6 @@ fn a_broken_source_tells_its_owner_and_a_held_revocation_alerts_until_it_is_skip
     );
     team.wait_for_event("theirs", "SourceSkipped");
     app.wait_for_event("all", "KeyEmptied");
-    prometheus.wait_for_alerts("SecretMergerRevocationHeld", 0);
     team.set("theirs", "k", "LOG=2");
     assert_eq!(
         annotation(&app.wait_for_value("all", "k", "LOG=2\n"), WARNINGS),
@@ -89,7 +93,7 @@ fn a_misspelt_annotation_is_an_event_and_keeps_its_source_at_home() {
         .annotated("kmerge.io/nmae", "g")
         .apply(&pki);
     Secret::primary("all", "g")
-        .annotated("kmerge.io/primary", "false")
+        .annotated(FROM, "*")
         .with("k", "")
         .apply(&app);
 
@@ -101,10 +105,7 @@ fn a_misspelt_annotation_is_an_event_and_keeps_its_source_at_home() {
         pki.wait_for_event("lost", "UnknownAnnotation")
             .contains("did you mean kmerge.io/name?")
     );
-    assert!(
-        app.wait_for_event("all", "IgnoredAnnotation")
-            .contains("even \"false\"")
-    );
+    app.wait_for_event("all", "NoSource");
     pki.wait_for_event("token", "SourceRefused");
     assert_eq!(value(&app.get("Secret", "all"), "k").unwrap(), "");
     pki.annotate("token", TO, Some(&app.name));
@@ -134,16 +135,19 @@ fn explain_says_what_its_user_cannot_see_and_does_not_guess() {
     let cluster = Cluster::shared();
     let [app, pki] = ["app", "pki"].map(|hint| cluster.namespace(hint));
     let _controller = merger(&[&app, &pki]).start();
-    Secret::source("ca", "seen").with("ca", "c").apply(&pki);
+    Secret::source("ca", "seen")
+        .annotated(TO, "*")
+        .with("ca", "c")
+        .apply(&pki);
     for name in ["a", "b"] {
         Secret::source(name, "seen")
             .annotated(TO, "")
             .with("k", name)
             .apply(&app);
     }
-    Secret::primary("all", "seen")
+    Secret::joining("all", "seen")
+        .annotated(FROM, "pki-*")
         .with("ca", "")
-        .with("k", "")
         .apply(&app);
     app.wait_for_value("all", "k", "ab");
 
@@ -189,7 +193,6 @@ fn explain_says_what_its_user_cannot_see_and_does_not_guess() {
             "State:    not known",
             &unseen,
             "ca: no source in sight has it",
-            "joined end to end",
         ];
         assert!(
             parts.iter().all(|part| printed.contains(part)) && !printed.contains("cleared"),
@@ -199,10 +202,6 @@ fn explain_says_what_its_user_cannot_see_and_does_not_guess() {
     pki.delete("Secret", "ca");
     app.wait_for_value("all", "ca", "");
     let printed = explain(&[]);
-    let parts = [
-        &format!("Searched: {} (", app.name),
-        "State:    up to date",
-        "joined end to end",
-    ];
+    let parts = [&format!("Searched: {} (", app.name), "State:    up to date"];
     assert!(parts.iter().all(|part| printed.contains(part)), "{printed}");
 }

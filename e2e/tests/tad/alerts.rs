@@ -95,7 +95,10 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     });
     let incident = &status["incidents"][0];
     let run = bed.ns.get(JOB, incident["run"].as_str().unwrap());
-    assert_eq!(incident["contributors"][0]["workload"], "shop/thief", "{run}");
+    assert_eq!(
+        incident["contributors"][0]["workload"], "shop/thief",
+        "{run}"
+    );
     let alert = prometheus.wait_for_alerts(INCIDENT, 1).remove(0);
     let labels = json!({
         "alertname": INCIDENT, "severity": "warning", "schedule_namespace": bed.ns.name,

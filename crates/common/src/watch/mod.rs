@@ -39,14 +39,23 @@ pub struct Watch<K> {
 
 impl<K> Watch<K>
 where
-    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
-    K: Clone + DeserializeOwned + Debug + Send + 'static,
+    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    pub fn new(process: &Process) -> Self {
-        let config = Config::default().timeout(process.watch_timeout_seconds);
+    pub fn new(process: &Process) -> Self
+    where
+        K: Resource<Scope = NamespaceResourceScope>,
+    {
         Self {
             apis: process.scopes(),
-            config,
+            ..Self::of_cluster(process)
+        }
+    }
+
+    /// A watch of the whole cluster, whichever namespaces are served.
+    pub fn of_cluster(process: &Process) -> Self {
+        Self {
+            apis: vec![(None, Api::all(process.client.clone()))],
+            config: Config::default().timeout(process.watch_timeout_seconds),
         }
     }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use futures::StreamExt;
-use kube::api::{ListParams, WatchEvent, WatchParams};
+use kube::api::{ListParams, VersionMatch, WatchEvent, WatchParams};
 use kube::{Api, Resource};
 use kube_runtime::watcher::{Config, Error};
 use serde::de::DeserializeOwned;
@@ -86,6 +86,13 @@ where
         limit,
         ..ListParams::default()
     };
+    if limit.is_none() {
+        // A list of the latest state makes etcd send every value. With a version, the API server's
+        // cache answers. A list of one object tells a version that is not out of date.
+        let (_, latest) = list(api, &ListParams::default().limit(1), |_| None::<()>).await?;
+        params.resource_version = latest.resource_version;
+        params.version_match = Some(VersionMatch::NotOlderThan);
+    }
     let mut listed = BTreeMap::new();
     loop {
         let follower = Arc::clone(follower);

@@ -1,5 +1,6 @@
 //! Requests for Secrets and ConfigMaps.
 
+mod copy;
 mod wire;
 
 use base64::Engine;
@@ -10,6 +11,7 @@ use kube::core::{PartialObjectMeta, Request};
 use kube::{Client, Resource};
 use serde_json::{Value, json};
 
+pub use self::copy::{copy_manifest, create_copy, delete_copy, update_copy};
 pub use self::wire::{Listed, Mergeable};
 use crate::rules::{Edit, Head, Id, Kind, Object};
 use crate::threads::LONG_REPLIES;

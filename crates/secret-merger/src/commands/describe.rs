@@ -5,24 +5,22 @@ use std::collections::BTreeSet;
 use super::outlook::{Outlook, untouched};
 use super::search::Found;
 use crate::rules::annotation::{ERROR, NAME, SOURCES, WARNINGS};
-use crate::rules::{self, Consent, Object, Origin, Plan};
+use crate::rules::{self, Consent, Object, Origin, Plan, Policy};
 
-pub fn describe(primary: &Object, found: &Found, consent: Consent) -> Vec<String> {
+pub fn describe(primary: &Object, found: &Found, policy: &Policy) -> Vec<String> {
     let head = &primary.head;
     let Outlook {
         admitted,
         refused,
         plan,
-    } = Outlook::of(primary, &found.sources, consent);
+    } = Outlook::of(primary, &found.sources, policy);
     let (is_whole, is_paused) = (found.unseen.is_empty(), rules::is_paused(head));
     let mut lines = vec![
         format!("Primary:  {}", head.id),
         format!("Group:    {:?}", head.annotation(NAME).unwrap_or_default()),
-        match consent {
+        match policy.consent {
             Consent::Required => "Consent:  required",
-            Consent::Assumed => {
-                "Consent:  not required (pass --require-consent if the controller has it)"
-            }
+            Consent::Assumed => "Consent:  not required",
         }
         .to_owned(),
     ];
@@ -49,6 +47,11 @@ pub fn describe(primary: &Object, found: &Found, consent: Consent) -> Vec<String
         "State:    {}{state}",
         if is_paused { "paused; " } else { "" }
     ));
+
+    let expiry = plan
+        .first_expiry
+        .and_then(|it| jiff::Timestamp::from_second(it).ok());
+    lines.extend(expiry.map(|time| format!("Expires:  {time} (the first of its certificates)")));
 
     let numbered = (1..)
         .zip(&plan.sources)

@@ -1,13 +1,16 @@
 //! `explain`: what feeds a live primary. It reads with the caller's own permissions.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, anyhow, ensure};
 use common::{printable, process};
 
+use super::copies;
 use super::describe::describe;
 use super::search::search;
 use crate::api;
 use crate::rules::annotation::PRIMARY;
-use crate::rules::{Consent, Id, Kind};
+use crate::rules::{Id, Kind, Policy};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +19,7 @@ pub struct Args {
     primary: Id,
 
     /// Look for sources only in this namespace; repeat it for several [default: all]
-    #[arg(long, value_delimiter = ',', value_parser = parse_namespace)]
+    #[arg(long, value_delimiter = ',', value_parser = Id::parse_namespace)]
     namespace: Vec<String>,
 }
 
@@ -24,18 +27,7 @@ fn parse_id(text: &str) -> Result<Id, &'static str> {
     Id::parse(text).ok_or("expected NAMESPACE/NAME, in lower-case letters, digits, '-' and '.'")
 }
 
-fn parse_namespace(text: &str) -> Result<String, &'static str> {
-    let id = Id::parse(&format!("secret/{text}/name"));
-    id.map(|id| id.key.namespace)
-        .ok_or("a name has only lower-case letters, digits, '-' and '.'")
-}
-
-pub async fn run(
-    args: Args,
-    namespaces: Vec<String>,
-    consent: Consent,
-    kinds: &[Kind],
-) -> anyhow::Result<()> {
+pub async fn run(args: Args, namespaces: Vec<String>, policy: &Policy) -> anyhow::Result<()> {
     let (client, id) = (process::connect().await?, &args.primary);
     let name = format!("{:?} {}", id.kind, id.key);
     let primary = api::get(&client, id, None).await;
@@ -46,6 +38,9 @@ pub async fn run(
         !primary.is_token(),
         "{id}: a service account token is never a primary"
     );
+    if let Some(original) = primary.head.original() {
+        return process::print(&format!("{id} is a copy of {original}\n"));
+    }
     ensure!(
         primary.head.is_primary(),
         "{id} is not a primary: it has no {PRIMARY} annotation, or is being deleted"
@@ -54,11 +49,13 @@ pub async fn run(
     let kinds = if id.kind == Kind::ConfigMap {
         &[Kind::ConfigMap]
     } else {
-        kinds
+        policy.kinds
     };
-    let namespaces = args.namespace.into_iter().chain(namespaces).collect();
-    let found = search(&client, &primary.head, namespaces, kinds, consent).await?;
-    let lines = describe(&primary, &found, consent);
+    let namespaces: BTreeSet<String> = args.namespace.into_iter().chain(namespaces).collect();
+    let served = namespaces.clone();
+    let found = search(&client, &primary.head, namespaces, kinds, policy.consent).await?;
+    let mut lines = describe(&primary, &found, policy);
+    lines.extend(copies::describe(&client, &primary, served).await?);
     process::print(
         &lines
             .iter()

@@ -1,12 +1,15 @@
 //! Manifests of Secrets and ConfigMaps, read as the API server would read them. No error quotes a value.
 
+use std::collections::BTreeMap;
+use std::io::Write;
+
 use anyhow::{Context, anyhow, bail, ensure};
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use common::{Key, printable};
 use serde_json::{Map, Value, json};
 
-use crate::rules::{Data, Edit, Head, Id, Kind, Object};
+use crate::rules::{Data, Edit, Head, Id, Kind, Labels, Object};
 
 /// Go's decoder, which the API server uses, does not check the unused bits.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -14,7 +17,54 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
 );
 
-pub fn kind(manifest: &Value) -> Option<Kind> {
+/// The objects of these kinds, each with its manifest.
+pub fn read_all<'a>(
+    manifests: &'a [Value],
+    namespace: &str,
+    kinds: &[Kind],
+) -> anyhow::Result<BTreeMap<Id, (Object, &'a Value)>> {
+    let mut objects = BTreeMap::new();
+    for manifest in manifests {
+        let Some(kind) = kind(manifest).filter(|kind| kinds.contains(kind)) else {
+            continue;
+        };
+        let object = read(manifest, kind, namespace)?;
+        if let Some((earlier, _)) = objects.insert(object.head.id.clone(), (object, manifest)) {
+            note(format!(
+                "warning: {} is given twice; the last one counts",
+                earlier.head.id
+            ));
+        }
+    }
+    Ok(objects)
+}
+
+/// The namespaces that the manifests declare or are in, with their labels.
+pub fn namespaces(manifests: &[Value]) -> BTreeMap<String, Labels> {
+    let mut namespaces = BTreeMap::<String, Labels>::new();
+    for manifest in manifests {
+        let (metadata, is_declared) = (&manifest["metadata"], manifest["kind"] == "Namespace");
+        if let Some(name) = metadata[if is_declared { "name" } else { "namespace" }].as_str() {
+            let own = strings(&metadata["labels"], "")
+                .ok()
+                .filter(|_| is_declared);
+            let all = own
+                .into_iter()
+                .flatten()
+                .chain([("kubernetes.io/metadata.name", name)]);
+            let labels = namespaces.entry(name.to_owned()).or_default();
+            labels.extend(all.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        }
+    }
+    namespaces
+}
+
+pub fn note(line: String) {
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "{}", printable(&line));
+}
+
+fn kind(manifest: &Value) -> Option<Kind> {
     match (
         manifest["apiVersion"].as_str().unwrap_or("v1"),
         manifest["kind"].as_str()?,
@@ -33,7 +83,7 @@ fn fields(kind: Kind) -> (&'static str, &'static str) {
     }
 }
 
-pub fn read(manifest: &Value, kind: Kind, default_namespace: &str) -> anyhow::Result<Object> {
+fn read(manifest: &Value, kind: Kind, default_namespace: &str) -> anyhow::Result<Object> {
     let metadata = &manifest["metadata"];
     let text = |field| metadata[field].as_str().filter(|text| !text.is_empty());
     ensure!(

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::merge::Work;
-use crate::rules::{self, Consent, Exclusion, Head, Object, Plan, Settings};
+use crate::rules::{self, Exclusion, Head, Inputs, Object, Plan, Policy, Settings};
 
 pub struct Outlook<'a> {
     pub admitted: Vec<&'a Object>,
@@ -17,24 +17,28 @@ impl<'a> Outlook<'a> {
     pub fn of(
         primary: &Object,
         sources: impl IntoIterator<Item = &'a Object>,
-        consent: Consent,
+        policy: &Policy,
     ) -> Self {
         let (mut admitted, mut refused) = (Vec::new(), Vec::new());
         for source in sources {
-            match consent.admit(&primary.head, &source.head) {
+            match policy.consent.admit(&primary.head, &source.head) {
                 Ok(()) if source.is_token() => refused.push((&source.head, Exclusion::Token)),
                 Ok(()) => admitted.push(source),
                 Err(why) => refused.push((&source.head, why)),
             }
         }
         let plan = match Settings::of(primary) {
-            Ok(settings) => rules::plan(
-                primary,
-                &settings,
-                &admitted,
-                Timestamp::now().as_second(),
-                &mut Work::large(),
-            ),
+            Ok(settings) => {
+                let inputs = Inputs {
+                    sources: admitted.clone(),
+                    refused: refused.iter().map(|(head, _)| &head.id).collect(),
+                    last_good: Vec::new(),
+                    consent: policy.consent,
+                    may_copy: policy.may_copy(&primary.head),
+                    now: Timestamp::now().as_second(),
+                };
+                rules::plan(primary, &settings, &inputs, &mut Work::large())
+            }
             Err(fault) => {
                 let mut plan = untouched(primary, &admitted);
                 plan.refuse(&primary.head, fault);

@@ -43,11 +43,8 @@ pub async fn search(
                 let known = last_sources
                     .iter()
                     .chain([&primary.id])
-                    .map(|id| id.namespace());
-                namespaces = known
-                    .chain(rules::named_namespaces(primary))
-                    .map(str::to_owned)
-                    .collect();
+                    .map(|id| id.namespace().to_owned());
+                namespaces = known.chain(rules::named_namespaces(primary)).collect();
             }
         }
     }

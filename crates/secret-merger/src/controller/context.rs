@@ -10,23 +10,23 @@ use kube::api::ObjectMeta;
 use tokio::sync::Semaphore;
 
 use super::index::Index;
+use super::kept::MemoryLimit;
+use super::large_merges::LargeMerges;
 use super::memory::Memory;
 use super::meters::Meters;
-use super::room::Room;
-use super::turns::Turns;
-use crate::rules::{Consent, Head, Id, Kind};
+use crate::rules::{Head, Id, Kind, Policy};
 
 pub struct Context {
     pub process: Process,
-    pub consent: Consent,
+    pub policy: Policy,
     pub queue: Queue<Id>,
     pub index: Mutex<Index>,
     /// A primary's entry is taken out during its pass.
     pub memories: Mutex<HashMap<Id, Memory>>,
-    pub room: Room,
+    pub memory_limit: MemoryLimit,
     /// Limits the reads of sources that are under way, since each may bring a megabyte.
     pub reads: Semaphore,
-    pub turns: Mutex<Turns>,
+    pub large_merges: Mutex<LargeMerges>,
     pub meters: Meters,
 }
 

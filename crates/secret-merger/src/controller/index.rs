@@ -1,23 +1,26 @@
 //! The members of every group, so that one change costs its group's size and not the cluster's.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use common::lock;
 use common::watch::Change;
 use tokio::sync::OnceCell;
 
-use super::room::Kept;
-use crate::rules::{self, Head, Id, Notice};
+use super::kept::Kept;
+use crate::rules::{self, Consent, Head, Id, Notice, Roster};
 
 /// One version of a source gets this many events of one reason, however many primaries it has.
 const MAX_TOLD: usize = 16;
 
-/// One version of a source or a primary, as the watch reported it.
+/// A deleted object has this long to come back, as it does in `kubectl replace --force`.
+pub const GRACE: Duration = Duration::from_secs(5);
+
+/// One version of a source, a primary or a copy, as the watch reported it.
 pub struct Member {
     /// It has only the annotations that say who feeds whom.
     pub head: Head,
@@ -41,14 +44,16 @@ impl Member {
             rules::mistakes(&head)
         };
         head.shrink();
-        (head.is_primary() || head.is_source() || !mistakes.is_empty()).then(|| Self {
-            head,
-            seen: Instant::now(),
-            mistakes,
-            values: OnceCell::new(),
-            weight: AtomicUsize::new(0),
-            told: Mutex::default(),
-        })
+        (head.is_primary() || head.is_source() || head.is_copy() || !mistakes.is_empty()).then(
+            || Self {
+                head,
+                seen: Instant::now(),
+                mistakes,
+                values: OnceCell::new(),
+                weight: AtomicUsize::new(0),
+                told: Mutex::default(),
+            },
+        )
     }
 
     /// Whether this source has yet to get this event.
@@ -81,16 +86,17 @@ impl Member {
     }
 }
 
-#[derive(Default)]
 struct Group {
-    sources: HashMap<Id, Arc<Member>>,
-    primaries: BTreeSet<Id>,
+    sources: Roster<Arc<Member>>,
+    primaries: Roster<Id>,
+    /// The sources that have just gone, oldest first.
+    departed: VecDeque<(Instant, Head)>,
     revision: u64,
     changed: Option<Instant>,
 }
 
-#[derive(Default)]
 pub struct Index {
+    consent: Consent,
     primaries: HashMap<Id, Arc<Member>>,
     groups: HashMap<String, Group>,
     sources: usize,
@@ -100,10 +106,20 @@ pub struct Index {
 }
 
 impl Index {
+    pub fn new(consent: Consent) -> Self {
+        Self {
+            consent,
+            primaries: HashMap::new(),
+            groups: HashMap::new(),
+            sources: 0,
+            clock: 0,
+        }
+    }
+
     /// Takes in what the watch saw, and returns the primaries that it concerns.
     pub fn apply(&mut self, changes: &[Change<Member>]) -> BTreeSet<Id> {
         let mut due = BTreeSet::new();
-        let mut changed_groups = BTreeSet::new();
+        let mut changed_sources = Vec::new();
         for (_, old, new) in changes {
             let mut is_change = true;
             if let (Some(old), Some(new)) = (old, new) {
@@ -118,18 +134,25 @@ impl Index {
                     due.insert(member.head.id.clone());
                 } else {
                     groups.extend(member.head.groups());
+                    changed_sources.push(&member.head);
                 }
             }
             for name in groups {
-                self.count_change(name);
-                changed_groups.insert(name);
+                self.count_change(name, old.as_ref().filter(|_| new.is_none()));
             }
         }
-        for group in changed_groups
-            .into_iter()
-            .filter_map(|name| self.groups.get(name))
-        {
-            due.extend(group.primaries.iter().cloned());
+        for source in changed_sources {
+            // After a list, every primary is due already.
+            if due.len() >= self.primaries.len() && self.primaries.keys().all(|id| due.contains(id))
+            {
+                break;
+            }
+            let groups = source.groups().filter_map(|name| self.groups.get(name));
+            due.extend(
+                groups
+                    .flat_map(|group| group.primaries.near(source))
+                    .cloned(),
+            );
         }
         for name in changes
             .iter()
@@ -145,21 +168,24 @@ impl Index {
     }
 
     fn insert(&mut self, member: &Arc<Member>) {
-        let (head, revision) = (&member.head, self.clock);
+        let (head, revision, consent) = (&member.head, self.clock, self.consent);
         if head.is_primary() {
             self.primaries.insert(head.id.clone(), Arc::clone(member));
         }
         self.sources += usize::from(head.is_source());
         for name in head.groups() {
             let new = || Group {
+                sources: Roster::new(consent),
+                primaries: Roster::new(consent),
+                departed: VecDeque::new(),
                 revision,
-                ..Group::default()
+                changed: None,
             };
             let group = self.groups.entry(name.to_owned()).or_insert_with(new);
             if head.is_primary() {
-                group.primaries.insert(head.id.clone());
+                group.primaries.insert(head, head.id.clone());
             } else {
-                group.sources.insert(head.id.clone(), Arc::clone(member));
+                group.sources.insert(head, Arc::clone(member));
             }
         }
     }
@@ -169,17 +195,26 @@ impl Index {
         self.sources -= usize::from(head.is_source());
         for name in head.groups() {
             if let Some(group) = self.groups.get_mut(name) {
-                group.primaries.remove(&head.id);
-                group.sources.remove(&head.id);
+                match head.is_primary() {
+                    true => group.primaries.remove(head),
+                    false => group.sources.remove(head),
+                }
             }
         }
     }
 
-    fn count_change(&mut self, name: &str) {
+    fn count_change(&mut self, name: &str, gone: Option<&Arc<Member>>) {
         self.clock += 1;
         if let Some(group) = self.groups.get_mut(name) {
             group.revision += 1;
             group.changed = Some(Instant::now());
+            let past = group
+                .departed
+                .partition_point(|(at, _)| at.elapsed() >= GRACE);
+            group.departed.drain(..past);
+            group
+                .departed
+                .extend(gone.map(|it| (Instant::now(), it.head.clone())));
         }
     }
 
@@ -201,13 +236,32 @@ impl Index {
         self.group(group)?.changed
     }
 
-    /// The group's sources at this moment, and its revision.
-    pub fn sources(&self, group: Option<&str>) -> (Vec<Arc<Member>>, u64) {
-        let sources = self
-            .group(group)
-            .into_iter()
-            .flat_map(|group| group.sources.values());
-        (sources.cloned().collect(), self.revision(group))
+    /// The sources that may concern `primary` at this moment, and its group's revision.
+    pub fn sources(&self, primary: &Head) -> (Vec<Arc<Member>>, u64) {
+        let near = self
+            .group(primary.group())
+            .map(|group| group.sources.near(primary));
+        (
+            near.into_iter().flatten().cloned().collect(),
+            self.revision(primary.group()),
+        )
+    }
+
+    /// How much longer a deleted source of `primary` has to come back.
+    pub fn grace(&self, primary: &Head) -> Option<Duration> {
+        let group = self.group(primary.group())?;
+        let is_awaited = |head: &Head| {
+            !group.sources.contains(&head.id) && self.consent.admit(primary, head).is_ok()
+        };
+        let recent = group
+            .departed
+            .iter()
+            .rev()
+            .map_while(|(at, head)| Some((GRACE.checked_sub(at.elapsed())?, head)));
+        recent
+            .filter(|(_, head)| is_awaited(head))
+            .map(|(left, _)| left)
+            .next()
     }
 
     /// How many primaries and sources there are.
@@ -243,39 +297,52 @@ mod tests {
 
     #[test]
     fn a_source_that_moves_wakes_the_primaries_of_both_groups_and_no_others() {
-        let mut index = Index::default();
+        let mut index = Index::new(Consent::Required);
         for (name, group) in [("p1", "a"), ("p2", "b"), ("p3", "c")] {
             assert_eq!(change(&mut index, &None, &member(name, group, 1)), [name]);
         }
         let (before, after) = (member("s", "a", 1), member("s", "b", 2));
         assert_eq!(change(&mut index, &None, &before), ["p1"]);
         assert_eq!(change(&mut index, &before, &after), ["p1", "p2"]);
-        assert!(index.sources(Some("a")).0.is_empty());
+        assert!(
+            index
+                .sources(&member("p", "a", 1).unwrap().head)
+                .0
+                .is_empty()
+        );
         assert_eq!(index.counts(), (3, 1));
     }
 
     #[test]
     fn a_relist_wakes_nobody_for_an_unchanged_source_and_keeps_its_values() {
-        let mut index = Index::default();
+        let mut index = Index::new(Consent::Required);
         let (before, relisted) = (member("s", "a", 1), member("s", "a", 1));
         change(&mut index, &None, &member("p", "a", 1));
         change(&mut index, &None, &before);
         let mut body = crate::rules::testing::source("n/s", &[], &[]);
         body.head.version = "1".into();
-        let kept = crate::controller::room::Room::default()
+        let kept = crate::controller::kept::MemoryLimit::default()
             .keep(&Arc::new(body))
             .unwrap();
         assert!(before.as_ref().unwrap().values.set(Arc::new(kept)).is_ok());
         assert!(change(&mut index, &before, &relisted).is_empty());
-        assert!(index.sources(Some("a")).0[0].values.initialized());
+        assert!(
+            index.sources(&member("p", "a", 1).unwrap().head).0[0]
+                .values
+                .initialized()
+        );
 
         assert_eq!(change(&mut index, &relisted, &member("s", "a", 2)), ["p"]);
-        assert!(!index.sources(Some("a")).0[0].values.initialized());
+        assert!(
+            !index.sources(&member("p", "a", 1).unwrap().head).0[0]
+                .values
+                .initialized()
+        );
     }
 
     #[test]
     fn an_emptied_group_is_forgotten_and_never_repeats_a_revision() {
-        let (mut index, source) = (Index::default(), member("s", "a", 1));
+        let (mut index, source) = (Index::new(Consent::Required), member("s", "a", 1));
         change(&mut index, &None, &source);
         let first = index.revision(Some("a"));
         change(&mut index, &source, &None);

@@ -1,11 +1,11 @@
-//! What the last passes over a primary have left. Losing it costs only reads.
+//! What the last passes over a primary have left. Losing it costs reads, and the last good values.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::meters::Counted;
+use super::kept::{Kept, MemoryLimit};
+use super::meters::{Counted, Shown};
 use super::pace::Pace;
-use super::room::{Kept, Room};
 use crate::rules::Object;
 
 /// Bounds [`Memory::versions`] while a watch is stalled.
@@ -22,6 +22,8 @@ pub struct Memory {
     pub is_unsure: bool,
     /// The fingerprint of the last good plan, and the hash that it left on the primary.
     pub good: Option<(u64, String)>,
+    /// The sources as they were last merged, as far as there was room for them.
+    pub last_good: Vec<Arc<Kept>>,
     pub done: Option<Done>,
     /// The group's revision in the last merge that was planned.
     pub planned: Option<u64>,
@@ -31,24 +33,25 @@ pub struct Memory {
     pub pace: Pace,
     pub failing: Option<Counted>,
     pub holding_back: Option<Counted>,
+    pub first_expiry: Option<Shown>,
 }
 
 /// The state in which nothing was left to do.
 pub struct Done {
     pub version: String,
     pub revision: u64,
-    /// The Unix time at which a certificate expires.
+    /// The Unix time at which a certificate is to go.
     pub until: Option<i64>,
 }
 
 impl Memory {
-    pub fn remember(&mut self, room: &Room, primary: &Arc<Object>) {
+    pub fn remember(&mut self, memory_limit: &MemoryLimit, primary: &Arc<Object>) {
         self.versions
             .drain(..self.versions.len().saturating_sub(MAX_VERSIONS));
         self.versions.push(primary.head.version.clone());
         self.is_unsure = false;
         self.latest = None;
-        self.latest = room.keep(primary);
+        self.latest = memory_limit.keep(primary);
     }
 
     /// Nothing is left to do until the primary or its group changes.

@@ -2,10 +2,14 @@
 
 use common::metrics::Metrics;
 use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
 use super::index::Index;
+use crate::rules::Id;
+
+type Labels = [(&'static str, String); 2];
 
 pub struct Meters {
     pub merges: Counter,
@@ -13,6 +17,9 @@ pub struct Meters {
     pub failing: Gauge,
     pub held_revocations: Gauge,
     pub waiting: Gauge,
+    pub copies: Gauge,
+    pub failing_copies: Gauge,
+    first_expiry: Family<Labels, Gauge>,
     primaries: Gauge,
     sources: Gauge,
 }
@@ -40,15 +47,43 @@ impl Meters {
                 "waiting_primaries",
                 "Primaries that wait for their turn at a large merge",
             ),
+            copies: gauge("copies", "Copies of primaries"),
+            failing_copies: gauge(
+                "failing_copies",
+                "Copies that cannot be made, updated or removed",
+            ),
+            first_expiry: metrics.register(
+                "first_expiry_timestamp_seconds",
+                "When the first certificate in a primary's bundles expires",
+                Family::default(),
+            ),
             primaries: gauge("primaries", "Objects marked as primaries"),
             sources: gauge("sources", "Objects marked as sources"),
         }
+    }
+
+    pub fn show_expiry(&self, primary: &Id, time: i64) -> Shown {
+        let labels = [
+            ("primary_namespace", primary.namespace().to_owned()),
+            ("primary", primary.to_string()),
+        ];
+        self.first_expiry.get_or_create(&labels).set(time);
+        Shown(self.first_expiry.clone(), labels)
     }
 
     pub fn count(&self, index: &Index) {
         let (primaries, sources) = index.counts();
         self.primaries.set(primaries as i64);
         self.sources.set(sources as i64);
+    }
+}
+
+/// A series that is served until this is dropped.
+pub struct Shown(Family<Labels, Gauge>, Labels);
+
+impl Drop for Shown {
+    fn drop(&mut self) {
+        self.0.remove(&self.1);
     }
 }
 

@@ -7,14 +7,15 @@
 //! ```
 
 mod context;
+mod copies;
 mod index;
+mod kept;
+mod large_merges;
 mod memory;
 mod meters;
 mod pace;
 mod pass;
 mod rejection;
-mod room;
-mod turns;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -23,21 +24,28 @@ use common::lock;
 use common::process::{Process, ProcessArgs, kind};
 use common::retry::{Limits, Queue};
 use common::watch::{Cache, Change, Watch};
+use futures::future::OptionFuture;
 use k8s_openapi::api::core::v1;
 use tokio::sync::Semaphore;
 
 use self::context::Context;
-use self::index::Member;
+use self::copies::Copier;
+use self::index::{Index, Member};
+use self::kept::MemoryLimit;
 use self::meters::Meters;
-use self::room::Room;
 use crate::api::{Listed, Mergeable};
-use crate::rules::{Consent, Id, Kind};
+use crate::rules::{Id, Kind, Policy};
 
 const PARALLEL_READS: usize = 8;
 
-pub async fn run(args: &ProcessArgs, consent: Consent, kinds: &[Kind]) -> anyhow::Result<()> {
+pub async fn run(args: &ProcessArgs, policy: Policy) -> anyhow::Result<()> {
     let process = Process::start("secret-merger", "secret-merger", args).await?;
-    for kind in kinds {
+    let is_served =
+        |name: &&String| process.namespaces.is_empty() || process.namespaces.contains(name);
+    if let Some(name) = policy.copy_from.iter().find(|name| !is_served(name)) {
+        anyhow::bail!("--copy-from-namespaces names {name}, which --namespace leaves out");
+    }
+    for kind in watched(&policy) {
         match kind {
             Kind::Secret => process.require::<v1::Secret>().await?,
             Kind::ConfigMap => process.require::<v1::ConfigMap>().await?,
@@ -50,46 +58,60 @@ pub async fn run(args: &ProcessArgs, consent: Consent, kinds: &[Kind]) -> anyhow
         ..Limits::default()
     };
     let context = Arc::new(Context {
-        consent,
         queue: Queue::new("reconcile", limits),
-        index: Mutex::default(),
+        index: Mutex::new(Index::new(policy.consent)),
+        policy,
         memories: Mutex::default(),
-        room: Room::default(),
+        memory_limit: MemoryLimit::default(),
         reads: Semaphore::new(PARALLEL_READS),
-        turns: Mutex::default(),
+        large_merges: Mutex::default(),
         meters: Meters::register(&process.metrics),
         process: process.clone(),
     });
-    process.lead(follow(context, kinds)).await
+    process.lead(follow(context)).await
 }
 
-async fn follow(context: Arc<Context>, kinds: &[Kind]) -> anyhow::Result<()> {
+/// A copy can be a ConfigMap even if no source or primary can.
+fn watched(policy: &Policy) -> &'static [Kind] {
+    match policy.copy_from.is_empty() {
+        true => policy.kinds,
+        false => &[Kind::Secret, Kind::ConfigMap],
+    }
+}
+
+async fn follow(context: Arc<Context>) -> anyhow::Result<()> {
+    let (kinds, copier) = (watched(&context.policy), Copier::start(&context));
     let start = |kind: &Kind| match kind {
-        Kind::Secret => watch::<v1::Secret>(&context),
-        Kind::ConfigMap => watch::<v1::ConfigMap>(&context),
+        Kind::Secret => watch::<v1::Secret>(&context, copier.clone()),
+        Kind::ConfigMap => watch::<v1::ConfigMap>(&context, copier.clone()),
     };
     let caches: Vec<_> = kinds.iter().map(start).collect();
     let process = &context.process;
     // Until everything is listed, a group may look smaller than it is.
     let listed = futures::future::join_all(caches.iter().map(Cache::ready));
     if process.shutdown.run_until_cancelled(listed).await.is_some() {
-        tracing::info!(consent = ?context.consent, ?kinds, "watching");
+        tracing::info!(consent = ?context.policy.consent, ?kinds, "watching");
         let pass = |id| pass::run(Arc::clone(&context), id);
         let kinds = |id: &Id| match id.kind {
             Kind::Secret => vec![kind::<v1::Secret>()],
             Kind::ConfigMap => vec![kind::<v1::ConfigMap>()],
         };
-        context.queue.run(process, kinds, pass).await;
+        let copying = OptionFuture::from(copier.map(Copier::run));
+        tokio::join!(context.queue.run(process, kinds, pass), copying);
     }
     Ok(())
 }
 
-fn watch<K: Mergeable>(context: &Arc<Context>) -> Cache<Member> {
+fn watch<K: Mergeable>(context: &Arc<Context>, copier: Option<Arc<Copier>>) -> Cache<Member> {
     let watch = Watch::<Listed<K>>::new(&context.process).unpaged();
     let context = Arc::clone(context);
+    let merges = context.policy.kinds.contains(&K::KIND);
     watch.start_batched(
-        |listed| Member::of(listed.head()?),
-        move |changes| take_in(&context, changes),
+        move |listed| Member::of(listed.head().filter(|head| merges || head.is_copy())?),
+        move |changes| {
+            take_in(&context, changes);
+            copier.iter().for_each(|copier| copier.take_in(changes));
+        },
     )
 }
 

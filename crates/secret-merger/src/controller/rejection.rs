@@ -16,9 +16,14 @@ pub fn fault(error: &kube::Error) -> Option<Fault> {
     let code = status.code;
     let cause = match (admission(&status.message), code) {
         (Some(cause), _) => cause,
-        (None, 403) if status.message.contains("cannot patch resource") => {
-            let message = "the controller has no permission to patch this object";
+        (None, 403)
+            if status.message.contains(" resource \"") && status.message.contains("cannot ") =>
+        {
+            let message = "the controller has no permission to write this object";
             return Some(Fault::new("Forbidden", message));
+        }
+        (None, 403) if status.message.contains("exceeded quota") => {
+            ": it would exceed a ResourceQuota".to_owned()
         }
         (None, 400 | 403 | 413 | 422) => invalid_fields(status),
         _ => return None,

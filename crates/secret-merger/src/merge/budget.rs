@@ -25,7 +25,7 @@ impl Budget {
 }
 
 /// The work that is left for one primary, over all its keys. A unit is about one byte that is
-/// parsed, one value that an alias stands for, or one step of a template.
+/// parsed, one value that an alias stands for, or 16 bytes that a template builds.
 pub(crate) struct Work(Option<usize>);
 
 impl Work {
@@ -42,10 +42,6 @@ impl Work {
     pub(crate) fn spend(&mut self, units: usize) -> Result<(), Problem> {
         self.0 = self.0.and_then(|left| left.checked_sub(units));
         self.0.map(drop).ok_or(Problem::TooMuchWork)
-    }
-
-    pub(crate) fn left(&self) -> usize {
-        self.0.unwrap_or(0)
     }
 
     pub(crate) fn has_run_out(&self) -> bool {

@@ -3,7 +3,7 @@
 //! A recursive merge could pair one login's `username` with another's `auth`, so each entry of
 //! `auths` is replaced whole. The other fields merge as JSON does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use serde::Deserialize;
@@ -13,14 +13,61 @@ use super::job::Job;
 use super::tree::{Map, Node, Scalar};
 use super::{Arrays, Error, Problem, fold, json, text};
 
+/// The fields of which a login needs one.
+const CREDENTIALS: [&str; 5] = [
+    "auth",
+    "username",
+    "password",
+    "identitytoken",
+    "registrytoken",
+];
+
 /// The merged config. It always has `auths`.
 fn merged(job: &mut Job, inputs: &[&[u8]]) -> Result<Node, Error> {
-    let mut config = Node::map(Map::from([(auths(), Node::map(Map::new()))]));
-    config.merge(
-        fold::merge(job, Arrays::Replace, inputs, read)?,
-        Arrays::Replace,
-    );
-    Ok(config)
+    // The spellings of each registry in the last input that has a login for it.
+    let mut spellings = HashMap::<String, Vec<Scalar>>::new();
+    let read = |text: &str| {
+        let config = read(text)?;
+        let mut own = HashMap::<_, Vec<_>>::new();
+        if let Some(Node::Map(logins)) = config.as_ref().and_then(|it| it.get(&auths())) {
+            for name in logins.keys() {
+                own.entry(registry(name)).or_default().push(name.clone());
+            }
+        }
+        spellings.extend(own);
+        Ok(config)
+    };
+    let mut config = Map::from([(auths(), Node::map(Map::new()))]);
+    if let Node::Map(merged) = fold::merge(job, Arrays::Replace, inputs, read)? {
+        config.extend(Rc::unwrap_or_clone(merged));
+    }
+    if let Some(Node::Map(logins)) = config.get_mut(&auths()) {
+        let is_last = |name: &Scalar| {
+            spellings
+                .get(&registry(name))
+                .is_some_and(|it| it.contains(name))
+        };
+        Rc::make_mut(logins).retain(|name, _| is_last(name));
+    }
+    // A client that is told of a helper ignores the logins that the helper stands for.
+    config.shift_remove(&Scalar::string("", "credsStore"));
+    if let Some(Node::Map(helpers)) = config.get_mut(&Scalar::string("", "credHelpers")) {
+        Rc::make_mut(helpers).retain(|name, _| !spellings.contains_key(&registry(name)));
+    }
+    Ok(Node::map(config))
+}
+
+/// What clients take `name` for: `images.example` for `https://images.example/v2/`.
+fn registry(name: &Scalar) -> String {
+    let name = name.meaning().trim_matches('"').to_ascii_lowercase();
+    let name = name
+        .split_once("://")
+        .map_or(&*name, |(_, rest)| rest)
+        .trim_end_matches('/');
+    match name.trim_end_matches("/v1").trim_end_matches("/v2") {
+        "index.docker.io" | "registry-1.docker.io" => "docker.io".to_owned(),
+        name => name.to_owned(),
+    }
 }
 
 pub(super) fn merge(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
@@ -64,7 +111,9 @@ fn read(text: &str) -> Result<Option<Node>, Error> {
             config.shift_remove(&auths());
         }
         Some(Node::Map(logins)) => {
-            for login in Rc::make_mut(logins).values_mut() {
+            let logins = Rc::make_mut(logins);
+            logins.retain(|_, login| !matches!(login, Node::Map(_)) || is_login(login));
+            for login in logins.values_mut() {
                 if !matches!(login, Node::Map(_)) {
                     return Err(misshapen(
                         "not a registry config: an entry of auths is no object",
@@ -78,10 +127,16 @@ fn read(text: &str) -> Result<Option<Node>, Error> {
     Ok(Some(Node::map(config)))
 }
 
+fn is_login(entry: &Node) -> bool {
+    let mut values = CREDENTIALS
+        .iter()
+        .filter_map(|field| entry.get(&Scalar::string("", field)));
+    // `Og==` is an empty name and an empty password.
+    values.any(|it| !matches!(it, Node::Scalar(it) if ["\"\"", "\"Og==\"", "null"].contains(&it.meaning())))
+}
+
 /// Whether the logins stand at the top, with no `auths` around them.
 fn is_legacy(config: &Map) -> bool {
-    let fields = ["auth", "username", "identitytoken"].map(|name| Scalar::string("", name));
-    let is_login = |node: &Node| fields.iter().any(|field| node.get(field).is_some());
     !config.contains_key(&auths()) && config.values().any(is_login)
 }
 

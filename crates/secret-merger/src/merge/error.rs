@@ -20,6 +20,12 @@ pub enum Problem {
     /// The input is not of its format.
     #[error("{0}")]
     Malformed(&'static str),
+    /// The input would make something of an earlier one go in silence.
+    #[error("{0}")]
+    Conflict(&'static str),
+    /// The same for a list of mappings, for which [`Arrays`](super::Arrays) must be chosen.
+    #[error("it would replace a list of mappings from an earlier source")]
+    ListReplaced,
     /// Collections nest past [`MAX_DEPTH`](super::MAX_DEPTH), or past the parser's own limit.
     #[error("the nesting is too deep")]
     TooDeep,
@@ -38,6 +44,11 @@ pub enum Problem {
     /// The inputs together, with their aliases expanded, are too much to read.
     #[error("the sources together are too much work to merge")]
     TooMuchWork,
+}
+
+impl Problem {
+    pub(super) const KEY_TWICE: Self =
+        Self::Malformed("a key comes twice in one mapping; join the two");
 }
 
 impl Error {
@@ -65,6 +76,10 @@ impl Error {
 
     pub(super) fn malformed(line: usize, why: &'static str) -> Self {
         Self::at(line, Problem::Malformed(why))
+    }
+
+    pub(super) fn conflict(why: &'static str) -> Self {
+        Self::without_line(Problem::Conflict(why))
     }
 
     /// Blames an input, unless the problem is one of all inputs together.

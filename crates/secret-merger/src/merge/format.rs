@@ -26,9 +26,9 @@ pub enum Format {
     Properties,
     /// Sections merge; the last value of a key wins.
     Ini,
-    /// Lines in order, without duplicates.
+    /// Entries in order, without duplicates. A later login replaces an earlier one.
     Lines,
-    /// As PEM, but each block must be an X.509 certificate.
+    /// As PEM, but each block must be an X.509 certificate. They are sorted.
     Certificates,
 }
 
@@ -91,8 +91,10 @@ impl Format {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Arrays {
-    /// The later array wins.
+    /// A later array replaces one of plain values. To replace one of mappings is an error.
     #[default]
+    Unchosen,
+    /// The later array wins.
     Replace,
     /// The later array's items follow the earlier one's.
     Append,
@@ -123,8 +125,10 @@ pub struct Options {
     /// The fields that name an item for [`Arrays::Merge`]. The first that the item has counts.
     /// Empty means `name`.
     pub array_keys: Vec<String>,
-    /// With `None`, YAML documents merge. Properties merge unless an input has several documents.
+    /// With `None`, they merge unless an input has several documents.
     pub documents: Option<Documents>,
+    /// The certificates are a chain, so they stay in order.
+    pub is_chain: bool,
     /// Certificates that have expired at this Unix time are left out.
     pub drop_expired_at: Option<i64>,
 }

@@ -2,7 +2,7 @@
 //!
 //! Readers disagree on quotes, escapes and comments after a value, so lines are copied as written.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 use ini_roundtrip::{Item, Parser};
@@ -14,11 +14,22 @@ use super::text::{self, Output};
 const AMBIGUOUS: &str = "a section that one source repeats is also in another source, so it is \
                          not clear which ones to merge";
 
+const UNEVEN: &str = "a line that looks like a key is indented further than the key above it, so \
+                      readers disagree on what it is; indent them alike";
+
+/// A temporary token belongs to the access key that it was issued with.
+const AWS_KEY: &str = "aws_access_key_id";
+const AWS_TOKENS: [&str; 2] = ["aws_session_token", "aws_security_token"];
+
 #[derive(Default)]
 struct Section {
     /// Empty for the keys above the first header.
     header: String,
     entries: IndexMap<String, Entry>,
+    /// The input and the line of something that is a key to git, and part of a value to Python.
+    uneven: Option<(usize, usize)>,
+    /// The inputs that have keys here.
+    inputs: BTreeSet<usize>,
 }
 
 /// All the lines of one key, from the last input that has it. A key may be repeated, as
@@ -49,12 +60,18 @@ pub(super) fn merge(inputs: &[&[u8]]) -> Result<String, Error> {
     text::for_each(inputs, |input, text| file.read(input, text))?;
     let mut out = Output::default();
     for section in &file.sections {
+        if let Some((input, line)) = section.uneven.filter(|_| section.inputs.len() > 1) {
+            return Err(Error::malformed(line, UNEVEN).in_input(input));
+        }
         if !section.header.is_empty() {
             let gap = if out.is_empty() { "" } else { "\n" };
             out.push_all(&[gap, &section.header, "\n"])?;
         }
-        for entry in section.entries.values() {
-            out.push(&entry.lines)?;
+        let key_input = section.entries.get(AWS_KEY).map_or(0, |key| key.input);
+        for (name, entry) in &section.entries {
+            if entry.input >= key_input || !AWS_TOKENS.contains(&name.as_str()) {
+                out.push(&entry.lines)?;
+            }
         }
     }
     Ok(out.finish())
@@ -72,7 +89,12 @@ impl File {
             let indent = written.len() - line.len();
             let item =
                 Parser::new(without_header_comment(line)).find(|item| *item != Item::SectionEnd);
-            let entries = &mut self.sections[section].entries;
+            let Section {
+                entries,
+                uneven,
+                inputs,
+                ..
+            } = &mut self.sections[section];
             let units = match (item, open) {
                 (None | Some(Item::Blank { .. }), _) => {
                     blank_lines += 1;
@@ -81,6 +103,11 @@ impl File {
                 (Some(Item::Comment { .. }), _) => continue,
                 // A line that is indented further than its key continues the value.
                 (_, Some((place, key_indent))) if indent > key_indent => {
+                    if is_setting(line)
+                        && entries[place].lines.lines().next().is_some_and(is_setting)
+                    {
+                        uneven.get_or_insert((input, number));
+                    }
                     entries[place]
                         .lines
                         .extend([&"\n".repeat(blank_lines), written, "\n"]);
@@ -98,6 +125,7 @@ impl File {
                         input,
                         lines: String::new(),
                     };
+                    inputs.insert(input);
                     let slot = entries.entry(key.to_owned());
                     open = Some((slot.index(), indent));
                     let entry = slot.or_insert_with(new);
@@ -140,10 +168,18 @@ impl File {
         }
         self.sections.push(Section {
             header: without_header_comment(header).to_owned(),
-            entries: IndexMap::new(),
+            ..Section::default()
         });
         Some(section)
     }
+}
+
+/// Whether `line` is a plain word, `=` and a value.
+fn is_setting(line: &str) -> bool {
+    let in_word = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    line.split_once('=').is_some_and(|(key, value)| {
+        key.trim_end().chars().all(in_word) && !value.trim().is_empty() && !value.starts_with('=')
+    })
 }
 
 /// `[db] ; note` becomes `[db]`. Other lines stay as they are.

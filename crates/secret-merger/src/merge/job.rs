@@ -3,22 +3,18 @@
 use super::budget::Work;
 use super::{Error, Options};
 
-/// Something that merged, but probably not as its author meant.
+/// Something that merged, and that is right in some keys and wrong in others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Remark {
-    /// An input's documents became one, and nobody had asked for that.
-    DocumentsFlattened,
-    /// A value of another shape took the place of the whole document, or of a list that was to grow.
-    ShapeChanged,
     PrivateKey,
-    DamagedCertificate,
     ExpiredCertificateDropped,
+    LoginReplaced,
 }
 
 /// What a merge has noticed, apart from its result.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// Each with the index of its input. An index past the last input means that it is not known.
+    /// Each with the index of its input.
     pub remarks: Vec<(usize, Remark)>,
     /// The Unix time at which the same inputs give another result, because a certificate expires.
     pub changes_at: Option<i64>,

@@ -121,7 +121,11 @@ impl Cursor<'_> {
             self.open(depth)?;
             let mut entries = Map::new();
             while !self.eat('}') {
-                entries.insert(self.scalar()?, self.value(depth + 1)?);
+                let key = self.scalar()?;
+                if entries.contains_key(&key) {
+                    return Err(self.here(Problem::KEY_TWICE));
+                }
+                entries.insert(key, self.value(depth + 1)?);
             }
             Ok(Node::map(entries))
         } else {

@@ -32,6 +32,7 @@ pub use error::{Error, Problem};
 pub use format::{Arrays, Documents, Format, Options};
 use job::Job;
 pub(crate) use job::{Findings, Remark};
+pub(crate) use pem::{Certificate, certificates};
 use tree::Node;
 
 /// The most bytes that a result may have, which is also the most that a Secret holds.
@@ -79,7 +80,7 @@ fn merge_job(job: &mut Job, format: Format, inputs: &[&[u8]]) -> Result<Vec<u8>,
         Format::Env => env::merge(inputs),
         Format::Properties => properties::merge(options, inputs),
         Format::Ini => ini::merge(inputs),
-        Format::Lines => lines::merge(inputs),
+        Format::Lines => lines::merge(job, inputs),
         Format::Pem => pem::merge(job, inputs),
         Format::Certificates => pem::merge_certificates(job, inputs),
         Format::DockerConfigJson => docker::merge(job, inputs),
@@ -105,7 +106,12 @@ pub(crate) fn emptied(work: &mut Work, format: Format, value: &[u8]) -> Vec<u8> 
 
 /// Whether `value` is the empty document of some format.
 pub(crate) fn is_empty(value: &[u8]) -> bool {
-    matches!(value.trim_ascii(), b"" | b"{}" | b"[]" | br#"{"auths":{}}"#)
+    let marks = value.iter().copied().filter(|b| !b.is_ascii_whitespace());
+    let marks = Vec::from_iter(marks.take(16));
+    matches!(
+        &marks[..],
+        b"" | b"{}" | b"[]" | b"null" | b"---" | br#"{"auths":{}}"#
+    )
 }
 
 /// Whether `value` differs from the result `merged` only in layout, key order and needless quotes.
@@ -113,7 +119,7 @@ pub(crate) fn same_meaning(work: &mut Work, format: Format, value: &[u8], merged
     match format {
         Format::Yaml => documents(work, format, value)
             .is_some_and(|value| Some(value) == documents(work, format, merged)),
-        Format::DockerConfigJson | Format::DockerCfg => {
+        Format::DockerConfigJson | Format::DockerCfg | Format::Certificates => {
             merge_within(work, format, &Options::default(), &[value])
                 .is_ok_and(|(value, _)| value == merged)
         }

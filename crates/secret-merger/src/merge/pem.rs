@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use indexmap::IndexSet;
 use x509_cert::certificate::{CertificateInner, Raw};
 use x509_cert::der::Decode;
 
@@ -24,43 +25,85 @@ const UNFINISHED: &str = "a PEM block has no END line";
 
 const CERTIFICATE: &str = "CERTIFICATE";
 
-pub(super) fn merge(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
-    merge_blocks(inputs, |input, block, content| {
-        if block.is_private_key() {
-            job.remark(input, Remark::PrivateKey);
-        } else if block.label == CERTIFICATE && last_valid_second(content).is_none() {
-            job.remark(input, Remark::DamagedCertificate);
-        }
-        Ok(true)
-    })
+const DAMAGED: &str = "the block is not a valid X.509 certificate";
+
+/// One certificate of a bundle.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Certificate {
+    pub der: Vec<u8>,
+    /// Its `notAfter`, as a Unix time.
+    pub last_second: i64,
 }
 
+impl Certificate {
+    pub(crate) fn pem(&self) -> String {
+        let mut pem = format!("{DASHES}BEGIN {CERTIFICATE}{DASHES}\n");
+        for line in self.der.chunks(48) {
+            BASE64.encode_string(line, &mut pem);
+            pem.push('\n');
+        }
+        pem + &format!("{DASHES}END {CERTIFICATE}{DASHES}\n")
+    }
+}
+
+/// The certificates among the blocks of `value`. There are none if it is not PEM.
+pub(crate) fn certificates(value: &[u8]) -> Vec<Certificate> {
+    let text = text::decode(value).unwrap_or_default();
+    let blocks = blocks(&text).unwrap_or_default();
+    blocks
+        .iter()
+        .filter_map(|block| block.certificate().ok())
+        .collect()
+}
+
+pub(super) fn merge(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
+    let (mut out, mut seen) = (Output::default(), HashSet::new());
+    text::for_each(inputs, |input, text| {
+        for block in blocks(text)? {
+            let content = block.content()?;
+            if block.is_private_key() {
+                job.remark(input, Remark::PrivateKey);
+            } else if block.label == CERTIFICATE && last_valid_second(&content).is_none() {
+                return Err(Error::malformed(block.line, DAMAGED));
+            }
+            // Compared by content, so that another line width makes no second copy.
+            if seen.insert((block.label.to_owned(), content)) {
+                block.write(&mut out)?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(out.finish())
+}
+
+/// The result does not depend on the order or the layout of the inputs.
 pub(super) fn merge_certificates(job: &mut Job, inputs: &[&[u8]]) -> Result<String, Error> {
-    merge_blocks(inputs, |input, block, content| {
-        let malformed = |why| Error::malformed(block.line, why);
-        if block.is_private_key() {
-            return Err(malformed(
-                "expected a certificate, but this is a private key",
-            ));
-        }
-        if block.label != CERTIFICATE || !block.headers.is_empty() {
-            return Err(malformed("expected a CERTIFICATE block"));
-        }
-        let last = last_valid_second(content)
-            .ok_or(malformed("the block is not a valid X.509 certificate"))?;
-        match job.options.drop_expired_at {
-            Some(now) if now > last => {
-                job.remark(input, Remark::ExpiredCertificateDropped);
-                return Ok(false);
+    let mut bundle = IndexSet::new();
+    text::for_each(inputs, |input, text| {
+        for block in blocks(text)? {
+            let certificate = block.certificate()?;
+            let gone = certificate.last_second + 1;
+            match job.options.drop_expired_at {
+                Some(now) if now >= gone => {
+                    job.remark(input, Remark::ExpiredCertificateDropped);
+                    continue;
+                }
+                Some(_) => {
+                    job.findings.changes_at =
+                        Some(gone.min(job.findings.changes_at.unwrap_or(gone)))
+                }
+                None => {}
             }
-            Some(_) => {
-                let at = job.findings.changes_at.get_or_insert(last + 1);
-                *at = (last + 1).min(*at);
-            }
-            None => {}
+            bundle.insert(certificate);
         }
-        Ok(true)
-    })
+        Ok(())
+    })?;
+    if !job.options.is_chain {
+        bundle.sort();
+    }
+    let mut out = Output::default();
+    bundle.iter().try_for_each(|it| out.push(&it.pem()))?;
+    Ok(out.finish())
 }
 
 /// The certificate's `notAfter` as a Unix time, or `None` if `der` is not exactly one certificate.
@@ -69,26 +112,6 @@ fn last_valid_second(der: &[u8]) -> Option<i64> {
     let certificate = CertificateInner::<Raw>::from_der(der).ok()?;
     let last = certificate.tbs_certificate().validity().not_after;
     last.to_unix_duration().as_secs().try_into().ok()
-}
-
-/// Writes each block that `keep` accepts, once.
-fn merge_blocks(
-    inputs: &[&[u8]],
-    mut keep: impl FnMut(usize, &Block, &[u8]) -> Result<bool, Error>,
-) -> Result<String, Error> {
-    let mut out = Output::default();
-    let mut seen = HashSet::new();
-    text::for_each(inputs, |input, text| {
-        for block in blocks(text)? {
-            let content = block.content()?;
-            // Compared by content, so that another line width makes no second copy.
-            if keep(input, &block, &content)? && seen.insert((block.label.to_owned(), content)) {
-                block.write(&mut out)?;
-            }
-        }
-        Ok(())
-    })?;
-    Ok(out.finish())
 }
 
 struct Block<'a> {
@@ -102,6 +125,20 @@ struct Block<'a> {
 impl Block<'_> {
     fn is_private_key(&self) -> bool {
         self.label.contains("PRIVATE KEY")
+    }
+
+    fn certificate(&self) -> Result<Certificate, Error> {
+        let (der, malformed) = (self.content()?, |why| Error::malformed(self.line, why));
+        if self.is_private_key() {
+            return Err(malformed(
+                "expected a certificate, but this is a private key",
+            ));
+        }
+        if self.label != CERTIFICATE || !self.headers.is_empty() {
+            return Err(malformed("expected a CERTIFICATE block"));
+        }
+        let last_second = last_valid_second(&der).ok_or(malformed(DAMAGED))?;
+        Ok(Certificate { der, last_second })
     }
 
     fn content(&self) -> Result<Vec<u8>, Error> {

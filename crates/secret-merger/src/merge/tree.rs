@@ -7,8 +7,12 @@ use std::rc::Rc;
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
-use super::Arrays;
 use super::budget::{COLLECTION, SCALAR};
+use super::{Arrays, Error, Problem};
+
+const MAPPING_REPLACED: &str = "text or a list would replace a mapping from an earlier source; \
+                                check for a missing space after a colon, or write null to empty it";
+const LIST_LOST: &str = "a value that is no list would replace a list that is to grow";
 
 /// A key or a leaf. It is never converted to a number, so no digit or quote can be lost.
 #[derive(Clone)]
@@ -113,14 +117,17 @@ impl Node {
         discriminant(self) == discriminant(later) || self.is_list() && later.is_list()
     }
 
+    /// Nothing stands after the key, as when all of its entries are commented out.
+    fn is_missing(&self) -> bool {
+        matches!(self, Self::Scalar(scalar) if scalar.spelling.is_empty())
+    }
+
     /// Lays `later` over this node. Call [`Self::remove_repeats`] after the last merge.
-    ///
-    /// Returns whether a list that was to grow has been replaced by something that is no list.
-    pub(super) fn merge(&mut self, later: Node, arrays: Arrays) -> bool {
-        let joins_lists = arrays != Arrays::Replace;
+    pub(super) fn merge(&mut self, later: Node, arrays: Arrays) -> Result<(), Error> {
+        let joins_lists = !matches!(arrays, Arrays::Unchosen | Arrays::Replace);
         match (&mut *self, later) {
             (Self::Map(earlier), Self::Map(later)) => {
-                merge_maps(Rc::make_mut(earlier), Rc::unwrap_or_clone(later), arrays)
+                return merge_maps(Rc::make_mut(earlier), Rc::unwrap_or_clone(later), arrays);
             }
             (
                 Self::List(earlier) | Self::Joined(earlier),
@@ -128,46 +135,73 @@ impl Node {
             ) if joins_lists => {
                 Rc::make_mut(earlier).extend(Rc::unwrap_or_clone(later));
                 *self = Self::Joined(Rc::clone(earlier));
-                false
             }
             (Self::Tagged(tag, earlier), Self::Tagged(later_tag, later)) if *tag == later_tag => {
-                earlier.merge(*later, arrays)
+                return earlier.merge(*later, arrays);
             }
-            (_, later) => {
-                let earlier = std::mem::replace(self, later);
-                joins_lists && earlier.is_list() && !earlier.is_empty_list()
+            (Self::Map(_) | Self::List(_) | Self::Joined(_), later) if later.is_missing() => {}
+            (Self::Map(earlier), later) if !earlier.is_empty() && !later.is_null() => {
+                return Err(Error::conflict(MAPPING_REPLACED));
+            }
+            (Self::List(earlier) | Self::Joined(earlier), _)
+                if joins_lists && !earlier.is_empty() =>
+            {
+                return Err(Error::conflict(LIST_LOST));
+            }
+            (earlier, later) => {
+                let is_mapping = |item: &Self| matches!(item, Self::Map(_) | Self::Tagged(..));
+                let has_mappings =
+                    matches!(earlier, Self::List(items) if items.iter().any(is_mapping));
+                if arrays == Arrays::Unchosen
+                    && has_mappings
+                    && !later.is_null()
+                    && *earlier != later
+                {
+                    return Err(Error::without_line(Problem::ListReplaced));
+                }
+                *earlier = later;
             }
         }
+        Ok(())
     }
 
     /// Turns each joined list into a plain one, without the repeats that `arrays` forbids. Doing
     /// that after every document would take time in proportion to documents times items.
     ///
-    /// `names` are the fields that name an item. Returns what [`Self::merge`] does.
-    pub(super) fn remove_repeats(&mut self, arrays: Arrays, names: &[Scalar]) -> bool {
-        let mut lost_list = false;
+    /// `names` are the fields that name an item.
+    pub(super) fn remove_repeats(&mut self, arrays: Arrays, names: &[Scalar]) -> Result<(), Error> {
         match self {
             Self::Joined(items) => {
                 let mut items = Rc::unwrap_or_clone(std::mem::take(items));
                 if arrays != Arrays::Append {
                     let names = if arrays == Arrays::Merge { names } else { &[] };
-                    (items, lost_list) = distinct(items, arrays, names);
+                    items = distinct(items, arrays, names)?;
                 }
                 for item in &mut items {
-                    lost_list |= item.remove_repeats(arrays, names);
+                    item.remove_repeats(arrays, names)?;
                 }
                 *self = Self::list(items);
             }
             // A map that is still shared has not been merged into, so it has no joined list.
             Self::Map(entries) => {
                 for value in Rc::get_mut(entries).into_iter().flat_map(Map::values_mut) {
-                    lost_list |= value.remove_repeats(arrays, names);
+                    value.remove_repeats(arrays, names)?;
                 }
             }
-            Self::Tagged(_, node) => lost_list = node.remove_repeats(arrays, names),
+            Self::Tagged(_, node) => node.remove_repeats(arrays, names)?,
             Self::Scalar(_) | Self::List(_) => {}
         }
-        lost_list
+        Ok(())
+    }
+
+    /// A cluster, a user or a context of a kubeconfig. kubectl never mixes two of these, or a new
+    /// server would inherit the old one's `insecure-skip-tls-verify`.
+    fn is_of_kubeconfig(&self) -> bool {
+        let is_body = |(key, value): (&Scalar, &Self)| {
+            matches!(key.meaning(), "\"cluster\"" | "\"user\"" | "\"context\"")
+                && matches!(value, Self::Map(_))
+        };
+        matches!(self, Self::Map(entries) if entries.len() == 2 && entries.iter().any(is_body))
     }
 
     /// What the node costs of a [budget](super::budget).
@@ -189,22 +223,19 @@ impl Node {
     }
 }
 
-fn merge_maps(earlier: &mut Map, later: Map, arrays: Arrays) -> bool {
-    let mut lost_list = false;
+fn merge_maps(earlier: &mut Map, later: Map, arrays: Arrays) -> Result<(), Error> {
     for (key, value) in later {
         match earlier.entry(key) {
-            Entry::Occupied(mut entry) => lost_list |= entry.get_mut().merge(value, arrays),
-            Entry::Vacant(entry) => {
-                entry.insert(value);
-            }
+            Entry::Occupied(mut entry) => entry.get_mut().merge(value, arrays)?,
+            Entry::Vacant(entry) => _ = entry.insert(value),
         }
     }
-    lost_list
+    Ok(())
 }
 
 /// Merges the items that have the same name, and keeps the first of other equal items.
-fn distinct(items: Vec<Node>, arrays: Arrays, names: &[Scalar]) -> (Vec<Node>, bool) {
-    let (mut kept, mut lost_list) = (Vec::<Node>::new(), false);
+fn distinct(items: Vec<Node>, arrays: Arrays, names: &[Scalar]) -> Result<Vec<Node>, Error> {
+    let mut kept = Vec::<Node>::new();
     // An item is known by a field and its value, or else by all that it holds.
     let mut known = IndexSet::<(Option<&Scalar>, Node)>::new();
     for item in items {
@@ -217,11 +248,12 @@ fn distinct(items: Vec<Node>, arrays: Arrays, names: &[Scalar]) -> (Vec<Node>, b
         let is_named = name.is_some();
         match known.insert_full(name.unwrap_or_else(|| (None, item.clone()))) {
             (_, true) => kept.push(item),
-            (place, false) if is_named => lost_list |= kept[place].merge(item, arrays),
+            (place, false) if is_named && item.is_of_kubeconfig() => kept[place] = item,
+            (place, false) if is_named => kept[place].merge(item, arrays)?,
             _ => {}
         }
     }
-    (kept, lost_list)
+    Ok(kept)
 }
 
 impl Hash for Node {

@@ -15,6 +15,12 @@ pub const EXPIRED: &str = "kmerge.io/expired";
 pub const ON_INVALID: &str = "kmerge.io/on-invalid";
 pub const REQUIRE: &str = "kmerge.io/require";
 pub const PAUSED: &str = "kmerge.io/paused";
+pub const ONLY: &str = "kmerge.io/only";
+pub const OVERWRITE: &str = "kmerge.io/overwrite";
+pub const KEEP_REMOVED: &str = "kmerge.io/keep-removed";
+pub const COPY_TO: &str = "kmerge.io/copy-to";
+pub const COPY_TO_SELECTOR: &str = "kmerge.io/copy-to-selector";
+pub const COPY_AS: &str = "kmerge.io/copy-as";
 /// A key's name follows it.
 pub const TEMPLATE: &str = "template.kmerge.io/";
 
@@ -29,14 +35,49 @@ pub const SOURCES: &str = "kmerge.io/sources";
 pub const MERGED_KEYS: &str = "kmerge.io/merged-keys";
 pub const ERROR: &str = "kmerge.io/error";
 pub const WARNINGS: &str = "kmerge.io/warnings";
+pub const RULES: &str = "kmerge.io/rules";
+pub const HELD: &str = "kmerge.io/held";
+pub const CERTIFICATES: &str = "kmerge.io/certificates";
+pub const COPY_ERROR: &str = "kmerge.io/copy-error";
+
+pub const COPY_OF: &str = "kmerge.io/copy-of";
+pub const COPY_IN: &str = "kmerge.io/copy-in";
 
 pub const OF_PRIMARY: &[&str] = &[
-    FROM, TYPE, TYPES, KEYS, SEPARATOR, ARRAYS, ARRAY_KEY, DOCUMENTS, EXPIRED, ON_INVALID, REQUIRE,
+    FROM,
+    TYPE,
+    TYPES,
+    KEYS,
+    SEPARATOR,
+    ARRAYS,
+    ARRAY_KEY,
+    DOCUMENTS,
+    EXPIRED,
+    ON_INVALID,
+    REQUIRE,
     PAUSED,
+    ONLY,
+    OVERWRITE,
+    KEEP_REMOVED,
+    COPY_TO,
+    COPY_TO_SELECTOR,
+    COPY_AS,
 ];
 pub const OF_SOURCE: &[&str] = &[TO, ORDER, SHARE_KEYS, RENAME, GROUPS];
 /// The controller writes these.
-pub const WRITTEN: &[&str] = &[HASH, SOURCES, MERGED_KEYS, ERROR, WARNINGS];
+pub const WRITTEN: &[&str] = &[
+    HASH,
+    SOURCES,
+    MERGED_KEYS,
+    ERROR,
+    WARNINGS,
+    RULES,
+    HELD,
+    CERTIFICATES,
+    COPY_ERROR,
+    COPY_OF,
+    COPY_IN,
+];
 
 /// The longest value of an annotation that users write.
 pub const MAX_BYTES: usize = 16 << 10;
@@ -64,11 +105,9 @@ mod tests {
 
     #[test]
     fn the_reference_lists_every_annotation_and_type() {
-        let path = concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/../../docs/secret-merger/reference.md"
-        );
-        let reference = std::fs::read_to_string(path).unwrap();
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/secret-merger");
+        let read = |page| std::fs::read_to_string(format!("{path}/{page}.md")).unwrap();
+        let reference = read("reference") + &read("types");
         let formats = crate::merge::Format::ALL.iter().map(|format| format.name());
         for name in settable().chain(WRITTEN.iter().copied()).chain(formats) {
             assert!(reference.contains(&format!("\n| `{name}` |")), "{name}");

@@ -1,8 +1,8 @@
 //! Which sources of its group a primary may read.
 
-use super::annotation::{FROM, TO};
+use super::annotation::{FROM, ONLY, TO};
 use super::list::{Namespaces, entries};
-use super::object::{Head, Kind};
+use super::object::{Head, Id, Kind};
 
 /// What a missing `from` or `to` means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,10 +19,11 @@ pub enum Exclusion {
     /// Neither side asked for this merge, so nobody is told.
     #[error("the primary's {FROM} does not list the source's namespace")]
     OutOfScope,
+    /// The primary has chosen others, so nobody is told.
+    #[error("the primary's {ONLY} does not name the source")]
+    NotInOnly,
     #[error("the primary's {FROM} does not list the source's namespace")]
     NotInFrom,
-    #[error("consent is required, and the primary has no {FROM}")]
-    NoFrom,
     #[error("the source's {TO} does not list the primary's namespace")]
     NotInTo,
     #[error(
@@ -30,7 +31,7 @@ pub enum Exclusion {
          namespace's name"
     )]
     WrongTo(usize),
-    #[error("consent is required, and the source has no {TO}")]
+    #[error("the source has no {TO}, so it stays in its own namespace")]
     NoTo,
     #[error("a service account token is never a source")]
     Token,
@@ -42,20 +43,23 @@ pub enum Exclusion {
     SecretToConfigMap,
 }
 
+impl Exclusion {
+    /// Whether anybody has asked for the merge, and so is to hear that it does not happen.
+    pub fn is_told(self) -> bool {
+        !matches!(self, Self::OutOfScope | Self::NotInOnly)
+    }
+}
+
 impl Consent {
     /// Judges by metadata alone, so that a refused source is never even read.
     pub fn admit(self, primary: &Head, source: &Head) -> Result<(), Exclusion> {
         let (here, there) = (primary.id.namespace(), source.id.namespace());
-        let from = primary.annotation(FROM).map(Namespaces);
         let to = source.annotation(TO).map(Namespaces);
-        let required = self == Self::Required && here != there;
-        // An empty list means no *other* namespace. Any other list must name the primary's own too.
-        if from.is_some_and(|from| !(from.contains(there) || from.is_empty() && here == there)) {
-            return Err(if required || to.is_some_and(|to| to.contains(here)) {
-                Exclusion::NotInFrom
-            } else {
-                Exclusion::OutOfScope
-            });
+        match self.asks_for(primary, &source.id) {
+            Err(Exclusion::OutOfScope) if to.is_some_and(|to| to.contains(here)) => {
+                return Err(Exclusion::NotInFrom);
+            }
+            asked => asked?,
         }
         match to {
             _ if (source.id.kind, primary.id.kind) == (Kind::Secret, Kind::ConfigMap) => {
@@ -67,17 +71,50 @@ impl Consent {
                 .wrong_entry()
                 .map_or(Exclusion::NotInTo, Exclusion::WrongTo)),
             None if source.is_oversized(TO) => Err(Exclusion::LongTo),
-            None if required => Err(Exclusion::NoTo),
-            _ if required && from.is_none() => Err(Exclusion::NoFrom),
+            None if self == Self::Required => Err(Exclusion::NoTo),
             _ => Ok(()),
+        }
+    }
+
+    /// The primary's side of consent.
+    pub(super) fn asks_for(self, primary: &Head, source: &Id) -> Result<(), Exclusion> {
+        let (has_only, there) = (primary.annotation(ONLY).is_some(), source.namespace());
+        if has_only && !only(primary).any(|named| named == *source) {
+            return Err(Exclusion::NotInOnly);
+        }
+        let is_open = match primary.annotation(FROM) {
+            Some(from) => Namespaces(from).contains(there),
+            None => has_only || self == Self::Assumed,
+        };
+        (is_open || there == primary.id.namespace())
+            .then_some(())
+            .ok_or(Exclusion::OutOfScope)
+    }
+
+    /// The other namespaces with which an object asks to merge. `None` means that it may be any.
+    pub(super) fn reach(self, head: &Head) -> Option<Vec<String>> {
+        if head.is_primary() && head.annotation(ONLY).is_some() {
+            return Some(only(head).map(|source| source.key.namespace).collect());
+        }
+        match head.annotation(if head.is_primary() { FROM } else { TO }) {
+            Some(list) => (!list.contains('*')).then(|| entries(list).map(str::to_owned).collect()),
+            None => (self == Self::Required || !head.is_primary()).then(Vec::new),
         }
     }
 }
 
-/// The namespaces that a primary's `from` names in full, without a glob.
-pub fn named_namespaces(primary: &Head) -> impl Iterator<Item = &str> {
+/// The sources that a primary's `only` names.
+pub(super) fn only(primary: &Head) -> impl Iterator<Item = Id> {
+    let list = entries(primary.annotation(ONLY).unwrap_or_default());
+    list.filter_map(|entry| Id::parse_in(primary.id.namespace(), entry))
+}
+
+/// The namespaces that a primary names in full, without a glob.
+pub fn named_namespaces(primary: &Head) -> impl Iterator<Item = String> {
     let named = |entry: &&str| !entry.contains('*') && Namespaces(entry).wrong_entry().is_none();
-    entries(primary.annotation(FROM).unwrap_or_default()).filter(named)
+    let from = entries(primary.annotation(FROM).unwrap_or_default()).filter(named);
+    from.map(str::to_owned)
+        .chain(only(primary).map(|source| source.key.namespace))
 }
 
 #[cfg(test)]
@@ -104,7 +141,7 @@ mod tests {
     }
 
     #[test]
-    fn by_default_a_missing_list_means_all_but_a_present_one_is_honoured() {
+    fn with_consent_off_a_missing_list_means_all_but_a_present_one_is_honoured() {
         assert_eq!(judge(Assumed, None, "team", None), None);
         assert_eq!(judge(Assumed, Some(" x , te*,"), "team", Some("*")), None);
         assert_eq!(judge(Assumed, None, "team", Some("apps")), Some(NotInTo));
@@ -119,14 +156,33 @@ mod tests {
     fn required_consent_needs_both_sides_across_namespaces_only() {
         assert_eq!(judge(Required, Some("team"), "team", Some("app")), None);
         assert_eq!(judge(Required, Some("*"), "team", None), Some(NoTo));
-        assert_eq!(judge(Required, None, "team", Some("*")), Some(NoFrom));
-        assert_eq!(judge(Required, Some("x"), "team", None), Some(NotInFrom));
+        assert_eq!(judge(Required, None, "team", Some("*")), Some(NotInFrom));
+        assert_eq!(judge(Required, Some("x"), "team", None), Some(OutOfScope));
+        assert_eq!(judge(Required, None, "team", None), Some(OutOfScope));
         assert_eq!(judge(Required, None, "app", None), None);
     }
 
     #[test]
-    fn from_does_not_imply_the_own_namespace_but_to_does() {
-        assert_eq!(judge(Assumed, Some("team"), "app", None), Some(OutOfScope));
+    fn only_names_the_sources_and_stands_for_from() {
+        let primary = primary(&[(ONLY, "pki/root, db")], &[]);
+        let judge = |name, to| {
+            Required
+                .admit(&primary.head, &source(name, &[(TO, to)], &[]).head)
+                .err()
+        };
+        assert_eq!(
+            [judge("pki/root", "app"), judge("app/db", "")],
+            [None, None]
+        );
+        assert_eq!(judge("pki/root", "shop"), Some(NotInTo));
+        for other in ["pki/other", "app/root", "configmap/app/db"] {
+            assert_eq!(judge(other, "*"), Some(NotInOnly));
+        }
+    }
+
+    #[test]
+    fn both_lists_imply_the_own_namespace() {
+        assert_eq!(judge(Required, Some("team"), "app", None), None);
         assert_eq!(judge(Required, None, "app", Some("team")), None);
     }
 

@@ -40,10 +40,6 @@ pub(super) fn is_key_pattern(pattern: &str) -> bool {
 pub(super) struct Namespaces<'a>(pub &'a str);
 
 impl Namespaces<'_> {
-    pub(super) fn is_empty(self) -> bool {
-        entries(self.0).next().is_none()
-    }
-
     pub(super) fn contains(self, namespace: &str) -> bool {
         entries(self.0).any(|pattern| matches(pattern, namespace))
     }

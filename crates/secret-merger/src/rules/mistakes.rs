@@ -1,6 +1,6 @@
 //! Mistakes that an object's annotations show, whatever its group holds.
 
-use super::annotation::{GROUPS, MAX_GROUPS, NAME, OF_PRIMARY, OF_SOURCE, PRIMARY, TEMPLATE};
+use super::annotation::{GROUPS, MAX_GROUPS, NAME, OF_PRIMARY, OF_SOURCE, TEMPLATE};
 use super::list::entries;
 use super::notice::Notice;
 use super::object::Head;
@@ -22,15 +22,13 @@ pub fn mistakes(head: &Head) -> Vec<Notice> {
     let mut mistakes: Vec<Notice> = misspelt.collect();
     let mut ignored = |message: String| mistakes.push(Notice::new("IgnoredAnnotation", message));
 
-    let is_no = |value: &str| {
-        ["false", "no", "off", "0"]
-            .iter()
-            .any(|no| value.eq_ignore_ascii_case(no))
-    };
-    if head.option(PRIMARY).is_some_and(is_no) {
+    if head.was_primary() && head.group().is_some() {
         ignored(format!(
-            "{PRIMARY} makes this a primary whatever its value, even \"false\"; remove the annotation to make it a source"
+            "this was a primary, so it feeds no group; remove {NAME}, or create a new Secret as the source"
         ));
+    }
+    if head.is_copy() && head.group().is_some() {
+        ignored("a copy is neither a source nor a primary".to_owned());
     }
     let (role, others) = match (head.is_primary(), head.is_source()) {
         (true, _) => ("primary", OF_SOURCE),

@@ -11,6 +11,8 @@ pub struct Notice {
     pub message: String,
     /// The source that is the cause, and the words for its own event.
     pub for_source: Option<Box<(Id, String)>>,
+    /// If values are each valid but do not go together: their key, and all of its sources.
+    pub(super) clash: Option<Box<(String, Vec<Id>)>>,
 }
 
 /// Why a primary keeps its last good data.
@@ -22,6 +24,7 @@ impl Notice {
             reason,
             message: message.into(),
             for_source: None,
+            clash: None,
         }
     }
 
@@ -35,6 +38,7 @@ impl Notice {
             reason,
             message: format!("source {source}: {what}"),
             for_source: Some(Box::new((source.clone(), what))),
+            clash: None,
         }
     }
 
@@ -44,6 +48,7 @@ impl Notice {
             reason,
             message: format!("source {source}, {place}: {what}"),
             for_source: Some(Box::new((source.clone(), format!("{place}: {what}")))),
+            clash: None,
         }
     }
 

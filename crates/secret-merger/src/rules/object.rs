@@ -5,7 +5,10 @@ use std::fmt;
 
 use common::Key;
 
-use super::annotation::{self, GROUPS, MAX_GROUPS, NAME, PRIMARY, TEMPLATE, TO, WRITTEN};
+use super::annotation::{
+    self, COPY_IN, COPY_OF, COPY_TO, COPY_TO_SELECTOR, FROM, GROUPS, HASH, MAX_GROUPS, NAME, ONLY,
+    PRIMARY, TEMPLATE, TO, WRITTEN,
+};
 use super::list::entries;
 use super::spelling::{self, Guess};
 
@@ -18,6 +21,16 @@ pub type Data = BTreeMap<String, Vec<u8>>;
 pub enum Kind {
     Secret,
     ConfigMap,
+}
+
+impl Kind {
+    /// As kubectl takes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Secret => "secret",
+            Self::ConfigMap => "configmap",
+        }
+    }
 }
 
 /// An object's address. A Secret is written `namespace/name`, and a ConfigMap
@@ -45,6 +58,20 @@ impl Id {
             key: Key::new(namespace, name),
             kind,
         })
+    }
+
+    pub fn parse_namespace(text: &str) -> Result<String, &'static str> {
+        let id = Self::parse(&format!("secret/{text}/name"));
+        id.map(|id| id.key.namespace)
+            .ok_or("a name has only lower-case letters, digits, '-' and '.'")
+    }
+
+    /// An entry of a list on an object in `namespace`. A name alone is a Secret there.
+    pub(super) fn parse_in(namespace: &str, entry: &str) -> Option<Self> {
+        match entry.contains('/') {
+            true => Self::parse(entry),
+            false => Self::parse(&format!("{namespace}/{entry}")),
+        }
     }
 
     pub fn namespace(&self) -> &str {
@@ -124,9 +151,32 @@ impl Head {
 
     /// Drops all but what says who feeds whom, for an index of every member of every group.
     pub fn shrink(&mut self) {
+        let needed = [
+            NAME,
+            PRIMARY,
+            GROUPS,
+            TO,
+            FROM,
+            ONLY,
+            HASH,
+            COPY_TO,
+            COPY_TO_SELECTOR,
+            COPY_OF,
+            COPY_IN,
+        ];
         self.annotations
-            .retain(|(name, _)| [NAME, PRIMARY, GROUPS, TO].contains(&&**name));
+            .retain(|(name, _)| needed.contains(&&**name));
         self.annotations.shrink_to_fit();
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        match self
+            .annotations
+            .binary_search_by(|(known, _)| (**known).cmp(name))
+        {
+            Ok(place) => self.annotations[place].1 = value.into(),
+            Err(place) => self.annotations.insert(place, (name.into(), value.into())),
+        }
     }
 
     pub fn annotation(&self, name: &str) -> Option<&str> {
@@ -167,13 +217,33 @@ impl Head {
     /// A primary's group, or all that a source feeds. A name may come twice.
     pub fn groups(&self) -> impl Iterator<Item = &str> {
         let more = self.annotation(GROUPS).filter(|_| !self.is_primary());
-        self.group()
+        let all = self
+            .group()
             .into_iter()
-            .chain(entries(more.unwrap_or_default()).take(MAX_GROUPS))
+            .chain(entries(more.unwrap_or_default()).take(MAX_GROUPS));
+        all.filter(|_| !self.was_primary() && !self.is_copy())
+    }
+
+    /// It holds an old merge, and as a source it would feed back what has been revoked since.
+    pub(super) fn was_primary(&self) -> bool {
+        self.annotation(PRIMARY).is_none() && self.annotation(HASH).is_some()
+    }
+
+    /// A copy is neither a source nor a primary, even if somebody has cloned it.
+    pub fn is_copy(&self) -> bool {
+        self.annotation(COPY_OF).is_some()
+    }
+
+    /// The primary of which we made this copy. A clone in another namespace is not ours.
+    pub fn original(&self) -> Option<Id> {
+        let original = Id::parse(self.annotation(COPY_OF)?)?;
+        let is_ours = self.annotation(COPY_IN)? == self.id.namespace()
+            && original.key.name == self.id.key.name;
+        is_ours.then_some(original)
     }
 
     pub fn is_primary(&self) -> bool {
-        self.annotation(PRIMARY).is_some()
+        self.annotation(PRIMARY).is_some() && !self.is_copy()
     }
 
     pub fn is_source(&self) -> bool {
@@ -188,6 +258,7 @@ impl Head {
     pub fn has_reach_of(&self, other: &Self) -> bool {
         let same = |name| self.annotation(name) == other.annotation(name);
         [NAME, PRIMARY, GROUPS, TO].into_iter().all(same)
+            && self.is_source() == other.is_source()
             && self.stays_home == other.stays_home
             && self.oversized == other.oversized
     }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::annotation::{
-    ARRAY_KEY, ARRAYS, DOCUMENTS, EXPIRED, FROM, KEYS, MAX_GLOBS, NAME, OF_SOURCE, ON_INVALID,
-    PAUSED, REQUIRE, SEPARATOR, TEMPLATE, TYPE, TYPES,
+    ARRAY_KEY, ARRAYS, DOCUMENTS, EXPIRED, FROM, KEEP_REMOVED, KEYS, MAX_GLOBS, NAME, OF_SOURCE,
+    ON_INVALID, ONLY, OVERWRITE, PAUSED, PRIMARY, REQUIRE, SEPARATOR, TEMPLATE, TYPE, TYPES,
 };
+use super::copying::Copying;
 use super::list::{Namespaces, entries, is_key, is_key_pattern, matches};
 use super::mistakes::too_long;
 use super::notice::Fault;
@@ -22,7 +23,13 @@ pub struct Settings {
     /// Whether keys that the primary lacks are added.
     pub(super) all_keys: bool,
     pub(super) skips_invalid: bool,
+    pub(super) overwrites: bool,
     pub(super) required: BTreeSet<Id>,
+    /// The sources that `only` names.
+    pub(super) named: BTreeSet<Id>,
+    /// For how many seconds a bundle keeps a certificate that has left its source.
+    pub(super) keep_removed: Option<i64>,
+    pub(super) copying: Option<Copying>,
     options: Options,
     drops_expired: bool,
     type_: Option<Type>,
@@ -73,8 +80,25 @@ impl Settings {
                 "{NAME} is empty or missing, so this primary is in no group"
             ));
         }
+        let is_no = |value: &str| {
+            ["false", "no", "off", "0"]
+                .iter()
+                .any(|no| value.eq_ignore_ascii_case(no))
+        };
+        if head.option(PRIMARY).is_some_and(is_no) {
+            return Err(format!(
+                "{PRIMARY} cannot be \"false\": remove it to make a source, or set it to \"true\""
+            ));
+        }
         choice(head, PAUSED, BOOLEANS)?;
         check_from(head)?;
+        if let Some(name) = head
+            .misspelt
+            .iter()
+            .find(|name| Guess::of(name).is_close_to(ONLY))
+        {
+            return Err(format!("{ONLY} is misspelt as {name}"));
+        }
         check_templates(head)?;
         let type_ = head.option(TYPE).map(|name| {
             Type::parse(name).ok_or_else(|| format!("{TYPE} must be {}", type_names()))
@@ -92,7 +116,11 @@ impl Settings {
             all_keys: flag(KEYS, "existing", "all")?,
             skips_invalid: flag(ON_INVALID, "fail", "skip")?,
             drops_expired: flag(EXPIRED, "keep", "drop")?,
-            required: required(head)?,
+            overwrites: flag(OVERWRITE, "false", "true")?,
+            required: sources(head, REQUIRE)?,
+            named: sources(head, ONLY)?,
+            keep_removed: keep_removed(head)?,
+            copying: Copying::of(head)?,
             options: Options {
                 separator: unescape(head.annotation(SEPARATOR).unwrap_or_default()),
                 arrays: choice(head, ARRAYS, &arrays)?.unwrap_or_default(),
@@ -102,7 +130,7 @@ impl Settings {
                     DOCUMENTS,
                     &[("merge", Documents::Merge), ("keep", Documents::Keep)],
                 )?,
-                drop_expired_at: None,
+                ..Options::default()
             },
             type_: type_.transpose()?,
             types: types(head.annotation(TYPES).unwrap_or_default())?,
@@ -116,8 +144,9 @@ impl Settings {
         })
     }
 
-    pub(super) fn options_at(&self, now: i64) -> Options {
+    pub(super) fn options(&self, key: &str, now: i64) -> Options {
         Options {
+            is_chain: key == "tls.crt",
             drop_expired_at: self.drops_expired.then_some(now),
             ..self.options.clone()
         }
@@ -176,8 +205,11 @@ fn choice<T: Copy>(head: &Head, name: &str, choices: &[(&str, T)]) -> Result<Opt
 
 fn check_from(head: &Head) -> Result<(), String> {
     let Some(from) = head.annotation(FROM) else {
-        // Ignoring it would let every namespace feed a primary that its owner meant to close.
-        let misspelt = head.misspelt.iter().find(|name| Guess::of(name).is_from());
+        // Ignoring it would revoke the sources that it lists.
+        let misspelt = head
+            .misspelt
+            .iter()
+            .find(|name| Guess::of(name).is_close_to(FROM));
         return misspelt.map_or(Ok(()), |name| Err(format!("{FROM} is misspelt as {name}")));
     };
     Namespaces(from).wrong_entry().map_or(Ok(()), |place| {
@@ -198,20 +230,24 @@ fn check_templates(head: &Head) -> Result<(), String> {
     Ok(())
 }
 
-/// A name alone is a Secret in the primary's namespace.
-fn required(head: &Head) -> Result<BTreeSet<Id>, String> {
+fn sources(head: &Head, list: &str) -> Result<BTreeSet<Id>, String> {
     let parse = |(place, entry): (usize, &str)| {
-        let local = || {
-            Id::parse(&format!("{}/{entry}", head.id.namespace())).filter(|_| !entry.contains('/'))
-        };
-        Id::parse(entry).or_else(local).ok_or_else(|| {
-            format!("{REQUIRE}: entry {place} is not NAMESPACE/NAME or configmap/NAMESPACE/NAME")
+        Id::parse_in(head.id.namespace(), entry).ok_or_else(|| {
+            format!("{list}: entry {place} is not NAMESPACE/NAME or configmap/NAMESPACE/NAME")
         })
     };
     (1..)
-        .zip(entries(head.annotation(REQUIRE).unwrap_or_default()))
+        .zip(entries(head.annotation(list).unwrap_or_default()))
         .map(parse)
         .collect()
+}
+
+fn keep_removed(head: &Head) -> Result<Option<i64>, String> {
+    let seconds = |text| common::timetable::duration::parse(text).map(|it| it.as_secs());
+    let read = |text| {
+        seconds(text).ok_or_else(|| format!("{KEEP_REMOVED} must be a duration, such as 72h or 7d"))
+    };
+    head.option(KEEP_REMOVED).map(read).transpose()
 }
 
 fn array_keys(head: &Head) -> Result<Vec<String>, String> {
@@ -295,7 +331,19 @@ mod tests {
     #[test]
     fn a_wrong_annotation_is_named_but_not_quoted() {
         for name in [
-            TYPE, TYPES, KEYS, ARRAYS, PAUSED, FROM, DOCUMENTS, EXPIRED, ON_INVALID, REQUIRE,
+            TYPE,
+            TYPES,
+            KEYS,
+            ARRAYS,
+            PAUSED,
+            FROM,
+            DOCUMENTS,
+            EXPIRED,
+            ON_INVALID,
+            REQUIRE,
+            ONLY,
+            OVERWRITE,
+            KEEP_REMOVED,
         ] {
             for value in ["HUNTER2", "a=HUNTER2", "HUNTER2?=json"] {
                 let fault = settings(&[(name, value)]).unwrap_err();

@@ -69,8 +69,8 @@ impl Guess {
             || !has_to && (!self.is_close || [TO, FROM].contains(&self.nearest))
     }
 
-    pub(super) fn is_from(&self) -> bool {
-        self.nearest == FROM && self.is_close
+    pub(super) fn is_close_to(&self, name: &str) -> bool {
+        self.nearest == name && self.is_close
     }
 }
 

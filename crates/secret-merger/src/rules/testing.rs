@@ -1,7 +1,7 @@
 //! Secrets for unit tests, all in the group `g`.
 
 use super::annotation::{NAME, PRIMARY};
-use super::{Edit, Head, Id, Object};
+use super::{Consent, Edit, Head, Id, Inputs, Object};
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
@@ -26,6 +26,18 @@ pub fn primary(annotations: Pairs, data: Pairs) -> Object {
         &[annotations, &[(PRIMARY, "")]].concat(),
         data,
     )
+}
+
+/// These sources, at the time 0, and nothing else known.
+pub fn inputs<'a>(sources: &[&'a Object]) -> Inputs<'a> {
+    Inputs {
+        sources: sources.to_vec(),
+        refused: Vec::new(),
+        last_good: Vec::new(),
+        consent: Consent::Assumed,
+        may_copy: true,
+        now: 0,
+    }
 }
 
 /// `primary` as the API server would hold it after `edit`.

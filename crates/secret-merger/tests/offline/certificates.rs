@@ -47,7 +47,18 @@ fn a_certificate_is_dropped_after_its_last_second_and_only_if_asked() {
         String::from_utf8(merge(Certificates, &options, &[old.as_bytes(), new.as_bytes()]).unwrap())
             .unwrap()
     };
-    assert_eq!(at(None), old.clone() + &new);
-    assert_eq!(at(Some(START_OF_2020)), old.clone() + &new);
+    assert!(at(None).contains(&old) && at(None).contains(&new));
+    assert_eq!(at(Some(START_OF_2020)), at(None));
     assert_eq!(at(Some(START_OF_2020 + 1)), new);
+}
+
+#[test]
+fn a_bundle_has_the_same_bytes_whatever_the_order_and_the_layout_of_its_inputs() {
+    let [a, b, c] = [2100; 3].map(|year| certificate(year).0);
+    let line = a.lines().nth(1).unwrap();
+    let rewrapped = a.replace(line, &format!("{}\r\n{}", &line[..8], &line[8..]));
+    assert_eq!(
+        merged(Certificates, &[&a, &b, &c]),
+        merged(Certificates, &[&(c + &rewrapped), &b, &a])
+    );
 }

@@ -5,7 +5,7 @@ use secret_merger::merge::{Arrays, Format, MAX_BYTES, MAX_DEPTH, Options, Proble
 
 use crate::{merged, try_merge};
 
-const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----\nYWJj\nZGVm\n-----END CERTIFICATE-----\n";
+const BLOCK: &str = "-----BEGIN X509 CRL-----\nYWJj\nZGVm\n-----END X509 CRL-----\n";
 
 #[track_caller]
 fn refusal(format: Format, input: &str) -> String {
@@ -26,7 +26,7 @@ fn text_is_joined_byte_for_byte() {
 #[test]
 fn json_keeps_key_order_and_digits_and_replaces_all_but_objects() {
     let inputs = [
-        r#"{"z": 1.10, "a": {"x": [1], "y": {"k": 1}, "n": 1}}"#,
+        r#"{"z": 1.10, "a": {"x": [1], "y": {}, "n": 1}}"#,
         r#"{"a": {"y": 2, "x": [2], "n": null}, "big": 123456789012345678901234567890e-0}"#,
     ];
     let expected =
@@ -69,9 +69,9 @@ fn yaml_scalars_keep_their_style() {
 
 #[test]
 fn yaml_aliases_resolve_before_documents_merge() {
-    let text = "base: &b {x: 1, y: 2}\ncopy:\n  y: 3\n  <<: *b\n---\n---\nbase: {x: 9}\n";
+    let text = "base: &b {x: 1, y: 2}\ncopy:\n  y: 3\n  <<: *b\n---\n---\n";
     assert_eq!(
-        merged(Yaml, &[text]),
+        merged(Yaml, &[text, "base: {x: 9}"]),
         "base:\n  x: 9\n  y: 2\ncopy:\n  y: 3\n  x: 1\n"
     );
 }
@@ -106,13 +106,10 @@ fn no_carriage_return_stays_at_the_end_of_a_variable() {
 #[test]
 fn pem_blocks_keep_their_order_without_duplicates() {
     let key = "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\nYWJjZGVm\n-----END RSA PRIVATE KEY-----\n";
-    let rewrapped_and_glued = format!(
-        "subject=x\n{}{key}",
-        CERTIFICATE.replace("j\nZ", "jZ").trim_end()
-    );
+    let rewrapped_and_glued = format!("subject=x\n{}{key}", BLOCK.replace("j\nZ", "jZ").trim_end());
     assert_eq!(
-        merged(Pem, &[CERTIFICATE, &rewrapped_and_glued]),
-        [CERTIFICATE, key].concat()
+        merged(Pem, &[BLOCK, &rewrapped_and_glued]),
+        [BLOCK, key].concat()
     );
 }
 
@@ -123,7 +120,7 @@ fn two_logins_for_one_registry_never_mix() {
         r#"{"auths": null, "credsStore": "x"}"#,
         r#"{"auths": {"r": {"auth": "b"}}}"#,
     ];
-    let expected = r#"{"auths":{"r":{"auth":"b"},"s":{"auth":"s"}},"credsStore":"x"}"#;
+    let expected = r#"{"auths":{"r":{"auth":"b"},"s":{"auth":"s"}}}"#;
     assert_eq!(merged(DockerConfigJson, &inputs), expected);
 }
 
@@ -136,7 +133,7 @@ fn files_as_editors_save_them_are_ordinary_input() {
         (Env, "A=é\nB='1\n2'\n"),
         (Properties, "a=é\\\n  x\nb 1\n"),
         (Ini, "[s]\na = é\n  x\n"),
-        (Pem, CERTIFICATE),
+        (Pem, BLOCK),
         (DockerConfigJson, "{\"auths\":\n{\"r\": {}}}\n"),
     ] {
         let expected = merged(format, &[text]);

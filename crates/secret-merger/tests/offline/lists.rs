@@ -80,7 +80,9 @@ fn a_long_list_followed_by_many_documents_merges() {
     let list: String = (0..20_000).map(|n| format!("- {n}\n")).collect();
     let input = list.clone() + &"--- [0]\n".repeat(20_000);
     for arrays in [Arrays::Unique, Arrays::Merge] {
-        assert_eq!(try_merge(Yaml, arrays, &[&input]).unwrap(), list);
+        let mut options = Options::default();
+        (options.arrays, options.documents) = (arrays, Some(Documents::Merge));
+        assert!(merge(Yaml, &options, &[input.as_bytes()]).unwrap() == list.as_bytes());
     }
 }
 

@@ -6,6 +6,8 @@ mod certificates;
 mod formats;
 mod line_formats;
 mod lists;
+mod overrides;
+mod pin;
 mod preview;
 mod properties;
 mod reference;

@@ -23,8 +23,12 @@ pub struct Run {
 }
 
 pub fn preview(arguments: &[&str], input: &str) -> Run {
+    run(&[&["preview"], arguments].concat(), input)
+}
+
+pub fn run(arguments: &[&str], input: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_secret-merger"));
-    command.env_clear().arg("preview").args(arguments);
+    command.env_clear().args(arguments);
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -41,7 +45,7 @@ pub fn preview(arguments: &[&str], input: &str) -> Run {
     let output = String::from_utf8(done.stdout).unwrap();
     Run {
         code: done.status.code().unwrap(),
-        primaries: match arguments.contains(&"--changes") {
+        primaries: match arguments.contains(&"--changes") || arguments[0] == "pin" {
             true => Vec::new(),
             false => common::manifest::parse("output", &output).unwrap(),
         },
@@ -69,7 +73,16 @@ fn files_lists_documents_and_standard_input_merge_together() {
     let input =
         PRIMARY.to_owned() + &source("team/b", "data: {k: IQ==}\nstringData: {k: '{\"b\": 2}'}");
 
-    let run = preview(&[file.path().to_str().unwrap(), "-", "-n", "shop"], &input);
+    let run = preview(
+        &[
+            file.path().to_str().unwrap(),
+            "-",
+            "-n",
+            "shop",
+            "--require-consent=false",
+        ],
+        &input,
+    );
     assert_eq!((run.code, run.primaries.len(), &*run.messages), (0, 1, ""));
     let primary = &run.primaries[0];
     assert_eq!(
@@ -107,9 +120,11 @@ fn a_merge_error_fails_the_run_and_the_good_primaries_are_still_printed() {
 }
 
 #[test]
-fn a_refused_source_is_a_warning() {
+fn a_refused_source_is_a_warning_only_if_somebody_asked_for_it() {
     let input = PRIMARY.to_owned() + &source("team/a", "stringData: {k: '1'}");
-    let run = preview(&["--require-consent", "--decode", "-"], &input);
+    assert!(!preview(&["-"], &input).messages.contains("team"));
+    let input = input.replace("json}", "json, namespace.kmerge.io/from: team}");
+    let run = preview(&["--decode", "-"], &input);
     assert_eq!(
         (run.code, &run.primaries[0]["stringData"]["k"]),
         (0, &json!(""))
@@ -197,7 +212,7 @@ fn config_maps_feed_both_kinds_and_a_secret_feeds_only_secrets() {
     assert_eq!(secret["stringData"], json!({"k": "open", "s": "hunter2"}));
     assert_eq!(
         secret["metadata"]["annotations"]["kmerge.io/sources"],
-        "default/a,configmap/default/a"
+        "configmap/default/a,default/a"
     );
     assert_eq!(
         (&config_map["data"], &config_map["binaryData"]),
@@ -222,4 +237,26 @@ fn control_characters_in_names_are_escaped() {
             "{messages}"
         );
     }
+}
+
+#[test]
+fn copies_follow_their_primary_into_the_namespaces_of_the_input() {
+    let primary = PRIMARY.replace("json}", "json, kmerge.io/copy-to-selector: env=prod}");
+    let namespace = |name, env| {
+        format!("--- {{kind: Namespace, metadata: {{name: {name}, labels: {{env: {env}}}}}}}\n")
+    };
+    let input = [
+        primary,
+        source("default/a", "stringData: {k: '1'}"),
+        namespace("shop", "prod"),
+        namespace("test", "dev"),
+    ]
+    .concat();
+    let run = preview(&["--copy-from-namespaces=default", "--decode", "-"], &input);
+    let [primary, copy] = &run.primaries[..] else {
+        panic!("{}", run.output)
+    };
+    assert!(copy["metadata"]["namespace"] == "shop" && copy["stringData"] == primary["stringData"]);
+    let off = preview(&["-"], &input);
+    assert!(off.primaries.len() == 1 && off.messages.contains("copyFromNamespaces"));
 }

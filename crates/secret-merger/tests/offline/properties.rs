@@ -84,13 +84,13 @@ fn read(format: Format, text: &str) -> Value {
     }
 }
 
-/// The rule, stated as simply as it can be.
-fn model(earlier: Value, later: Value, arrays: Arrays) -> Value {
-    match (earlier, later) {
+/// The rule, stated as simply as it can be. `None` is an error.
+fn model(earlier: Value, later: Value, arrays: Arrays) -> Option<Value> {
+    Some(match (earlier, later) {
         (Value::Object(mut all), Value::Object(later)) => {
             for (key, value) in later {
                 let earlier = all.remove(&key).unwrap_or_default();
-                all.insert(key, model(earlier, value, arrays));
+                all.insert(key, model(earlier, value, arrays)?);
             }
             all.into()
         }
@@ -103,8 +103,10 @@ fn model(earlier: Value, later: Value, arrays: Arrays) -> Value {
             }
             all.into()
         }
+        (Value::Object(lost), _) if !lost.is_empty() => return None,
+        (Value::Array(lost), _) if arrays != Arrays::Replace && !lost.is_empty() => return None,
         (_, later) => later,
-    }
+    })
 }
 
 #[test]
@@ -116,17 +118,20 @@ fn a_merge_is_deterministic_parses_and_means_what_the_rule_says() {
         let expected = documents
             .iter()
             .cloned()
-            .reduce(|all, next| model(all, next, arrays))
-            .unwrap();
+            .try_fold(json!({}), |all, next| model(all, next, arrays));
         for format in [Format::Json, Format::Yaml, Format::Toml] {
             let inputs: Vec<String> = documents
                 .iter()
                 .map(|document| write(format, document))
                 .collect();
-            let result = try_merge(format, arrays, &inputs).unwrap();
-            assert_eq!(read(format, &result), expected, "{format:?}, seed {seed}");
+            let result = try_merge(format, arrays, &inputs);
             assert_eq!(
-                try_merge(format, arrays, &inputs).unwrap(),
+                result.as_ref().ok().map(|it| read(format, it)),
+                expected,
+                "{format:?}, seed {seed}"
+            );
+            assert_eq!(
+                try_merge(format, arrays, &inputs),
                 result,
                 "{format:?}, seed {seed}"
             );
@@ -194,7 +199,12 @@ fn each_registry_has_exactly_its_last_login() {
         let mut rng = Rng::with_seed(seed);
         let mut logins = || -> BTreeMap<_, _> {
             (0..3)
-                .map(|_| (word(&mut rng), object(&mut rng, 1)))
+                .map(|_| {
+                    (
+                        word(&mut rng),
+                        json!({"auth": rng.u8(..), "more": object(&mut rng, 1)}),
+                    )
+                })
                 .collect()
         };
         let sources = [logins(), logins(), logins()];

@@ -17,10 +17,6 @@ const AS_IT_IS: (&str, &str) = ("", "");
 #[test]
 #[ignore = "needs $REFERENCE_DIR"]
 fn reference_cases_give_the_right_value() {
-    let keep = (
-        "kmerge.io/type:",
-        "kmerge.io/documents: keep\n    kmerge.io/type:",
-    );
     let replace = (
         "kmerge.io/keys:",
         "kmerge.io/type: replace\n    kmerge.io/keys:",
@@ -35,6 +31,7 @@ fn reference_cases_give_the_right_value() {
     );
     let logins = ["a", "b", "c"].map(|host| format!(r#""{host}.example":{{"auth":"dTpw"}}"#));
     let logins = format!(r#"{{"auths":{{{}}}}}"#, logins.join(","));
+    let login = |auth| format!(r#"{{"auths":{{"images.example":{{"auth":"{auth}"}}}}}}"#);
     let receivers =
         "receivers:\n  - name: pager\n    send_resolved: true\n    url: https://pager.example\n";
     for (name, change, key, expected) in [
@@ -50,7 +47,44 @@ fn reference_cases_give_the_right_value() {
             ".env",
             "LOG=info\nDB_HOST=db.example\nDB_URL=postgres://${DB_HOST}/app\n",
         ),
-        ("spring-profiles", keep, "application.yaml", &profiles),
+        ("spring-profiles", AS_IT_IS, "application.yaml", &profiles),
+        (
+            "commented-out-section",
+            AS_IT_IS,
+            "app.yaml",
+            "cache:\n  host: cache.example\n  size: 64\n",
+        ),
+        (
+            "indexed-list",
+            AS_IT_IS,
+            "application.properties",
+            "hosts[0]=b.example\n",
+        ),
+        (
+            "first-match-wins",
+            AS_IT_IS,
+            ".pgpass",
+            "pg.example:5432:*:shop:new-example\n",
+        ),
+        (
+            "repeated-lines",
+            AS_IT_IS,
+            "ssh_config",
+            "Host a.example\n  User git\nHost b.example\n  User git\n",
+        ),
+        ("empty-login", AS_IT_IS, ".dockerconfigjson", &login("dTpw")),
+        (
+            "laptop-helper",
+            AS_IT_IS,
+            ".dockerconfigjson",
+            &login("dTpw"),
+        ),
+        (
+            "one-registry-two-spellings",
+            AS_IT_IS,
+            ".dockerconfigjson",
+            &login("dTpuZXc="),
+        ),
         ("same-key-twice", replace, "password", "new-example"),
         (
             "properties",
@@ -79,33 +113,36 @@ fn reference_cases_give_the_right_value() {
 #[test]
 #[ignore = "needs $REFERENCE_DIR"]
 fn reference_cases_warn_or_fail() {
-    for (name, change, code, message) in [
-        ("spring-profiles", AS_IT_IS, 0, "kmerge.io/documents"),
-        ("same-key-twice", AS_IT_IS, 0, "password=replace"),
+    for (name, code, message) in [
+        ("other-namespace", 0, "no source feeds"),
         (
             "misspelt-consent",
-            AS_IT_IS,
             0,
             "did you mean namespace.kmerge.io/to?",
         ),
+        ("default-hides-missing", 0, "the key token is missing"),
+        ("same-key-twice", 1, "password=replace"),
+        ("two-teams-receivers", 1, "Set kmerge.io/arrays"),
+        ("missing-space", 1, "source default/b, key app.yaml: text"),
+        ("key-twice-in-one-file", 1, "key app.yaml, line 4"),
+        ("dotted-and-nested", 1, "spell both"),
         (
-            "damaged-certificate",
-            AS_IT_IS,
-            0,
-            "not a valid certificate",
+            "mixed-indentation",
+            1,
+            "source default/a, key config, line 3",
         ),
         (
             "damaged-certificate",
-            ("\"pem\"", "certificates"),
             1,
             "source default/a, key ca.crt, line 1",
         ),
     ] {
-        let run = case(name, change);
+        let run = case(name, AS_IT_IS);
         assert!(
             run.code == code && run.messages.contains(message),
             "{name}: {}",
             run.messages
         );
+        assert!(!run.output.contains("example\n"), "{name}: {}", run.output);
     }
 }

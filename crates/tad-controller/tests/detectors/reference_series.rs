@@ -66,7 +66,10 @@ fn every_planted_point_is_in_an_incident_of_arima_and_auto() {
             let detection = detect(algorithm, &series.throughput);
             assert!(detection.expected.iter().all(|x| x.is_finite()));
             let alarms = flagged(&detection);
-            let found = series.planted.iter().all(|index| detection.incident_at(*index).is_some());
+            let found = series
+                .planted
+                .iter()
+                .all(|index| detection.incident_at(*index).is_some());
             assert!(found, "{algorithm} on {}: {alarms:?}", series.name);
         }
     }

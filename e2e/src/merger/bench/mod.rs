@@ -1,6 +1,8 @@
 //! `cargo xtask bench secret-merger`.
 
 mod burst;
+mod commands;
+mod copies;
 mod work;
 
 use std::time::Duration;
@@ -33,13 +35,50 @@ pub fn bench(options: &BenchOptions) {
     if options.wants("start: time and memory among 5,000 and 50,000 small Secrets") {
         memory(options);
     }
+    if options.wants("servers: what a start among 96 MiB of Secrets costs them") {
+        servers();
+    }
+    if options.wants("copies: one change in 2,000 namespaces") {
+        beside(options, copies::run);
+    }
+    if options.wants("commands: preview, pin and explain") {
+        commands::run(options);
+    }
+}
+
+/// Both servers are restarted first, so that neither has freed memory to spare.
+fn servers() {
+    let mut world = World::new();
+    world.add_groups(GROUPS);
+    world.add_unrelated(UNRELATED, UNRELATED_BYTES);
+    let controller = world.cluster.controller(CONTROLLER).start();
+    world.wait_until_merged();
+    controller.kill();
+    let start = || _ = world.restart(&controller, false).expect("a start");
+    let list = || _ = world.bare_list();
+    for (name, work) in [("a start", &start as &dyn Fn()), ("a bare list", &list)] {
+        world.cluster.restart_etcd();
+        world.cluster.restart_api_server();
+        std::thread::sleep(5 * QUIET);
+        let before = world.cluster.servers_memory();
+        work();
+        let after = world.cluster.servers_memory();
+        controller.kill();
+        for (place, server) in ["The API server", "etcd"].iter().enumerate() {
+            figure(
+                &format!("{server} grows in {name} by"),
+                &[after[place] - before[place]],
+                "MiB",
+            );
+        }
+    }
 }
 
 fn large_group() {
     let cluster = Cluster::start();
     let ns = cluster.namespace("large");
     ns.create_all((0..500).map(|n| Secret::source(&format!("s{n:03}"), "g").with("k", "a").0));
-    Secret::primary("all", "g").with("k", "").apply(&ns);
+    Secret::joining("all", "g").apply(&ns);
     let controller = cluster.controller(CONTROLLER).start();
     ns.wait_for_value("all", "k", &"a".repeat(500));
     controller.wait_until_quiet(QUIET);

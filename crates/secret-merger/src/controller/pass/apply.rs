@@ -1,18 +1,19 @@
 //! Writes the plan's edit to the primary.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use common::lock;
 use common::retry::Failure;
 
-use super::observe::{Input, Observed};
+use super::observe::Observed;
 use crate::api;
 use crate::controller::context::Context;
 use crate::controller::memory::Memory;
 use crate::controller::rejection;
 use crate::rules::annotation::{HASH, MERGED_KEYS, SOURCES};
-use crate::rules::{Edit, Head, Plan};
+use crate::rules::{Edit, Head, Id, Plan};
 
 pub enum Applied {
     /// The primary is as the plan says. It may have needed no write.
@@ -53,12 +54,29 @@ pub async fn apply(
         if is_repair {
             memory.pace.repaired(Instant::now());
         }
-        if plan.fault.is_none() && matches!(observed.input, Input::Whole(..)) {
+        if plan.is_merged {
             memory.good = Some((plan.fingerprint, hash_after(head, plan).to_owned()));
+            let is_held = |id: &Id| plan.held_sources.contains(id);
+            memory
+                .last_good
+                .retain(|kept| is_held(&kept.object.head.id));
+            let merged: HashSet<&Id> = plan
+                .sources
+                .iter()
+                .map(|(id, _)| id)
+                .filter(|id| !is_held(id))
+                .collect();
+            let merged = observed
+                .admitted
+                .iter()
+                .filter(|member| merged.contains(&member.head.id));
+            memory
+                .last_good
+                .extend(merged.filter_map(|member| member.values.get().cloned()));
         }
         return Applied::Done;
     };
-    if let Some(fault) = rejection::fault(&error).filter(|_| plan.fault.is_none()) {
+    if let Some(fault) = rejection::fault(&error).filter(|_| plan.is_merged) {
         plan.refuse(head, fault);
         // What rejected the data may reject the annotation too. Then there is still the event.
         let _ = write(context, memory, observed, &plan.edit, started).await;
@@ -81,7 +99,7 @@ async fn write(
     }
     let head = &observed.primary.head;
     let written = api::patch(&context.process.client, head, edit).await?;
-    memory.remember(&context.room, &Arc::new(written));
+    memory.remember(&context.memory_limit, &Arc::new(written));
     let revision = lock(&context.index).revision(head.group());
     let in_burst =
         revision > observed.revision || memory.planned.is_some_and(|before| revision > before + 1);

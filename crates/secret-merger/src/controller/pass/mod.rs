@@ -62,7 +62,7 @@ struct EndOfTurn<'a>(&'a Context, &'a Id, Instant);
 impl Drop for EndOfTurn<'_> {
     fn drop(&mut self) {
         let Self(context, id, started) = self;
-        let mut turns = lock(&context.turns);
+        let mut turns = lock(&context.large_merges);
         if let Some(next) = turns.end(id) {
             let rest = started.elapsed().min(LONGEST_REST);
             context.queue.push_after(next, rest);

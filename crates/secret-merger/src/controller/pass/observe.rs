@@ -10,7 +10,8 @@ use jiff::Timestamp;
 use super::sources::{self, Read};
 use crate::api;
 use crate::controller::context::Context;
-use crate::controller::index::Member;
+use crate::controller::index::{GRACE, Member};
+use crate::controller::kept::Kept;
 use crate::controller::memory::Memory;
 use crate::rules::{self, Exclusion, Fault, Head, Object, Settings};
 use crate::threads::run_small;
@@ -31,6 +32,7 @@ pub struct Observed {
     /// The group's sources that the primary may read.
     pub admitted: Vec<Arc<Member>>,
     pub refused: Vec<(Arc<Member>, Exclusion)>,
+    pub last_good: Vec<Arc<Kept>>,
     pub input: Input,
 }
 
@@ -62,14 +64,24 @@ pub async fn observe(
         return Ok(AWAIT_WATCH);
     };
 
-    let (members, revision) = lock(&context.index).sources(primary.head.group());
-    let (consent, judged) = (context.consent, Arc::clone(&primary));
+    // Sources that keep going must not keep the others waiting.
+    let is_patient = memory
+        .waiting_since
+        .is_some_and(|since| since.elapsed() < 2 * GRACE);
+    if let Some(left) = lock(&context.index)
+        .grace(&primary.head)
+        .filter(|_| is_patient)
+    {
+        return Ok(Observation::NotNow(Outcome::LookAgain(left)));
+    }
+    let (members, revision) = lock(&context.index).sources(&primary.head);
+    let (consent, judged) = (context.policy.consent, Arc::clone(&primary));
     let (settings, mut admitted, mut refused) = run_small(move || {
         let (mut admitted, mut refused) = (Vec::new(), Vec::new());
         for member in members {
             match consent.admit(&judged.head, &member.head) {
                 Ok(()) => admitted.push(member),
-                Err(Exclusion::OutOfScope) => {}
+                Err(why) if !why.is_told() => {}
                 Err(why) => refused.push((member, why)),
             }
         }
@@ -103,6 +115,7 @@ pub async fn observe(
         revision,
         admitted,
         refused,
+        last_good: memory.last_good.clone(),
         input,
     }))
 }
@@ -154,7 +167,7 @@ async fn read_primary(
     memory.versions.clear();
     Ok(read.map(Arc::new).inspect(|primary| {
         memory.versions.push(watched.version.clone());
-        memory.remember(&context.room, primary);
+        memory.remember(&context.memory_limit, primary);
     }))
 }
 

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::observe::{Input, Observed};
 use crate::controller::context::Context;
 use crate::merge::Work;
-use crate::rules::{self, Plan};
+use crate::rules::{self, Consent, Inputs, Plan};
 use crate::threads::{LARGE_MERGES, panicked, run_small};
 
 /// The plan, or `None` if the merge is large and must wait for its turn.
@@ -18,33 +18,46 @@ use crate::threads::{LARGE_MERGES, panicked, run_small};
 /// So each merge first tries with little work allowed.
 pub async fn plan(context: &Context, observed: &Arc<Observed>) -> Result<Option<Plan>, Failure> {
     let id = &observed.primary.head.id;
-    if !lock(&context.turns).is_held_by(id) {
+    let flags = (
+        context.policy.consent,
+        context.policy.may_copy(&observed.primary.head),
+    );
+    if !lock(&context.large_merges).is_held_by(id) {
         let small = Arc::clone(observed);
         let planned = run_small(move || {
             let mut work = Work::small();
-            Some(decide(&small, &mut work)).filter(|_| !work.has_run_out())
+            Some(decide(&small, flags, &mut work)).filter(|_| !work.has_run_out())
         });
         let planned = planned.await?;
-        if planned.is_some() || !lock(&context.turns).take(id) {
+        if planned.is_some() || !lock(&context.large_merges).take(id) {
             return Ok(planned);
         }
     }
     let large = Arc::clone(observed);
-    let planned = LARGE_MERGES.run(move || Some(decide(&large, &mut Work::large())));
+    let planned = LARGE_MERGES.run(move || Some(decide(&large, flags, &mut Work::large())));
     planned.await.map_err(panicked)
 }
 
-fn decide(observed: &Observed, work: &mut Work) -> Plan {
+fn decide(observed: &Observed, (consent, may_copy): (Consent, bool), work: &mut Work) -> Plan {
     let primary = &observed.primary;
     if let Input::Whole(settings, sources) = &observed.input {
-        let sources: Vec<_> = sources.iter().map(Arc::as_ref).collect();
-        return rules::plan(
-            primary,
-            settings,
-            &sources,
-            Timestamp::now().as_second(),
-            work,
-        );
+        let inputs = Inputs {
+            sources: sources.iter().map(Arc::as_ref).collect(),
+            refused: observed
+                .refused
+                .iter()
+                .map(|(member, _)| &member.head.id)
+                .collect(),
+            last_good: observed
+                .last_good
+                .iter()
+                .map(|kept| &*kept.object)
+                .collect(),
+            consent,
+            may_copy,
+            now: Timestamp::now().as_second(),
+        };
+        return rules::plan(primary, settings, &inputs, work);
     }
     let present: Vec<_> = observed
         .admitted

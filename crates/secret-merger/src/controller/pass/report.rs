@@ -19,10 +19,14 @@ pub fn report(
 ) -> Result<Outcome, Failure> {
     let head = &observed.primary.head;
     tell_refused(context, observed);
-    let is_merged = matches!(
-        (&applied, &observed.input, &plan.fault),
-        (Applied::Done, Input::Whole(..), None)
-    );
+    let is_merged = plan.is_merged && matches!(applied, Applied::Done);
+    if matches!(observed.input, Input::Whole(..)) {
+        // The old series goes first, since it has the same labels.
+        memory.first_expiry = None;
+        memory.first_expiry = plan
+            .first_expiry
+            .map(|time| context.meters.show_expiry(&head.id, time));
+    }
     let holds_back = plan.revocation.is_some() && !is_merged;
     memory.holding_back = holds_back.then(|| Counted::new(&context.meters.held_revocations));
 
@@ -61,8 +65,13 @@ pub fn report(
             Err(Failure::retry(fault.reason, &fault.message))
         }
         (_, Some(fault)) => {
-            memory.settle(observed.revision, None);
-            Err(Failure::wait_for_user(fault.reason, &fault.message))
+            memory.settle(observed.revision, plan.changes_at);
+            Err(match settled_until(plan.changes_at) {
+                Outcome::LookAgain(after) => {
+                    Failure::look_again(after, fault.reason, &fault.message)
+                }
+                Outcome::Settled => Failure::wait_for_user(fault.reason, &fault.message),
+            })
         }
         (_, None) => {
             memory.settle(observed.revision, plan.changes_at);

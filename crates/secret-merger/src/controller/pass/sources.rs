@@ -36,7 +36,9 @@ pub async fn read(
     let (id, own) = (&primary.head.id, primary.weight());
     let over_limit = |bytes: usize| match bytes {
         _ if bytes > MAX_SOURCE_BYTES => Some(Read::TooLarge),
-        _ if own + bytes > SMALL_BYTES && !lock(&context.turns).take(id) => Some(Read::NeedsTurn),
+        _ if own + bytes > SMALL_BYTES && !lock(&context.large_merges).take(id) => {
+            Some(Read::NeedsTurn)
+        }
         _ => None,
     };
     let mut bytes = members
@@ -92,7 +94,7 @@ async fn fetch<'a>(
         let object = Arc::new(read.ok_or(Unkept::Gone)?);
         member.weight.store(object.weight(), Relaxed);
         context
-            .room
+            .memory_limit
             .keep(&object)
             .map(Arc::new)
             .ok_or(Unkept::NoRoom(object))

@@ -1,6 +1,6 @@
 //! Builds trees from the parser's events, resolving aliases and `<<` on the way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, Tag};
 
@@ -46,6 +46,8 @@ struct Open {
     items: Items,
     anchor: usize,
     tag: Option<String>,
+    /// The keys that came through `<<`, and that the mapping may still set itself.
+    inherited: HashSet<Scalar>,
     bytes: usize,
     levels: usize,
 }
@@ -127,6 +129,7 @@ impl Builder {
             anchor,
             bytes: 2 + tag.as_ref().map_or(0, String::len),
             tag,
+            inherited: HashSet::new(),
             levels: 1,
         });
         Ok(())
@@ -167,9 +170,18 @@ impl Builder {
         match &mut parent.items {
             Items::List(items) => items.push(child.node),
             Items::Map(entries, pending) => match (pending.take(), child.node) {
-                (Some(key), value) if scalar::is_merge_key(&key) => inherit(entries, &value)?,
+                (Some(key), value) if scalar::is_merge_key(&key) => {
+                    let own = entries.len();
+                    inherit(entries, &value)?;
+                    parent.inherited.extend(entries[own..].keys().cloned());
+                }
                 (Some(key), value) => {
                     entries.insert(key, value);
+                }
+                (None, Node::Scalar(key))
+                    if entries.contains_key(&key) && !parent.inherited.remove(&key) =>
+                {
+                    return Err(Problem::KEY_TWICE);
                 }
                 (None, Node::Scalar(key)) => *pending = Some(key),
                 // In practice this is a template's `{{ name }}` that was never filled in.

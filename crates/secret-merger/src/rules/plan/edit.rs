@@ -22,6 +22,22 @@ impl Edit {
         }
     }
 
+    /// `primary` as the API server would hold it after this edit, but for removed annotations.
+    pub fn result(&self, primary: &Object) -> Object {
+        let data = self
+            .applied(primary)
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()));
+        let mut after = Object {
+            data: data.collect(),
+            ..primary.clone()
+        };
+        for (name, value) in &self.annotations {
+            after.head.set(name, value.as_deref().unwrap_or_default());
+        }
+        after
+    }
+
     /// The values that `primary` has after this edit.
     pub fn applied<'a>(&'a self, primary: &'a Object) -> BTreeMap<&'a str, &'a [u8]> {
         let kept = primary

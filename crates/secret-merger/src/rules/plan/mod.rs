@@ -1,27 +1,35 @@
 //! From a primary and its sources to the smallest edit that makes the primary right, and to what
 //! users are told about it.
 
+mod attempt;
+mod bundles;
 mod edit;
 mod recipe;
+mod recovery;
 mod revocation;
 mod update;
+mod upgrade;
 mod values;
 
-use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+pub(super) use self::attempt::by_name;
+use self::attempt::{Attempt, Task};
 pub use self::edit::Edit;
-use self::recipe::{Recipe, recipes};
-use self::values::{Values, values};
-use super::annotation::{ERROR, REQUIRE, SOURCES, WARNINGS};
+use self::recovery::Recovery;
+pub(super) use self::upgrade::is_unreviewed;
+use self::values::Values;
+use super::annotation::{
+    CERTIFICATES, COPY_TO, ERROR, FROM, HELD, KEYS, NAME, REQUIRE, RULES, SOURCES, TO, WARNINGS,
+};
+use super::consent::Consent;
 use super::mistakes::mistakes;
 use super::notice::{Fault, Notice};
 use super::object::{Head, Id, Object};
-use super::offer::Offer;
+use super::ownership;
 use super::settings::Settings;
-use super::{ownership, template};
-use crate::merge::{Format, Work};
+use crate::merge::{self, Format, Work};
 
 /// The most that the sources of one primary may [weigh](Object::weight) together.
 pub const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -44,11 +52,31 @@ pub enum Origin {
     Template,
 }
 
+/// What a plan is made from, besides the primary.
+pub struct Inputs<'a> {
+    /// All that the primary may read, in any order.
+    pub sources: Vec<&'a Object>,
+    /// The group's sources that it asks for and may not read.
+    pub refused: Vec<&'a Id>,
+    /// Sources as they were in the last merge, as far as that is known.
+    pub last_good: Vec<&'a Object>,
+    pub consent: Consent,
+    /// Whether primaries of this namespace may have copies.
+    pub may_copy: bool,
+    /// A Unix time.
+    pub now: i64,
+}
+
 /// What to do to a primary, and what to say. It has no `Debug`, so that it cannot be logged.
 #[derive(Default)]
 pub struct Plan {
     pub edit: Edit,
-    /// If there is one, `edit` only shows it and leaves the data alone.
+    /// Whether `edit` brings the data up to date. If not, it only shows the fault.
+    pub is_merged: bool,
+    /// The broken sources that are merged as they were before.
+    pub held_sources: HashSet<Id>,
+    /// While a source is broken, the hash of what the others give.
+    others: Option<String>,
     pub fault: Option<Fault>,
     /// They last as long as their causes, and are kept in `kmerge.io/warnings`.
     pub warnings: Vec<Notice>,
@@ -62,25 +90,32 @@ pub struct Plan {
     pub origins: BTreeMap<String, Option<Origin>>,
     /// Equal for two plans that have merged the same values from the same sources.
     pub fingerprint: u64,
-    /// The Unix time at which to plan again, because a certificate expires.
+    /// The Unix time at which to plan again, because a certificate is to go.
     pub changes_at: Option<i64>,
+    /// The Unix time at which the first certificate of any of its bundles expires.
+    pub first_expiry: Option<i64>,
 }
 
-/// `sources` are all that the primary may read, in any order. `now` is a Unix time.
-pub fn plan(
-    primary: &Object,
-    settings: &Settings,
-    sources: &[&Object],
-    now: i64,
-    work: &mut Work,
-) -> Plan {
-    let present: Vec<&Id> = sources.iter().map(|source| &source.head.id).collect();
+pub fn plan(primary: &Object, settings: &Settings, inputs: &Inputs, work: &mut Work) -> Plan {
+    let present: Vec<&Id> = inputs
+        .sources
+        .iter()
+        .map(|source| &source.head.id)
+        .collect();
     let mut plan = Plan::untouched(&primary.head, &present);
     plan.warnings = mistakes(&primary.head);
-    match plan.merge(primary, settings, sources, now, work) {
-        Ok(()) => plan.show(&primary.head),
-        Err(fault) => plan.refuse(&primary.head, fault),
+    if settings.copying.is_some() && !inputs.may_copy {
+        let message = format!(
+            "{COPY_TO}: no copy is made, because the chart value copyFromNamespaces does not list this namespace"
+        );
+        plan.warnings
+            .push(Notice::new("CopyingNotAllowed", message));
     }
+    match plan.merge(primary, settings, inputs, work) {
+        Ok(()) => plan.show(&primary.head),
+        Err(fault) => plan.refuse(&primary.head, upgrade::with_advice(&primary.head, fault)),
+    }
+    plan.first_expiry = bundles::first_expiry(&plan.edit.applied(primary), settings);
     plan
 }
 
@@ -107,6 +142,7 @@ impl Plan {
         self.warnings.splice(..0, self.revocation.clone());
         (self.edit, self.fault) = (Edit::default(), Some(fault));
         self.cleared.clear();
+        self.is_merged = false;
         self.show(primary);
     }
 
@@ -143,33 +179,28 @@ impl Plan {
             (!lines.is_empty()).then(|| lines.join("\n")),
         );
         self.edit.annotate(primary, ERROR, error);
+        self.edit.annotate(primary, HELD, self.others.clone());
     }
 
     fn merge(
         &mut self,
         primary: &Object,
         settings: &Settings,
-        sources: &[&Object],
-        now: i64,
+        inputs: &Inputs,
         work: &mut Work,
     ) -> Result<(), Fault> {
-        if sources.iter().map(|source| source.weight()).sum::<usize>() > MAX_SOURCE_BYTES {
+        if inputs
+            .sources
+            .iter()
+            .map(|source| source.weight())
+            .sum::<usize>()
+            > MAX_SOURCE_BYTES
+        {
             return Err(too_much_to_read());
         }
-        let (mut offers, mut invalid) = offers(sources);
-        self.sources = offers
-            .iter()
-            .map(|offer| (offer.source.clone(), offer.order))
-            .collect();
-        let mut used = BTreeSet::new();
-        for (key, text) in primary.head.templates() {
-            used.extend(template::names(key, text, work)?);
-        }
-        let options = settings.options_at(now);
-
-        let mut recipes = recipes(primary, settings, &offers, &used);
-        self.trace(primary, &offers, &recipes);
-        if invalid.is_empty() && self.revocation.is_none() {
+        let task = Task::new(primary, settings, inputs, work)?;
+        let whole = self.adopt(task.attempt(&inputs.sources, work));
+        if self.sources.len() == inputs.sources.len() && self.revocation.is_none() {
             let is_gone = |key: &&str| {
                 primary.data.contains_key(*key) && !matches!(self.origins.get(*key), Some(Some(_)))
             };
@@ -178,70 +209,34 @@ impl Plan {
                 .find(is_gone)
                 .map(revocation::of_key);
         }
-        let mut merged = values(primary, &recipes, &options, work);
-        if let Some(first) = merged
-            .as_ref()
-            .err()
-            .filter(|fault| fault.source().is_some())
-        {
-            // A merge stops at its first bad value, but every owner is to be told.
-            invalid.push(first.clone());
-            invalid.extend(
-                recipes
-                    .iter()
-                    .flat_map(|(key, recipe)| recipe.faults(key, &options, work)),
-            );
-        }
-        if !invalid.is_empty() {
-            let skipped = self.skip(primary, settings, invalid)?;
-            offers.retain(|offer| !skipped.contains(offer.source));
-            self.sources.retain(|(source, _)| !skipped.contains(source));
-            recipes = self::recipes(primary, settings, &offers, &used);
-            self.trace(primary, &offers, &recipes);
-            merged = values(primary, &recipes, &options, work);
-        }
-        self.check_required(settings)?;
-        self.warnings
-            .extend(offers.iter().filter_map(|offer| offer.warning.clone()));
-        self.write(primary, settings, merged?, work)
+        let values = match whole {
+            Ok(values) => values,
+            Err(faults) => {
+                let Recovery {
+                    fault,
+                    warnings,
+                    held,
+                    others,
+                    attempt,
+                } = recovery::recover(&task, faults, self.revocation.is_some(), work);
+                self.warnings.extend(warnings);
+                (self.fault, self.held_sources, self.others) = (fault, held, others);
+                match attempt.map(|attempt| self.adopt(attempt)) {
+                    Some(Ok(values)) => values,
+                    _ => return self.fault.take().map_or(Ok(()), Err),
+                }
+            }
+        };
+        let written = self
+            .check_required(settings)
+            .and_then(|()| self.write(primary, settings, values, work));
+        // A broken source is the first cause of whatever else is wrong.
+        written.map_err(|fault| self.fault.take().unwrap_or(fault))
     }
 
-    /// Warns about each invalid source and returns them, if the primary may do without them.
-    fn skip(
-        &mut self,
-        primary: &Object,
-        settings: &Settings,
-        mut invalid: Vec<Fault>,
-    ) -> Result<HashSet<Id>, Fault> {
-        let mut sources = HashSet::new();
-        invalid.retain(|fault| {
-            fault
-                .source()
-                .is_some_and(|source| sources.insert(source.clone()))
-        });
-        let needed = invalid.iter().position(|fault| {
-            !settings.skips_invalid
-                || fault
-                    .source()
-                    .is_some_and(|source| settings.required.contains(source))
-        });
-        let namespace = primary.head.id.namespace();
-        let Some(needed) = needed else {
-            let effect = format!("A primary in namespace {namespace} leaves this source out");
-            self.warnings
-                .extend(invalid.into_iter().map(|fault| Notice {
-                    reason: "SourceSkipped",
-                    message: format!("skipped {}", fault.message),
-                    ..fault.with_effect(&effect)
-                }));
-            return Ok(sources);
-        };
-        let effect =
-            format!("A primary in namespace {namespace} is not updated until this is fixed");
-        let fault = invalid.remove(needed).with_effect(&effect);
-        self.warnings
-            .extend(invalid.into_iter().map(|fault| fault.with_effect(&effect)));
-        Err(fault)
+    fn adopt(&mut self, attempt: Attempt) -> Result<Values, Vec<Fault>> {
+        (self.sources, self.origins) = (attempt.sources, attempt.origins);
+        attempt.values
     }
 
     /// The words are the same for a source that is missing and one that is refused, because the
@@ -263,44 +258,32 @@ impl Plan {
         Err(Fault::new("SourceMissing", message))
     }
 
-    fn trace(&mut self, primary: &Object, offers: &[Offer], recipes: &BTreeMap<&str, Recipe>) {
-        let taken: HashSet<(&Id, &str)> = recipes
-            .values()
-            .flat_map(|recipe| &recipe.supplies)
-            .map(|supply| (supply.source, supply.key))
-            .collect();
-        let offered = offers.iter().flat_map(|offer| &offer.values);
-        let passed_over =
-            offered.filter(|(_, supply)| !taken.contains(&(supply.source, supply.key)));
-        self.origins = passed_over
-            .map(|(key, _)| ((*key).to_owned(), None))
-            .collect();
-        for (key, recipe) in recipes {
-            let mut sources: Vec<Id> = recipe
-                .supplies
-                .iter()
-                .map(|supply| supply.source.clone())
-                .collect();
-            sources.dedup();
-            let origin = Origin::Merge {
-                format: recipe.format,
-                sources,
-                is_written: recipe.is_written,
-            };
-            self.origins.insert((*key).to_owned(), Some(origin));
+    /// Says so if the merge gives the primary nothing.
+    fn idleness(&self, primary: &Object, settings: &Settings) -> Option<Notice> {
+        let has_data = primary.data.values().any(|value| !merge::is_empty(value));
+        if self.sources.is_empty() {
+            let message = format!(
+                "no source feeds this primary. A source has the same {NAME}. In another namespace it \
+                 also needs {TO}, and the primary needs {FROM}"
+            );
+            // A Secret may be a primary only to have copies.
+            return (!has_data || settings.copying.is_none())
+                .then(|| Notice::new("NoSource", message));
         }
-        let templated = primary
-            .head
-            .templates()
-            .map(|(key, _)| (key.to_owned(), Some(Origin::Template)));
-        self.origins.extend(templated);
+        let message = format!(
+            "the sources share no key that this primary has. Add one with an empty value, or set {KEYS}: all"
+        );
+        self.origins
+            .values()
+            .all(Option::is_none)
+            .then(|| Notice::new("NoKey", message))
     }
 
-    fn write<'a>(
+    fn write(
         &mut self,
-        primary: &'a Object,
+        primary: &Object,
         settings: &Settings,
-        values: Values<'a>,
+        values: Values,
         work: &mut Work,
     ) -> Result<(), Fault> {
         let sources = ownership::write_sources(self.sources.iter().map(|(source, _)| source));
@@ -310,9 +293,25 @@ impl Plan {
         self.changes_at = values.changes_at;
         self.warnings.extend(values.warnings);
 
-        let (edit, cleared) = update::update(primary, settings, values.written, work)?;
-        self.edit = edit;
+        let (edit, cleared) = update::update(primary, settings, &values.written, work)?;
+        if values.written.keys().any(|key| key.starts_with("tls.")) {
+            bundles::check_key_pair(&edit.applied(primary))?;
+        }
+        upgrade::check(primary, &edit, &sources, &self.origins)?;
+        let keys = Vec::from_iter(edit.applied(primary).into_keys());
+        let doubt = settings
+            .copying
+            .as_ref()
+            .and_then(|it| it.doubt(&keys, settings));
+        self.warnings
+            .extend(doubt.map(|doubt| Notice::new("IgnoredAnnotation", doubt)));
+        self.warnings.extend(self.idleness(primary, settings));
+        (self.edit, self.is_merged) = (edit, true);
         self.edit.annotate(&primary.head, SOURCES, Some(sources));
+        self.edit
+            .annotate(&primary.head, RULES, Some(upgrade::VERSION.to_owned()));
+        self.edit
+            .annotate(&primary.head, CERTIFICATES, values.certificates);
         let notice = |key: &str| {
             let verb = if self.edit.data.get(key) == Some(&None) {
                 "removed"
@@ -324,33 +323,13 @@ impl Plan {
                 format!("key {key} is {verb}, because no source gives it a value any more"),
             )
         };
-        self.cleared = cleared.into_iter().take(MAX_WARNINGS).map(notice).collect();
+        self.cleared = cleared
+            .iter()
+            .take(MAX_WARNINGS)
+            .map(|key| notice(key))
+            .collect();
         Ok(())
     }
-}
-
-/// What the sources give, in the order in which they merge, and the faults of those whose
-/// annotations are wrong.
-fn offers<'a>(sources: &[&'a Object]) -> (Vec<Offer<'a>>, Vec<Fault>) {
-    let mut sources = sources.to_vec();
-    sources.sort_by(|one, other| by_name(&one.head.id, &other.head.id));
-    let (mut offers, mut faults) = (Vec::new(), Vec::new());
-    for source in sources {
-        match Offer::of(source) {
-            Ok(offer) => offers.push(offer),
-            Err(fault) => faults.push(fault),
-        }
-    }
-    offers.sort_by_key(|offer| offer.order);
-    (offers, faults)
-}
-
-/// kmerge compares namespace and name with nothing between them.
-fn by_name(one: &Id, other: &Id) -> Ordering {
-    fn joined(id: &Id) -> impl Iterator<Item = u8> {
-        id.key.namespace.bytes().chain(id.key.name.bytes())
-    }
-    joined(one).cmp(joined(other)).then_with(|| one.cmp(other))
 }
 
 #[cfg(test)]

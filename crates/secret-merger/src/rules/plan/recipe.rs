@@ -1,13 +1,15 @@
 //! For each key: which values go into it, in which format, and what they give.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::attempt::Task;
+use super::bundles::is_bundle;
 use crate::merge::{self, Findings, Format, Options, Problem, Remark, Work};
-use crate::rules::annotation::{DOCUMENTS, SEPARATOR, TYPES};
+use crate::rules::annotation::{ARRAYS, ORDER, SHARE_KEYS, TYPES};
 use crate::rules::notice::{Fault, Notice};
-use crate::rules::object::Object;
+use crate::rules::object::Id;
 use crate::rules::offer::{Offer, Supply};
-use crate::rules::settings::{Settings, Type};
+use crate::rules::settings::Type;
 
 /// The keys under which registry logins are found. Each feeds the others.
 const LOGIN_KEYS: [&str; 3] = [".dockercfg", "config.json", ".dockerconfigjson"];
@@ -20,15 +22,22 @@ pub(super) struct Recipe<'a> {
     pub is_written: bool,
     /// Whether the user has named this format, rather than got it by default or through `auto`.
     is_chosen: bool,
+    /// How many of the last supplies have the same order, so that only their names tell them apart.
+    tied: usize,
+    options: Options,
 }
 
 /// A recipe for each key that some source has, and that the primary or a template wants.
 pub(super) fn recipes<'a>(
-    primary: &Object,
-    settings: &Settings,
+    task: &Task,
     offers: &[Offer<'a>],
-    used_by_templates: &BTreeSet<String>,
+    used_by_templates: &BTreeSet<&str>,
 ) -> BTreeMap<&'a str, Recipe<'a>> {
+    let (primary, settings) = (task.primary, task.settings);
+    let ranks: HashMap<&Id, _> = offers
+        .iter()
+        .map(|offer| (offer.source, task.rank(offer)))
+        .collect();
     let is_written = |key: &str| settings.all_keys || primary.data.contains_key(key);
     let is_wanted = |key: &str| is_written(key) || used_by_templates.contains(key);
     let mut supplies = BTreeMap::<&str, Vec<Supply>>::new();
@@ -64,8 +73,14 @@ pub(super) fn recipes<'a>(
             supplies = offers.iter().flat_map(|offer| logins(offer, key)).collect();
         }
         let is_chosen = matches!(type_, Some(Type::Fixed(_)));
+        let top = supplies.last().map(|last| ranks[last.source]);
         let recipe = Recipe {
             format,
+            tied: supplies
+                .iter()
+                .filter(|it| Some(ranks[it.source]) == top)
+                .count(),
+            options: settings.options(key, task.inputs.now),
             supplies,
             is_written: is_written(key),
             is_chosen,
@@ -90,109 +105,171 @@ fn logins<'a>(offer: &Offer<'a>, wanted: &str) -> Vec<Supply<'a>> {
 }
 
 impl Recipe<'_> {
-    pub(super) fn merge(
-        &self,
-        key: &str,
-        options: &Options,
-        work: &mut Work,
-    ) -> Result<(Vec<u8>, Findings), Fault> {
-        merge(key, self.format, &self.supplies, options, work)
+    pub(super) fn sources(&self) -> Vec<Id> {
+        let mut sources: Vec<Id> = self.supplies.iter().map(|it| it.source.clone()).collect();
+        sources.dedup();
+        sources
     }
 
-    /// The fault of each value that does not parse on its own.
-    pub(super) fn faults(&self, key: &str, options: &Options, work: &mut Work) -> Vec<Fault> {
-        let fault = |supply: &Supply| merge(key, self.format, &[*supply], options, work).err();
-        self.supplies
-            .iter()
-            .filter_map(fault)
-            .filter(|fault| fault.source().is_some())
+    pub(super) fn merge(&self, key: &str, work: &mut Work) -> Result<(Vec<u8>, Findings), Fault> {
+        let merged = self.merge_as(key, self.format, &self.supplies, work)?;
+        match self.format {
+            Format::Replace => self.check_tie(key)?,
+            Format::Text if !self.is_chosen && self.options.separator.is_empty() => {
+                self.check_bundle(key, work)?;
+                self.check_join(key, &merged.0, work)?;
+            }
+            _ => {}
+        }
+        Ok(merged)
+    }
+
+    /// The fault of each value that is wrong on its own.
+    pub(super) fn faults(&self, key: &str, work: &mut Work) -> Vec<Fault> {
+        let fault = |supply: &Supply| self.merge_as(key, self.format, &[*supply], work).err();
+        let faults = self.supplies.iter().filter_map(fault);
+        faults.filter(|fault| fault.source().is_some()).collect()
+    }
+
+    pub(super) fn warnings(&self, findings: &Findings) -> Vec<Notice> {
+        let warning = |it| {
+            of_supply(
+                "CertificateExpired",
+                it,
+                None,
+                "an expired certificate is left out",
+            )
+        };
+        remarked(findings, Remark::ExpiredCertificateDropped, &self.supplies)
+            .map(warning)
             .collect()
     }
 
-    pub(super) fn warnings(
+    fn merge_as(
         &self,
         key: &str,
-        options: &Options,
-        findings: &Findings,
-    ) -> Vec<Notice> {
-        let remarks = findings
-            .remarks
-            .iter()
-            .filter(|(_, remark)| *remark != Remark::PrivateKey || self.may_be_bundle(key));
-        let warning = |&(input, remark): &(usize, Remark)| {
-            let (reason, what) = words(remark, key);
-            match self.supplies.get(input) {
-                Some(supply) => {
-                    Notice::of_value(reason, supply.source, &format!("key {}", supply.key), &what)
+        format: Format,
+        supplies: &[Supply],
+        work: &mut Work,
+    ) -> Result<(Vec<u8>, Findings), Fault> {
+        let inputs: Vec<&[u8]> = supplies.iter().map(|supply| supply.value).collect();
+        let merged = merge::merge_within(work, format, &self.options, &inputs).map_err(|error| {
+            let (problem, supply) = (error.problem, error.input.and_then(|index| supplies.get(index)));
+            match (problem, supply) {
+                (Problem::ListReplaced, Some(supply)) => {
+                    let what = format!("{problem}. Set {ARRAYS} on the primary to merge, append, unique or replace");
+                    self.clash(key, of_supply("ListReplaced", supply, error.line, &what))
                 }
-                None => Notice::new(reason, format!("key {key}: {what}")),
+                (Problem::Conflict(what), Some(supply)) => self.clash(key, of_supply("ValueReplaced", supply, error.line, what)),
+                (_, Some(supply)) => of_supply("InvalidSource", supply, error.line, &problem.to_string()),
+                (_, None) => Fault::new("TooLarge", format!("key {key}: {problem}")),
             }
+        })?;
+        // A private key is expected in `haproxy.pem=pem`, and in a file that is only passed on.
+        let is_public = is_bundle(key) || !self.is_chosen && self.supplies.len() > 1;
+        let private = remarked(&merged.1, Remark::PrivateKey, supplies).find(|_| is_public);
+        let what = format!(
+            "a private key would get into a bundle. Take it out, or leave this key out of {SHARE_KEYS}"
+        );
+        private.map_or(Ok(merged), |supply| {
+            Err(of_supply("InvalidSource", supply, None, &what))
+        })
+    }
+
+    fn check_tie(&self, key: &str) -> Result<(), Fault> {
+        let [rivals @ .., last] = &self.supplies[self.supplies.len() - self.tied..] else {
+            return Ok(());
         };
-        let mut warnings: Vec<Notice> = remarks.map(warning).collect();
-        let filled = self
-            .supplies
-            .iter()
-            .filter(|supply| !supply.value.is_empty());
-        if self.format == Format::Text
-            && !self.is_chosen
-            && options.separator.is_empty()
-            && filled.count() > 1
-        {
-            let message = format!(
-                "key {key}: the values of several sources are joined end to end. Choose a type, such as \
-                 {TYPES}: {key}=replace for the last one to win. To keep joining them, choose text or set {SEPARATOR}"
-            );
-            warnings.push(Notice::new("ValuesJoined", message));
+        rivals.iter().find(|rival| rival.value != last.value).map_or(Ok(()), |rival| {
+            let what = format!("another source has another value at the same order. Set a higher {ORDER} on the one that is to win");
+            let mut fault = of_supply("SameOrder", last, None, &what);
+            fault.message += &format!(" (the other is {})", rival.source);
+            Err(self.clash(key, fault))
+        })
+    }
+
+    /// A CA bundle with no type is checked as `pem`, if it has PEM in it.
+    fn check_bundle(&self, key: &str, work: &mut Work) -> Result<(), Fault> {
+        if Format::of_file(key) == Format::Pem && is_bundle(key) {
+            let is_pem = |it: &&Supply| it.value.windows(10).any(|part| part == b"-----BEGIN");
+            let supplies = Vec::from_iter(self.supplies.iter().filter(is_pem).copied());
+            self.merge_as(key, Format::Pem, &supplies, work)?;
         }
-        warnings
+        Ok(())
     }
 
-    /// Whether a private key is unexpected here. It is expected in `haproxy.pem=pem`.
-    fn may_be_bundle(&self, key: &str) -> bool {
-        let key = key.to_ascii_lowercase();
-        let mut words = key.split(['.', '-', '_']);
-        !self.is_chosen
-            || words.any(|word| {
-                ["crt", "cer", "ca", "cacert", "cacerts", "bundle", "trust"].contains(&word)
-            })
+    /// With no type, only whole lines are joined, and only into what the key's name promises.
+    fn check_join(&self, key: &str, joined: &[u8], work: &mut Work) -> Result<(), Fault> {
+        let filled = Vec::from_iter(
+            self.supplies
+                .iter()
+                .filter(|it| !it.value.is_empty())
+                .copied(),
+        );
+        let [_, .., last] = &filled[..] else {
+            return Ok(());
+        };
+        let refuse = |supply: &Supply, result: &str, format: Format| {
+            let better = format.name();
+            let what = format!(
+                "joined to an earlier source's value, it would {result}. Set {TYPES} on the primary to \
+                 {key}={better}, or to {key}=text to join them anyway"
+            );
+            Err(self.clash(key, of_supply("ValuesJoined", supply, None, &what)))
+        };
+        let promised = Some(Format::of_file(key)).filter(|format| *format != Format::Text);
+        let is_glued =
+            |pair: &&[Supply]| !pair[0].value.ends_with(b"\n") && !pair[1].value.starts_with(b"\n");
+        if let Some(pair) = filled.windows(2).find(is_glued) {
+            return refuse(
+                &pair[1],
+                "start inside a line",
+                promised.unwrap_or(Format::Replace),
+            );
+        }
+        let Some(format) = promised else {
+            let lines = self.merge_as(key, Format::Lines, &filled, work);
+            let hidden = lines
+                .ok()
+                .and_then(|it| remarked(&it.1, Remark::LoginReplaced, &filled).next());
+            return hidden.map_or(Ok(()), |it| {
+                refuse(it, "be hidden by that one's login", Format::Lines)
+            });
+        };
+        match merge::merge_within(work, format, &self.options, &[joined]) {
+            Ok(_) => Ok(()),
+            Err(_) => refuse(last, &format!("not be valid {}", format.name()), format),
+        }
+    }
+
+    fn clash(&self, key: &str, fault: Fault) -> Fault {
+        Fault {
+            clash: Some(Box::new((key.to_owned(), self.sources()))),
+            ..fault
+        }
     }
 }
 
-fn merge(
-    key: &str,
-    format: Format,
-    supplies: &[Supply],
-    options: &Options,
-    work: &mut Work,
-) -> Result<(Vec<u8>, Findings), Fault> {
-    let inputs: Vec<&[u8]> = supplies.iter().map(|supply| supply.value).collect();
-    merge::merge_within(work, format, options, &inputs).map_err(|error| {
-        let reason = match error.problem {
-            Problem::TooLarge | Problem::TooMuchWork => "TooLarge",
-            _ => "InvalidSource",
-        };
-        let Some(supply) = error.input.and_then(|index| supplies.get(index)) else {
-            return Fault::new(reason, format!("key {key}: {}", error.problem));
-        };
-        let line = error.line.map(|line| format!(", line {line}"));
-        let place = format!("key {}{}", supply.key, line.unwrap_or_default());
-        Fault::of_value(reason, supply.source, &place, &error.problem.to_string())
-    })
+fn remarked<'s, 'a>(
+    findings: &Findings,
+    remark: Remark,
+    supplies: &'s [Supply<'a>],
+) -> std::vec::IntoIter<&'s Supply<'a>> {
+    let inputs = findings
+        .remarks
+        .iter()
+        .filter(|(_, found)| *found == remark);
+    Vec::from_iter(inputs.filter_map(|(input, _)| supplies.get(*input))).into_iter()
 }
 
-fn words(remark: Remark, key: &str) -> (&'static str, String) {
-    let advice = format!("The primary can refuse that with {TYPES}: {key}=certificates");
-    match remark {
-        Remark::DocumentsFlattened => (
-            "DocumentsFlattened",
-            format!("its YAML documents are merged into one. Set {DOCUMENTS} on the primary to keep, or to merge if that is right"),
-        ),
-        Remark::ShapeChanged => (
-            "ValueReplaced",
-            "a list or a whole document of an earlier source is replaced by a value of another kind, such as null".to_owned(),
-        ),
-        Remark::PrivateKey => ("PrivateKeyMerged", format!("a private key is passed on. {advice}")),
-        Remark::DamagedCertificate => ("DamagedCertificate", format!("a block that is not a valid certificate is passed on. {advice}")),
-        Remark::ExpiredCertificateDropped => ("CertificateExpired", "an expired certificate is left out".to_owned()),
-    }
+fn of_supply(reason: &'static str, supply: &Supply, line: Option<usize>, what: &str) -> Notice {
+    let line = line
+        .map(|line| format!(", line {line}"))
+        .unwrap_or_default();
+    Notice::of_value(
+        reason,
+        supply.source,
+        &format!("key {}{line}", supply.key),
+        what,
+    )
 }

@@ -1,13 +1,11 @@
 //! From the values that a primary should hold to the smallest edit of its data.
 
-use std::collections::BTreeMap;
-
 use super::edit::Edit;
 use super::values::check_size;
 use crate::merge::{self, Format, Work};
-use crate::rules::annotation::{HASH, MERGED_KEYS};
+use crate::rules::annotation::{HASH, MERGED_KEYS, OVERWRITE};
 use crate::rules::notice::Fault;
-use crate::rules::object::Object;
+use crate::rules::object::{Data, Object};
 use crate::rules::ownership::{self, Owned, Record};
 use crate::rules::settings::Settings;
 
@@ -15,7 +13,7 @@ use crate::rules::settings::Settings;
 pub(super) fn update<'a>(
     primary: &'a Object,
     settings: &Settings,
-    values: BTreeMap<&'a str, Vec<u8>>,
+    values: &'a Data,
     work: &mut Work,
 ) -> Result<(Edit, Vec<&'a str>), Fault> {
     let before = ownership::read(primary);
@@ -24,28 +22,47 @@ pub(super) fn update<'a>(
     let (mut edit, mut record, mut cleared) = (Edit::default(), Record::new(), Vec::new());
 
     for (key, value) in values {
-        let (format, current) = (settings.format_of(key), primary.data.get(key));
+        let (key, format, current) = (key.as_str(), settings.format_of(key), primary.data.get(key));
+        let is_own = |current: &Vec<u8>| {
+            !before.contains_key(key) && current != value && !merge::is_empty(current)
+        };
+        if current.is_some_and(is_own) && !settings.overwrites {
+            let message = format!(
+                "key {key} has a value of the primary's own, which the merge would overwrite. Move it \
+                 to a source and empty it here, or set {OVERWRITE}: \"true\""
+            );
+            return Err(Fault::new("OwnValue", message));
+        }
         let owned = match (current, before.get(key)) {
             (None, _) | (_, Some(Owned::Added)) => Owned::Added,
             // Taking over from kmerge must not change a right value, not even its layout.
             (Some(current), Some(Owned::Inherited))
                 if is_untouched
-                    && *current != value
-                    && merge::same_meaning(work, format, current, &value) =>
+                    && current != value
+                    && merge::same_meaning(work, format, current, value) =>
             {
                 Owned::Inherited
             }
             _ => Owned::Declared,
         };
         record.insert(key, owned);
-        if owned != Owned::Inherited && current != Some(&value) {
+        // A bundle is not written again only to sort it.
+        let mut is_same_bundle = |current: &Vec<u8>| {
+            format == Format::Certificates
+                && before.contains_key(key)
+                && merge::same_meaning(work, format, current, value)
+        };
+        if owned != Owned::Inherited
+            && current != Some(value)
+            && !current.is_some_and(&mut is_same_bundle)
+        {
             if before.contains_key(key)
                 && current.is_some_and(|current| !merge::is_empty(current))
-                && merge::is_empty(&value)
+                && merge::is_empty(value)
             {
                 cleared.push(key);
             }
-            edit.data.insert(key.to_owned(), Some(value));
+            edit.data.insert(key.to_owned(), Some(value.clone()));
         }
     }
 

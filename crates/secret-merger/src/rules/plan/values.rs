@@ -2,45 +2,47 @@
 
 use std::collections::BTreeMap;
 
+use super::attempt::Task;
+use super::bundles;
 use super::recipe::Recipe;
-use crate::merge::{self, MAX_BYTES, Options, Work};
+use crate::merge::{self, MAX_BYTES, Work};
 use crate::rules::notice::{Fault, Notice};
-use crate::rules::object::Object;
+use crate::rules::object::Data;
 use crate::rules::ownership;
-use crate::rules::template::{self, Rendered, Variables};
+use crate::rules::template::Rendered;
 
 #[derive(Default)]
-pub(super) struct Values<'a> {
+pub(super) struct Values {
     /// What the primary is to hold.
-    pub written: BTreeMap<&'a str, Vec<u8>>,
+    pub written: Data,
     pub warnings: Vec<Notice>,
     pub changes_at: Option<i64>,
+    /// For `kmerge.io/certificates`.
+    pub certificates: Option<String>,
 }
 
-pub(super) fn values<'a>(
-    primary: &'a Object,
-    recipes: &BTreeMap<&'a str, Recipe>,
-    options: &Options,
+impl Values {
+    pub(super) fn changes_by(&mut self, time: Option<i64>) {
+        self.changes_at = self.changes_at.into_iter().chain(time).min();
+    }
+}
+
+pub(super) fn values(
+    task: &Task,
+    recipes: &BTreeMap<&str, Recipe>,
     work: &mut Work,
-) -> Result<Values<'a>, Fault> {
-    let mut values = Values::default();
-    let mut unwritten = BTreeMap::new();
+) -> Result<Values, Fault> {
+    let (mut values, mut unwritten) = (Values::default(), Data::new());
     let (mut written_bytes, mut unwritten_bytes) = (0, 0);
     for (&key, recipe) in recipes {
-        let (mut merged, findings) = recipe.merge(key, options, work)?;
-        if let Some(current) = primary.data.get(key).filter(|_| findings.is_blank) {
+        let (mut merged, findings) = recipe.merge(key, work)?;
+        if let Some(current) = task.primary.data.get(key).filter(|_| findings.is_blank) {
             merged = merge::emptied(work, recipe.format, current);
         }
         if values.warnings.len() < super::MAX_WARNINGS * 2 {
-            values
-                .warnings
-                .extend(recipe.warnings(key, options, &findings));
+            values.warnings.extend(recipe.warnings(&findings));
         }
-        values.changes_at = values
-            .changes_at
-            .into_iter()
-            .chain(findings.changes_at)
-            .min();
+        values.changes_by(findings.changes_at);
         let (place, bytes) = if recipe.is_written {
             (&mut values.written, &mut written_bytes)
         } else {
@@ -48,45 +50,49 @@ pub(super) fn values<'a>(
         };
         *bytes += merged.len();
         check_size(*bytes)?;
-        place.insert(key, merged);
+        place.insert(key.to_owned(), merged);
     }
+    if let Some(seconds) = task.settings.keep_removed {
+        bundles::overlap(task, seconds, recipes, &mut values, work)?;
+    }
+    if !task.templates.is_empty() {
+        render(task, &mut values, &unwritten, work)?;
+    }
+    Ok(values)
+}
 
-    let templates: BTreeMap<&str, &str> = primary.head.templates().collect();
-    if templates.is_empty() {
-        return Ok(values);
-    }
+fn render(
+    task: &Task,
+    values: &mut Values,
+    unwritten: &Data,
+    work: &mut Work,
+) -> Result<(), Fault> {
+    let is_built = |key: &str| task.templates.iter().any(|template| template.key == key);
     // An empty key of the primary is a placeholder, and one that was merged is about to be revoked.
-    let merged_before = ownership::read(primary);
-    let own = primary
-        .data
-        .iter()
-        .map(|(key, value)| (key.as_str(), value));
-    let own = own.filter(|(key, value)| {
-        !(merge::is_empty(value) || merged_before.contains_key(key) || templates.contains_key(key))
+    let merged_before = ownership::read(task.primary);
+    let own = task.primary.data.iter().filter(|(key, value)| {
+        !(merge::is_empty(value) || merged_before.contains_key(key.as_str()) || is_built(key))
     });
-    let merged = values
-        .written
-        .iter()
-        .chain(&unwritten)
-        .map(|(key, value)| (*key, value));
-    let variables = Variables::new(
-        &own.chain(merged)
-            .map(|(key, value)| (key, value.as_slice()))
-            .collect(),
+    let mut readable = BTreeMap::new();
+    readable.extend(
+        own.chain(&values.written)
+            .chain(unwritten)
+            .map(|(key, value)| (&**key, &**value)),
     );
-    values.written.retain(|key, _| !templates.contains_key(key));
-    let mut bytes = 0;
-    for (key, text) in templates {
-        match template::render(key, text, &variables, work)? {
+    let (mut built, mut bytes) = (Data::new(), 0);
+    for template in &task.templates {
+        match template.render(&readable, work)? {
             Rendered::Incomplete(warning) => values.warnings.push(warning),
             Rendered::Text(text) => {
                 bytes += text.len();
                 check_size(bytes)?;
-                values.written.insert(key, text.into_bytes());
+                built.insert(template.key.to_owned(), text.into_bytes());
             }
         }
     }
-    Ok(values)
+    values.written.retain(|key, _| !is_built(key));
+    values.written.extend(built);
+    Ok(())
 }
 
 pub(super) fn check_size(bytes: usize) -> Result<(), Fault> {

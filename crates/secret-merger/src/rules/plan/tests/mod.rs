@@ -1,18 +1,19 @@
+mod bundles;
+mod recovery;
 mod sharing;
 mod templates;
 mod warnings;
 
 use super::*;
 use crate::rules::annotation::*;
-use crate::rules::testing::{edited, primary, source};
+use crate::rules::testing::{edited, inputs, primary, source};
 
 fn planned(primary: &Object, sources: &[Object]) -> Plan {
     let sources: Vec<_> = sources.iter().collect();
     plan(
         primary,
         &Settings::of(primary).unwrap(),
-        &sources,
-        0,
+        &inputs(&sources),
         &mut Work::large(),
     )
 }
@@ -57,7 +58,7 @@ fn sources_sort_by_order_then_joined_name_then_namespace() {
         source("a/b", &[(ORDER, "+9")], &[("k", "5")]),
         source("a/ba", &[(ORDER, "0")], &[("k", "1")]),
     ];
-    let after = merged(&primary(&[(SEPARATOR, "|")], &[("k", "own")]), &sources);
+    let after = merged(&primary(&[(SEPARATOR, "|")], &[("k", "")]), &sources);
     assert_eq!(shown(&after), "k=0|1|2|4|5|6");
     assert_eq!(
         after.head.annotation(SOURCES),
@@ -131,7 +132,9 @@ fn a_merged_key_that_the_user_deletes_stays_deleted() {
 
 #[test]
 fn every_key_of_kmerges_counts_as_merged_only_if_its_hash_matches() {
-    let mut taken = from_kmerge(&[], &[("k", "revoked")]);
+    let unpinned = from_kmerge(&[], &[("k", "revoked")]);
+    assert!(fault(&unpinned, &[]).starts_with("NotPinned"));
+    let mut taken = from_kmerge(&[(RULES, "2")], &[("k", "revoked")]);
     assert_eq!(shown(&merged(&taken, &[])), "k=");
     taken.data.insert("k".into(), "edited".into());
     assert_eq!(shown(&merged(&taken, &[])), "k=edited");
@@ -199,7 +202,7 @@ fn the_size_limit_counts_the_users_keys_too() {
 
 #[test]
 fn an_immutable_primary_is_at_fault_only_when_it_would_change() {
-    let mut frozen = primary(&[(ERROR, "old")], &[("k", "v")]);
+    let mut frozen = primary(&[(ERROR, "old"), (MERGED_KEYS, "k")], &[("k", "v")]);
     frozen.immutable = true;
     assert!(fault(&frozen, &[source("a/a", &[], &[("k", "w")])]).starts_with("Immutable"));
     assert_eq!(
@@ -221,4 +224,43 @@ fn the_list_of_sources_is_bounded_and_counts_the_rest() {
         list.len() <= ownership::MAX_SOURCES_BYTES && list.ends_with(",team/s200,+299 more"),
         "{list}"
     );
+}
+
+#[test]
+fn a_value_of_the_primarys_own_is_overwritten_only_if_it_says_so() {
+    let sources = [source("a/a", &[], &[("k", "new")])];
+    assert!(fault(&primary(&[], &[("k", "mine")]), &sources).starts_with("OwnValue"));
+    for (annotations, value) in [
+        (&[][..], "{ \"auths\": {} }\n"),
+        (&[], "new"),
+        (&[(OVERWRITE, "true")], "mine"),
+    ] {
+        assert_eq!(
+            shown(&merged(&primary(annotations, &[("k", value)]), &sources)),
+            "k=new"
+        );
+    }
+}
+
+#[test]
+fn a_primary_of_the_last_release_follows_a_new_value_but_loses_no_source() {
+    let old = from_kmerge(
+        &[(SOURCES, "a/a,b/b"), (MERGED_KEYS, "k")],
+        &[("k", "a\nb\n")],
+    );
+    let sources = [
+        source("a/a", &[], &[("k", "a\n")]),
+        source("b/b", &[], &[("k", "c\n")]),
+    ];
+    assert_eq!(shown(&merged(&old, &sources)), "k=a\nc\n");
+    assert!(fault(&old, &sources[..1]).contains("`secret-merger pin`"));
+}
+
+#[test]
+fn a_former_primary_and_a_copy_feed_nothing() {
+    for annotation in [HASH, COPY_OF] {
+        let head = source("a/a", &[(annotation, "x"), (GROUPS, "h")], &[]).head;
+        assert!(!head.is_source() && mistakes(&head).len() == 1);
+    }
+    assert!(!primary(&[(COPY_OF, "x")], &[]).head.is_primary());
 }

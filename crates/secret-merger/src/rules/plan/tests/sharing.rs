@@ -80,7 +80,7 @@ fn every_owner_of_a_broken_source_is_told() {
     );
     assert_eq!(
         told[1].1,
-        "key k, line 1: not valid JSON: it ends too early. A primary in namespace app is not updated until this is fixed"
+        "key k, line 1: not valid JSON: it ends too early. A primary in namespace app does not follow this source until that is fixed"
     );
 }
 
@@ -112,24 +112,24 @@ fn a_skipped_source_gives_no_key_at_all_unless_it_is_required() {
 }
 
 #[test]
-fn a_revocation_is_held_only_when_a_source_or_a_key_has_gone() {
+fn a_config_map_overrides_a_secret_only_if_the_primary_names_it() {
     let sources = [
-        source("a/a", &[], &[("j", "1"), ("k", "1")]),
-        source("b/b", &[], &[("k", "2")]),
+        source("app/db", &[], &[("k", "secret")]),
+        source("configmap/app/z", &[(ORDER, "9")], &[("k", "open")]),
     ];
-    let fed = merged(&primary(&[(TYPE, "json"), (KEYS, "all")], &[]), &sources);
-    let broken = source("b/b", &[], &[("k", "{")]);
-    let held = |sources: &[Object]| {
-        let warnings = planned(&fed, sources).warnings.into_iter();
-        warnings
-            .filter(|warning| warning.reason == "RevocationHeld")
-            .map(|warning| warning.message)
-            .collect::<String>()
-    };
-    assert_eq!(held(&[sources[0].clone(), broken.clone()]), "");
-    assert_eq!(held(&sources[1..]), "");
-    assert!(held(std::slice::from_ref(&broken)).contains("the values of a/a"));
-    assert!(held(&[source("a/a", &[], &[("k", "1")]), broken]).contains("the key j"));
+    let unnamed = merged(&primary(&[(TYPE, "replace"), (KEYS, "all")], &[]), &sources);
+    assert!(
+        shown(&unnamed) == "k=secret" && unnamed.head.annotation(WARNINGS).unwrap().contains(ONLY)
+    );
+    let named = primary(
+        &[
+            (TYPE, "replace"),
+            (KEYS, "all"),
+            (ONLY, "db, configmap/app/z"),
+        ],
+        &[],
+    );
+    assert_eq!(shown(&merged(&named, &sources)), "k=open");
 }
 
 #[test]
@@ -207,8 +207,7 @@ fn work_is_limited_over_all_keys_together() {
     let plan = plan(
         &all,
         &Settings::of(&all).unwrap(),
-        &[&source, &later],
-        0,
+        &inputs(&[&source, &later]),
         &mut work,
     );
     assert!(work.has_run_out() && plan.fault.unwrap().reason == "TooLarge");

@@ -63,7 +63,9 @@ fn a_missing_key_never_becomes_empty_text() {
         "{{ {'a': nope} | tojson }}",
         "{{ [user, nope] | join }}",
         "{{ nope | default(nope) }}",
-        "{{ data[password] }}",
+        "{{ nope | tojson }}{{ (user | split(':'))[1] | default(443) }}",
+        "{{ nope | trim | default('x') }}",
+        "{% if nope %}{% endif %}",
     ] {
         assert_eq!(
             shown(&merged(&primary(&[(URL, template)], &[]), &login())),
@@ -75,7 +77,7 @@ fn a_missing_key_never_becomes_empty_text() {
 
 #[test]
 fn a_template_can_allow_for_a_missing_key_and_its_warning_shows_no_value() {
-    let template = "{% if nope is defined %}{{ nope }}{% endif %}{{ data['a.b'] | d(user) }}{{ range(2) | join }}";
+    let template = "{% if nope is defined %}{{ nope }}{% endif %}{{ data['a.b'] | d(user) }}{{ [0, 1] | join }}";
     assert_eq!(
         shown(&merged(&primary(&[(URL, template)], &[]), &login())),
         "url=app01"
@@ -87,27 +89,55 @@ fn a_template_can_allow_for_a_missing_key_and_its_warning_shows_no_value() {
             .message
     };
     assert!(warning("{{ nope }}").contains("the key nope is missing"));
-    assert!(warning("{{ data[user] }}").contains("a key that it uses is missing"));
+}
+
+#[test]
+fn filters_and_conditions_mean_what_they_do_in_jinja() {
+    for (template, expected) in [
+        (
+            "{{ {'u': user, 'a': [1, true]} | tojson }}",
+            r#"{"a": [1, true], "u": "app"}"#,
+        ),
+        ("{{ data['tls.crt'] | tojson }}", r#""\u003c\"c\"\u003e""#),
+        (
+            "{{ (password | split('/'))[-2] | upper | replace('2', '') }}",
+            "HUNTER",
+        ),
+        ("{{ 'a\nb\n' | indent(2) }}", "a\n  b"),
+        (
+            "{{ '' | default('x') }}{{ '' | default('y', true) }}{{ '' or 'z' }}",
+            "yz",
+        ),
+        (
+            "{% if 'p' not in user %}1{% elif user | length > 2 and user == 'app' %}2{% endif %}",
+            "2",
+        ),
+        (
+            "{{ 'a' if nope is defined and nope else user ~ 1 }}",
+            "app1",
+        ),
+    ] {
+        assert_eq!(
+            shown(&merged(&primary(&[(URL, template)], &[]), &login())),
+            format!("url={expected}")
+        );
+    }
 }
 
 #[test]
 fn a_bad_template_is_refused_with_its_line_and_no_value() {
-    let doubling = "{% set a = password %}".to_owned() + &"{% set a = a ~ a %}".repeat(40);
+    let growing = format!(
+        "{{{{ password{} }}}}",
+        " | replace('', password)".repeat(12)
+    );
+    let encoding = format!("{{{{ password{} }}}}", " | b64encode".repeat(60));
     for (template, why) in [
         ("\n{{ password", "line 2: not a valid template"),
-        ("{{ password | nope }}", "no such filter"),
         ("{{ password | int }}", "cannot use its value"),
         ("{{ password | b64decode }}", "cannot use its value"),
         ("{% include password %}", "not a valid template"),
-        ("{{ password * 5000000 }}", "too many steps"),
-        ("{{ 'a' * 99999999 }}", "too many steps"),
-        ("{{ (1,) * 99999999 }}", "too many steps"),
-        (
-            "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",
-            "too many steps",
-        ),
-        (&doubling, "too many steps"),
-        ("{{ password * 100000 }}", "size limit"),
+        (&growing, "cannot use its value"),
+        (&encoding, "size limit"),
     ] {
         let fault = fault(&primary(&[(URL, template)], &[]), &login());
         assert!(
@@ -118,18 +148,49 @@ fn a_bad_template_is_refused_with_its_line_and_no_value() {
 }
 
 #[test]
+fn what_has_no_bound_is_refused_even_where_it_would_not_run() {
+    for inner in [
+        "{{ [1] | tojson(indent=99999999999) }}",
+        "{{ [1] | tojson(99999999999) }}",
+        "{{ [1] * 99999999 == [1] * 99999999 }}",
+        "{{ range(9999) }}",
+        "{% for a in user %}{% endfor %}",
+        "{% set a = user %}",
+        "{{ data[password] }}",
+        "{{ password | nope }}",
+    ] {
+        let template = format!("{{% if false %}}{inner}{{% endif %}}");
+        assert!(
+            fault(&primary(&[(URL, &template)], &[]), &[]).starts_with("InvalidTemplate"),
+            "{inner}"
+        );
+    }
+}
+
+#[test]
 fn the_deepest_template_that_fits_an_annotation_does_not_overflow_the_stack() {
-    let nest = format!("{{% set a = {}a{} %}}", "[".repeat(40), "]".repeat(40));
-    for template in [
-        format!("{{{{ user{} }}}}", "|e".repeat(8000)),
-        format!("{{{{ user{} }}}}", ".a".repeat(8000)),
-        format!("{{{{ {}1 }}}}", "-".repeat(16000)),
-        format!("{{% set a = 1 %}}{}{{{{ a }}}}", nest.repeat(160)),
+    let brackets = format!(
+        "{{{{ {}user{} | tojson }}}}",
+        "[".repeat(61),
+        "]".repeat(61)
+    );
+    let nested = |depth| "{%if 1%}".repeat(depth) + &brackets + &"{%endif%}".repeat(depth);
+    for (template, is_valid) in [
+        (format!("{{{{ user{} }}}}", "|trim".repeat(3000)), false),
+        (format!("{{{{ {}1 }}}}", "-".repeat(16000)), false),
+        (
+            format!("{{%if 0%}}{}{{%endif%}}", "{%elif 0%}".repeat(1600)),
+            false,
+        ),
+        (nested(900), false),
+        (nested(20), true),
     ] {
         assert!(template.len() <= MAX_BYTES);
-        let plan = planned(&primary(&[(URL, &template)], &[]), &login());
-        assert!(
-            plan.fault.is_some() || !plan.warnings.is_empty() || plan.edit.data.contains_key("url")
+        assert_eq!(
+            planned(&primary(&[(URL, &template)], &[]), &login())
+                .fault
+                .is_none(),
+            is_valid
         );
     }
 }

@@ -1,61 +1,67 @@
-//! A merge that may not be what its owner meant says so, until the owner chooses.
+//! What a primary is told.
 
 use super::*;
 
+/// The reasons of the fault and the warnings, for sources that each have `key`.
 fn reasons(annotations: &[(&str, &str)], key: &str, values: &[&str]) -> Vec<&'static str> {
     let source = |(n, value): (usize, &&str)| source(&format!("a/s{n}"), &[], &[(key, value)]);
     let sources: Vec<_> = values.iter().enumerate().map(source).collect();
     let plan = planned(&primary(annotations, &[(key, "")]), &sources);
-    assert_eq!(plan.fault, None);
-    plan.warnings.iter().map(|warning| warning.reason).collect()
+    plan.fault
+        .iter()
+        .chain(&plan.warnings)
+        .map(|it| it.reason)
+        .collect()
 }
 
 const NONE: [&str; 0] = [];
 
 #[test]
-fn joined_values_warn_until_a_type_or_a_separator_is_chosen() {
-    assert_eq!(reasons(&[], "k", &["a", "b"]), ["ValuesJoined"]);
-    assert_eq!(
-        reasons(&[(TYPE, "auto")], "k", &["a", "b"]),
-        ["ValuesJoined"]
-    );
-    assert_eq!(reasons(&[], "k", &["a", ""]), NONE);
-    for chosen in [(TYPE, "text"), (TYPES, "k=replace"), (SEPARATOR, ",")] {
-        assert_eq!(reasons(&[chosen], "k", &["a", "b"]), NONE);
+fn with_no_type_only_whole_lines_are_joined_and_only_into_a_valid_file() {
+    for (key, values) in [
+        ("k", ["old", "new"]),
+        ("a.json", ["{}\n", "{}\n"]),
+        ("a.yaml", ["a: 1\n", "a: 2\n"]),
+        (".pgpass", ["db:5432:*:a:old\n", "db:5432:*:a:new\n"]),
+    ] {
+        assert_eq!(reasons(&[], key, &values), ["ValuesJoined"], "{key}");
+        for chosen in [(TYPE, "text"), (SEPARATOR, ",")] {
+            assert_eq!(reasons(&[chosen], key, &values), NONE);
+        }
     }
+    for (key, values) in [
+        ("k", ["a", ""]),
+        ("k", ["a\n", "b"]),
+        ("a.yaml", ["a: 1\n", "b: 2"]),
+    ] {
+        assert_eq!(reasons(&[], key, &values), NONE);
+    }
+    let sources = ["old", "new"].map(|it| source(&format!("a/{it}"), &[], &[("pw", it)]));
+    assert!(
+        fault(
+            &primary(&[("template.kmerge.io/url", "{{ pw }}")], &[]),
+            &sources
+        )
+        .starts_with("ValuesJoined")
+    );
 }
 
 #[test]
-fn flattened_documents_warn_until_that_is_chosen() {
-    let several = ["a: 1\n---\na: 2\n"];
+fn a_name_never_settles_which_value_replaces_the_other() {
     assert_eq!(
-        reasons(&[(TYPE, "yaml")], "k", &several),
-        ["DocumentsFlattened"]
+        reasons(&[(TYPE, "replace")], "k", &["old", "new"]),
+        ["SameOrder"]
     );
-    assert_eq!(
-        reasons(&[(TYPE, "yaml")], "k", &["---\na: 1\n---\n", "b: 1"]),
-        NONE
-    );
-    for choice in ["keep", "merge"] {
-        assert_eq!(
-            reasons(&[(TYPE, "yaml"), (DOCUMENTS, choice)], "k", &several),
-            NONE
-        );
-    }
+    assert_eq!(reasons(&[(TYPE, "replace")], "k", &["same", "same"]), NONE);
 }
 
 #[test]
-fn a_value_that_wipes_out_a_list_or_a_document_warns() {
+fn a_list_that_is_to_grow_is_replaced_by_nothing() {
     let appending = [(TYPE, "yaml"), (ARRAYS, "append")];
     assert_eq!(
-        reasons(&appending, "k", &["a: [1]", "a:"]),
+        reasons(&appending, "k", &["a: [1]", "a: ~"]),
         ["ValueReplaced"]
     );
-    assert_eq!(
-        reasons(&appending[..1], "k", &["a: 1", "oops"]),
-        ["ValueReplaced"]
-    );
-    assert_eq!(reasons(&appending[..1], "k", &["a: [1]", "a:"]), NONE);
     assert_eq!(
         reasons(&appending, "k", &["[1]", "null", "{}", "[2]"]),
         NONE
@@ -63,51 +69,47 @@ fn a_value_that_wipes_out_a_list_or_a_document_warns() {
 }
 
 #[test]
-fn pem_warns_of_a_damaged_certificate_and_of_a_private_key_in_a_bundle() {
-    let block = |label| format!("-----BEGIN {label}-----\nYWJj\n-----END {label}-----\n");
-    let (damaged, key) = (block("CERTIFICATE"), block("EC PRIVATE KEY"));
+fn a_primary_that_gets_nothing_says_so_once() {
+    let fresh = primary(&[], &[("k", "")]);
     assert_eq!(
-        reasons(&[(TYPE, "pem")], "ca.crt", &[&damaged, &key]),
-        ["DamagedCertificate", "PrivateKeyMerged"]
+        planned(&fresh, &[])
+            .news(&fresh.head)
+            .next()
+            .unwrap()
+            .reason,
+        "NoSource"
+    );
+    let warned = merged(&fresh, &[]);
+    assert_eq!(planned(&warned, &[]).news(&warned.head).count(), 0);
+    assert_eq!(
+        planned(&warned, &[source("a/a", &[], &[("j", "1")])]).warnings[0].reason,
+        "NoKey"
     );
     assert_eq!(
-        reasons(&[(TYPE, "auto")], "all.pem", &[&key]),
-        ["PrivateKeyMerged"]
+        merged(&warned, &[source("a/a", &[], &[("k", "1")])])
+            .head
+            .annotation(WARNINGS),
+        None
     );
-    assert_eq!(reasons(&[(TYPE, "pem")], "haproxy.pem", &[&key]), NONE);
 }
 
 #[test]
-fn a_mistake_in_a_primarys_annotations_warns_and_a_misspelt_from_stops_it() {
+fn a_mistake_in_a_primarys_annotations_warns_and_one_that_may_lose_data_stops_it() {
     assert_eq!(
-        reasons(&[("kmerge.io/tpye", "json")], "k", &[]),
+        reasons(&[("kmerge.io/tpye", "json")], "k", &["1"]),
         ["UnknownAnnotation"]
     );
     assert_eq!(
-        reasons(&[(PRIMARY, "False")], "k", &[]),
+        reasons(&[(SHARE_KEYS, "k")], "k", &["1"]),
         ["IgnoredAnnotation"]
     );
-    assert_eq!(
-        reasons(&[(SHARE_KEYS, "k")], "k", &[]),
-        ["IgnoredAnnotation"]
-    );
-    assert!(
-        fault(&primary(&[("namespace.kmerge.io/form", "a")], &[]), &[])
-            .contains("from is misspelt")
-    );
-}
-
-#[test]
-fn a_warning_is_news_once_and_goes_with_its_cause() {
-    let sources = ["a", "b"].map(|name| source(&format!("a/{name}"), &[], &[("k", name)]));
-    let fresh = primary(&[], &[("k", "")]);
-    assert_eq!(planned(&fresh, &sources).news(&fresh.head).count(), 1);
-    let warned = merged(&fresh, &sources);
-    assert_eq!(planned(&warned, &sources).news(&warned.head).count(), 0);
-    assert_eq!(
-        merged(&warned, &sources[..1]).head.annotation(WARNINGS),
-        None
-    );
+    for (annotation, why) in [
+        (("namespace.kmerge.io/form", "a"), "from is misspelt"),
+        (("kmerge.io/onyl", "a"), "only is misspelt"),
+        ((PRIMARY, "False"), "cannot be \"false\""),
+    ] {
+        assert!(fault(&primary(&[annotation], &[]), &[]).contains(why));
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 48 << 20;
 const RESERVED_BYTES: usize = 24 << 20;
 const SMALL_BYTES: usize = 16 << 10;
 
-pub struct Room(Arc<Semaphore>);
+pub struct MemoryLimit(Arc<Semaphore>);
 
 /// An object that counts against the limit until it is dropped.
 pub struct Kept {
@@ -20,13 +20,13 @@ pub struct Kept {
     _bytes: OwnedSemaphorePermit,
 }
 
-impl Default for Room {
+impl Default for MemoryLimit {
     fn default() -> Self {
         Self(Arc::new(Semaphore::new(MAX_BYTES)))
     }
 }
 
-impl Room {
+impl MemoryLimit {
     pub fn keep(&self, object: &Arc<Object>) -> Option<Kept> {
         let bytes = object.weight();
         if bytes > SMALL_BYTES && self.0.available_permits() < RESERVED_BYTES + bytes {
@@ -47,13 +47,13 @@ mod tests {
 
     #[test]
     fn large_objects_leave_room_for_small_ones_and_give_theirs_back() {
-        let room = Room::default();
+        let memory_limit = MemoryLimit::default();
         let [large, small] =
             [1 << 20, 1].map(|bytes| Arc::new(source("n/s", &[], &[("k", &"x".repeat(bytes))])));
-        let mut kept: Vec<Kept> = (0..100).map_while(|_| room.keep(&large)).collect();
+        let mut kept: Vec<Kept> = (0..100).map_while(|_| memory_limit.keep(&large)).collect();
         assert_eq!(kept.len(), 23);
-        assert!(room.keep(&small).is_some());
+        assert!(memory_limit.keep(&small).is_some());
         kept.pop();
-        assert!(room.keep(&large).is_some());
+        assert!(memory_limit.keep(&large).is_some());
     }
 }

@@ -11,13 +11,13 @@ use indexmap::IndexSet;
 use crate::rules::Id;
 
 #[derive(Default)]
-pub struct Turns {
+pub struct LargeMerges {
     holder: Option<Id>,
     /// By namespace, in order of arrival.
     waiting: BTreeMap<String, IndexSet<Id>>,
 }
 
-impl Turns {
+impl LargeMerges {
     /// Whether `primary` has the turn now. If not, it is put in line.
     pub fn take(&mut self, primary: &Id) -> bool {
         if self.holder.get_or_insert_with(|| primary.clone()) == primary {
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn a_namespace_with_many_primaries_does_not_keep_another_waiting() {
-        let mut turns = Turns::default();
+        let mut turns = LargeMerges::default();
         let ids = ["b/1", "b/2", "b/3", "b/2", "a/1", "c/1"].map(|id| Id::parse(id).unwrap());
         assert_eq!(ids.iter().filter(|id| turns.take(id)).count(), 1);
         assert_eq!((turns.end(&ids[1]), turns.waiting()), (None, 4));
