@@ -51,11 +51,6 @@ pub fn run(peer: Option<&Path>) -> Vec<Row> {
             .annotated(to, "team-.*")
             .with("k", text(0))
             .apply(&home);
-        cluster.apply(json!({
-            "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": "peer"},
-            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
-            "subjects": [{"apiGroup": "rbac.authorization.k8s.io", "kind": "Group", "name": "system:serviceaccounts"}],
-        }));
         let launch = launch
             .peer(peer)
             .arg(format!("-kubeconfig={}", cluster.kubeconfig().display()));
