@@ -7,7 +7,7 @@ use common::manifest;
 use common::process::{self, ProcessArgs, Shell};
 
 use crate::commands::{check_fe, plan, render};
-use crate::{api, doris, reconcile};
+use crate::{controller, crds, doris};
 
 /// Runs Apache Doris clusters on Kubernetes.
 ///
@@ -44,11 +44,11 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     process::main(async {
         match cli.command {
-            None => reconcile::run(&cli.process, cli.route).await,
+            None => controller::run(&cli.process, cli.route).await,
             Some(Command::Plan(args)) => plan::run(args).await,
             Some(Command::Render(args)) => render::run(&args),
             Some(Command::CheckFe(args)) => check_fe::run(args).await,
-            Some(Command::Crds) => process::print(&manifest::to_yaml(&api::definitions())?),
+            Some(Command::Crds) => process::print(&manifest::to_yaml(&crds::definitions())?),
             Some(Command::Completions { shell }) => {
                 process::print_completions(shell, Cli::command())
             }

@@ -1,39 +1,31 @@
 //! Runs Apache Doris clusters on Kubernetes. The library serves the binary and its tests, and is
 //! not a stable interface.
 //!
-//! A pass over a cluster has four steps. `reconcile/cluster.rs` shows them on one screen.
-//!
-//! ```text
-//! observe ─▶ plan ─▶ apply ─▶ report
-//! ```
-//!
-//! Each module imports only those above it:
+//! Each queue has a folder with its own steps. Each module imports only those above it:
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `api` | The custom resources' types |
+//! | `api`, `names` | The types of the clusters' resources, and the names and labels of their objects |
 //! | `doris` | The SQL client, and what Doris says |
-//! | `model` | A cluster as a list of groups of pods, whichever resource describes it |
-//! | `bucket` | Deletes snapshots in S3 |
-//! | `observe` | Kubernetes objects and Doris's members, as one summary |
-//! | `conf` | Doris's conf files |
-//! | `plan` | Pure: the next writes and steps |
-//! | `report` | Health, conditions, events and metrics |
-//! | `kinds` | Each resource to the model, its pod templates, and its status back |
-//! | `apply` | The only writer |
-//! | `reconcile`, `commands` | The controller, and the subcommands that change nothing |
+//! | `problem`, `leader`, `request_queue` | What the queues share |
+//! | `backup` | Backups, restores and schedules |
+//! | `passwords` | The passwords of Doris's administrators |
+//! | `pod_monitor` | PodMonitors |
+//! | `cluster` | Clusters of both kinds. Its pass hands work to the three queues above |
+//! | `controller`, `commands`, `crds` | The controller, and the subcommands that change nothing |
 //! | `cli` | The command line |
 
 pub mod api;
-mod apply;
-mod bucket;
+mod backup;
 pub mod cli;
+mod cluster;
 pub mod commands;
-mod conf;
+pub mod controller;
+pub mod crds;
 pub mod doris;
-mod kinds;
-mod model;
-mod observe;
-mod plan;
-pub mod reconcile;
-mod report;
+mod leader;
+mod names;
+mod passwords;
+mod pod_monitor;
+mod problem;
+mod request_queue;

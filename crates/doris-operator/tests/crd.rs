@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use common::manifest;
-use doris_operator::api::definitions;
+use doris_operator::crds::definitions;
 use serde_json::Value;
 
 #[test]

@@ -3,18 +3,18 @@
 //! The operator never writes a cluster's spec. Only the parts that a StatefulSet's record holds
 //! leave out their empty fields.
 
-pub(crate) mod backups;
+mod definition;
 pub mod disaggregated;
 mod fields;
 pub(crate) mod monitoring;
 mod rules;
-mod schema;
+pub(crate) mod schema;
 mod spec;
 mod status;
 
+pub use definition::definition;
 pub(crate) use fields::*;
 pub(crate) use rules::Findings;
-pub use schema::{definition, definitions};
 pub(crate) use spec::*;
 pub(crate) use status::*;
 

@@ -1,9 +1,8 @@
-//! The CustomResourceDefinition: the derived schema, trimmed, with its rules and columns.
+//! What every CustomResourceDefinition needs: a trimmed schema, rules and columns.
 
-use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
-use super::{DorisCluster, rules};
+use super::rules;
 
 /// Fields of Kubernetes' own types. Their long descriptions, once for each group, would put the CRD
 /// past the size that `kubectl apply` takes; `kubectl explain pod` has them.
@@ -26,28 +25,8 @@ const BORROWED: [&str; 13] = [
 /// What the API server takes as a quantity.
 const QUANTITY: &str = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$";
 
-/// Every CRD that the operator serves.
-pub fn definitions() -> Vec<Value> {
-    let clusters = vec![definition(), super::disaggregated::definition()];
-    [clusters, super::backups::definitions().into()].concat()
-}
-
-/// The CRD of `DorisCluster`.
-pub fn definition() -> Value {
-    let mut crd = json!(DorisCluster::crd());
-    let spec = finish_cluster(&mut crd, columns());
-    for section in ["feSpec", "beSpec", "cnSpec", "brokerSpec"] {
-        add_group_rules(&mut spec[section], section != "brokerSpec");
-        rules::attach(&mut spec[section]["properties"]["image"], &[rules::IMAGE]);
-    }
-    let pool = &mut spec["bePools"]["items"];
-    add_group_rules(pool, true);
-    rules::attach(&mut pool["properties"]["image"], &[rules::IMAGE]);
-    crd
-}
-
 /// Trims a derived CRD and gives it `columns`. Returns the schema of the whole object.
-pub(super) fn finish(crd: &mut Value, columns: Value) -> &mut Value {
+pub fn finish(crd: &mut Value, columns: Value) -> &mut Value {
     let version = &mut crd["spec"]["versions"][0];
     version["additionalPrinterColumns"] = columns;
     let root = &mut version["schema"]["openAPIV3Schema"];
@@ -64,41 +43,22 @@ pub(super) fn finish_cluster(crd: &mut Value, columns: Value) -> &mut Value {
     &mut spec["properties"]
 }
 
-pub(super) fn column(name: &str, type_: &str, path: &str) -> Value {
+pub fn column(name: &str, type_: &str, path: &str) -> Value {
     json!({"name": name, "type": type_, "jsonPath": path})
 }
 
 /// The path of one field of a condition.
-pub(super) fn condition(type_: &str, field: &str) -> String {
+pub fn condition(type_: &str, field: &str) -> String {
     format!(r#".status.conditions[?(@.type=="{type_}")].{field}"#)
 }
 
 /// The message of a condition, which only `kubectl get -o wide` shows.
-pub(super) fn message_column(type_: &str) -> Value {
+pub fn message_column(type_: &str) -> Value {
     json!({"name": "Message", "type": "string", "jsonPath": condition(type_, "message"), "priority": 1})
 }
 
-pub(super) fn age_column() -> Value {
+pub fn age_column() -> Value {
     column("Age", "date", ".metadata.creationTimestamp")
-}
-
-fn columns() -> Value {
-    let column =
-        |name, path: &str| json!({"name": name, "type": "string", "jsonPath": path, "priority": 0});
-    let phase = |of| format!(".status.{of}Status.componentCondition.phase");
-    json!([
-        column("FeStatus", &phase("fe")),
-        column("BeStatus", &phase("be")),
-        column("CnStatus", &phase("cn")),
-        column("BrokerStatus", &phase("broker")),
-        column("Ready", &condition("Ready", "status")),
-        column("Master", ".status.doris.master"),
-        column("Alive", ".status.doris.alive"),
-        column("Version", ".status.doris.version"),
-        column("Operation", ".status.operation.kind"),
-        message_column("Ready"),
-        age_column(),
-    ])
 }
 
 /// The API server would write each default into the user's spec.

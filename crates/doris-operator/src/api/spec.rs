@@ -15,10 +15,6 @@ use super::fields::*;
 
 pub const MOST_POOLS: usize = 64;
 
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 /// An Apache Doris cluster whose backends hold their own data.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[kube(

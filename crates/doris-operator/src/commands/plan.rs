@@ -10,9 +10,9 @@ use kube::{Api, Client, ResourceExt};
 
 use crate::api::DorisCluster;
 use crate::api::disaggregated::DorisDisaggregatedCluster;
-use crate::kinds::{ClusterKind, Raw, Stored};
-use crate::observe::{Observation, live};
-use crate::plan::{self, Plan};
+use crate::cluster::kinds::{ClusterKind, Raw, Stored};
+use crate::cluster::observe::{Observation, live};
+use crate::cluster::plan::{self, Plan};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -14,11 +14,13 @@ use serde_json::Value;
 
 use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::api::{DorisCluster, Findings};
-use crate::kinds::{ClusterKind, Raw, Stored};
-use crate::model::{Cluster, Problems, Role, names};
-use crate::observe::{Files, Needs, Observation, References, Snapshot, conf_files};
-use crate::plan::objects::budget;
-use crate::plan::{self, Action};
+use crate::cluster::kinds::{ClusterKind, Raw, Stored};
+use crate::cluster::model::{Cluster, Role};
+use crate::cluster::observe::{Files, Needs, Observation, References, Snapshot, conf_files};
+use crate::cluster::plan::objects::budget;
+use crate::cluster::plan::{self, Action};
+use crate::names;
+use crate::problem::Problems;
 
 #[derive(clap::Args)]
 pub struct Args {

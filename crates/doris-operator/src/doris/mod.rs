@@ -1,6 +1,5 @@
 //! The client for FE, and what Doris says. It knows nothing of Kubernetes.
 
-pub mod backups;
 mod change;
 mod client;
 mod connection;
@@ -10,7 +9,7 @@ mod http;
 mod login;
 mod node;
 #[cfg(test)]
-mod recordings;
+pub(crate) mod recordings;
 mod slow;
 mod statement;
 mod switch;

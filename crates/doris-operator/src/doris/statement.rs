@@ -8,7 +8,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// One statement. Errors and `Debug` show only its name.
 #[derive(Clone)]
 pub struct Statement {
-    pub(super) sql: String,
+    pub(crate) sql: String,
     pub(super) name: String,
     pub(super) timeout: Duration,
     secrets: Vec<String>,

@@ -1,0 +1,75 @@
+//! Where a cluster's pass meets its backups, its passwords and its PodMonitor. Each of them has a
+//! queue of its own.
+
+use common::Key;
+
+use super::Context;
+use crate::backup::ClusterState;
+use crate::cluster::plan::objects::owner;
+use crate::cluster::report::Report;
+use crate::passwords::{self, Contact};
+use crate::pod_monitor;
+
+impl Context {
+    /// Hands on what the pass found, and adds the warnings of that work to `report`.
+    pub(super) fn send_requests(&self, report: &mut Report) {
+        let cluster = report.plan.cluster();
+        let key = Key::of(&cluster.meta);
+        let contact = match report.doris {
+            Ok(_) => Contact::LoggedIn,
+            Err(cause) if cause.reason == "LoginRefused" => Contact::Refused,
+            Err(_) => Contact::NoAnswer,
+        };
+        let (last, login) = (
+            self.passwords.requests.get(&key),
+            cluster.login.as_ref().ok(),
+        );
+        let request = login.and_then(|login| {
+            let (wanted, last) = (cluster.passwords.as_ref(), last.as_deref());
+            passwords::Request::of(
+                &cluster.meta,
+                login.clone(),
+                wanted,
+                cluster.paused,
+                contact,
+                last,
+            )
+        });
+        self.passwords.requests.request(&key, request);
+        let manifest = |spec| Box::new(pod_monitor::manifest(cluster.name(), owner(cluster), spec));
+        let monitor = (!cluster.paused).then(|| cluster.monitoring.as_ref().map(manifest));
+        self.pod_monitors.requests.request(&key, monitor);
+        let warnings = [
+            self.pod_monitors.requests.warning(&key),
+            self.passwords.requests.warning(&key),
+            passwords::open_root(login, contact),
+        ];
+        report.problems.extend(warnings.into_iter().flatten());
+    }
+
+    /// Lets a backup or a restore begin, unless an operation comes first. One that is blocked takes
+    /// no step and so does not count, except a scale-in in which Doris is already moving tablets.
+    pub(super) fn offer_turn(&self, report: &Report, is_ready: bool) {
+        let (plan, cluster) = (report.plan, report.plan.cluster());
+        let is_leaving = |group: usize| {
+            plan.groups[group]
+                .set()
+                .is_some_and(|set| !set.operation.leaving.is_empty())
+        };
+        let mut operations = plan.operations.operations.iter();
+        let active = operations
+            .find(|it| (it.blocked().is_none() && !cluster.paused) || is_leaving(it.group));
+        let state = ClusterState {
+            login: cluster.login.clone(),
+            ready: is_ready,
+            operation: active.map(|it| format!("{} of {}", it.kind, cluster.groups[it.group].name)),
+        };
+        self.backups.cluster_passed(&Key::of(&cluster.meta), state);
+    }
+
+    pub(super) fn withdraw_requests(&self, key: &Key) {
+        self.backups.cluster_gone(key);
+        self.passwords.requests.request(key, None);
+        self.pod_monitors.requests.request(key, None);
+    }
+}

@@ -1,0 +1,11 @@
+//! The check before each write to Doris or to a bucket.
+
+use common::process::Fence;
+use common::retry::Failure;
+
+/// Refuses a write that does not go through the API server, unless this replica leads.
+pub fn lead(fence: &Fence) -> Result<(), Failure> {
+    fence
+        .check()
+        .map_err(|error| Failure::retry("NotLeading", error.to_string()))
+}
