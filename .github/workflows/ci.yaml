@@ -20,6 +20,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The upgrade tests build earlier releases.
+          fetch-depth: 0
       - name: Install Rust
         run: |
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt

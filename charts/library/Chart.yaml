@@ -2,4 +2,4 @@ apiVersion: v2
 name: library
 description: What every controller's chart installs
 type: library
-version: 0.1.0
+version: 0.2.0

@@ -13,7 +13,7 @@ use clap::{Args, Parser};
 enum Task {
     /// Run all three controllers on a local control plane, and show what they did
     Demo(Passed),
-    /// Run every test
+    /// Run the tests that need only the clone
     Test(test::Options),
     /// Measure a controller's speed and memory, on release builds
     Bench(Passed),
@@ -31,6 +31,8 @@ enum Task {
     Image(Passed),
     /// Package the charts, and write a plain manifest for each controller
     Dist(Passed),
+    /// Push the images and the charts, and write the commands' archives with their checksums
+    Release(Passed),
 }
 
 /// The arguments of a task that another program carries out, `--help` included.
@@ -60,5 +62,6 @@ fn main() -> Result<()> {
         Task::Crds => crds::write(),
         Task::Image(passed) => passed.hand_over("pack", "image", false),
         Task::Dist(passed) => passed.hand_over("pack", "dist", false),
+        Task::Release(passed) => passed.hand_over("pack", "release", false),
     }
 }

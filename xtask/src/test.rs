@@ -51,7 +51,9 @@ pub fn run(options: &Options) -> Result<()> {
         return on_a_node(options);
     }
     let mut test = cargo();
-    test.args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
+    test.args(["test", "--locked", "--workspace", "--no-fail-fast"]);
+    test.args(options.upgrade_from.as_ref().map(|_| "--test=upgrade"))
+        .arg("--");
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         test.env("RUST_TEST_THREADS", THREADS);
     }
@@ -80,14 +82,31 @@ fn build_commit(commit: &str) -> Result<PathBuf> {
     let verify = ["rev-parse", "--verify", "--end-of-options"];
     let id = xtask::output(git().args(verify).arg(format!("{commit}^{{commit}}")))?;
     let folder = root().join("target/commits").join(id.trim());
-    std::fs::create_dir_all(&folder)?;
+    let programs = folder.join("bin");
+    if CONTROLLERS.iter().all(|name| programs.join(name).exists()) {
+        return Ok(folder);
+    }
+    std::fs::create_dir_all(&programs)?;
     let archive = folder.with_extension("tar");
     xtask::run(git().args(["archive", id.trim(), "--output"]).arg(&archive))?;
+    // All commits share their compiled dependencies. New dates make Cargo compile the rest again.
     let mut tar = Command::new("tar");
-    xtask::run(tar.arg("-xf").arg(archive).current_dir(&folder))?;
+    xtask::run(
+        tar.args(["--touch", "-xf"])
+            .arg(archive)
+            .current_dir(&folder),
+    )?;
     let mut build = xtask::cargo_build(false);
-    build.current_dir(&folder).args(["--target-dir", "target"]);
+    build
+        .current_dir(&folder)
+        .args(["--target-dir", "../target"]);
     xtask::run(build.args(CONTROLLERS.map(|name| format!("--bin={name}"))))?;
+    for name in CONTROLLERS {
+        std::fs::copy(
+            folder.join("../target/debug").join(name),
+            programs.join(name),
+        )?;
+    }
     Ok(folder)
 }
 

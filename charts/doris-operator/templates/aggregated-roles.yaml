@@ -1,4 +1,4 @@
-{{- if (.Values.dorisOperator).enableAggregatedClusterRole }}
+{{- if .Values.dorisOperator.enableAggregatedClusterRole }}
 {{- $verbs := dict "view" (list "get" "list" "watch") "edit" (list "create" "update" "patch" "delete" "deletecollection") }}
 {{- $kinds := dict "doris.selectdb.com" (list "dorisclusters" "dorisbackups" "dorisrestores" "dorisscheduledbackups") "disaggregated.cluster.doris.com" (list "dorisdisaggregatedclusters") }}
 {{- range $role, $granted := $verbs }}

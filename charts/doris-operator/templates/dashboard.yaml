@@ -1,7 +1,7 @@
-{{- if (.Values.grafanaDashboard).enabled }}
+{{- if .Values.grafanaDashboard.enabled }}
 {{- $metadata := include "controller.metadata" . | fromYaml }}
 {{- $_ := set $metadata "name" (printf "%s-dashboard" $metadata.name) }}
-{{- $_ = set $metadata "labels" (merge (dict) (.Values.grafanaDashboard.labels | default dict) $metadata.labels) }}
+{{- $_ = set $metadata "labels" (merge (dict) .Values.grafanaDashboard.labels $metadata.labels) }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

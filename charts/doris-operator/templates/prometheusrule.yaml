@@ -1,6 +1,6 @@
-{{- if (.Values.prometheusRule).enabled }}
+{{- if .Values.prometheusRule.enabled }}
 {{- $metadata := include "controller.metadata" . | fromYaml }}
-{{- $_ := set $metadata "labels" (merge (dict) (.Values.prometheusRule.labels | default dict) $metadata.labels) }}
+{{- $_ := set $metadata "labels" (merge (dict) .Values.prometheusRule.labels $metadata.labels) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

@@ -1,4 +1,4 @@
-{{- if (.Values.prometheusRule).enabled }}
+{{- if .Values.prometheusRule.enabled }}
 {{- $metadata := include "controller.metadata" . | fromYaml }}
 {{- $_ := set $metadata "labels" (merge (dict) .Values.prometheusRule.labels $metadata.labels) }}
 apiVersion: monitoring.coreos.com/v1

@@ -1,7 +1,7 @@
 {{- if .Values.grafanaDashboard.enabled }}
 {{- $metadata := include "controller.metadata" . | fromYaml }}
 {{- $_ := set $metadata "name" (printf "%s-dashboard" $metadata.name) }}
-{{- $_ := set $metadata "labels" (merge (dict) (.Values.grafanaDashboard.labels | default dict) $metadata.labels) }}
+{{- $_ := set $metadata "labels" (merge (dict) .Values.grafanaDashboard.labels $metadata.labels) }}
 {{- $clickhouse := .Values.clickhouse }}
 {{- $dashboard := .Files.Get "files/dashboard.json" }}
 {{- /* The file names the default tables, so that it can also be imported as it is. */}}

@@ -4,7 +4,7 @@
 mod fields;
 mod shell;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use self::fields::fields;
@@ -19,7 +19,7 @@ pub fn pages() -> Vec<(PathBuf, String)> {
     let mut pages = Vec::new();
     for controller in CONTROLLERS {
         let folder = root().join("docs").join(controller);
-        let flags = help(controller, &[]);
+        let flags = help(controller, &tools::binary(controller), &[]);
         pages.push((
             folder.join("flags.md"),
             format!("# {controller}: commands and flags\n\n{NOTICE}\n{flags}"),
@@ -37,8 +37,8 @@ pub fn pages() -> Vec<(PathBuf, String)> {
 }
 
 /// The help of a command, and then that of its subcommands.
-fn help(controller: &str, subcommand: &[&str]) -> String {
-    let mut command = Command::new(tools::binary(controller));
+pub fn help(controller: &str, program: &Path, subcommand: &[&str]) -> String {
+    let mut command = Command::new(program);
     let text = tools::output(command.env_clear().args(subcommand).arg("--help"));
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
     let title = [&[controller], subcommand].concat().join(" ");
@@ -49,7 +49,7 @@ fn help(controller: &str, subcommand: &[&str]) -> String {
         .skip(1);
     let names = listed.map_while(|line| line.split_whitespace().next());
     for name in names.filter(|name| *name != "help") {
-        page += &help(controller, &[subcommand, &[name]].concat());
+        page += &help(controller, program, &[subcommand, &[name]].concat());
     }
     page
 }

@@ -60,3 +60,29 @@ fn the_packaged_charts_and_the_plain_manifests_install() {
         assert!(kinds.contains(&"ClusterRole".into()));
     }
 }
+
+/// Flux leaves links out of a checkout, and then builds the dependencies.
+#[test]
+fn a_chart_renders_from_a_checkout_without_its_link() {
+    let checkout = scratch("checkout");
+    output(
+        Command::new("cp")
+            .arg("-r")
+            .arg(e2e::root().join("charts"))
+            .arg(&checkout),
+    );
+    for controller in CONTROLLERS {
+        let chart = checkout.join("charts").join(controller);
+        fs::remove_file(chart.join("charts/library")).unwrap();
+        output(
+            Cluster::shared()
+                .helm()
+                .args(["dependency", "build"])
+                .arg(&chart),
+        );
+        assert!(
+            output(Cluster::shared().helm().arg("template").arg(&chart))
+                .contains("kind: Deployment")
+        );
+    }
+}

@@ -13,7 +13,7 @@ use e2e::tools::{binary, cargo, output};
 use e2e::{CONTROLLERS, doris};
 use serde_json::{Value, json};
 
-use crate::pod::Pod;
+use crate::pod::{Pod, can_chroot};
 use crate::support::{Pulled, by_digest};
 
 /// A pushed image, and the cluster on which to install it.
@@ -42,10 +42,13 @@ impl Trial<'_> {
 }
 
 fn merge_two_secrets(trial: &Trial, ns: &Namespace) -> Pod {
-    let pod = trial.start(json!({"requireConsent": true}));
+    let pod = trial.start(json!({}));
     Secret::source("a", "group").with("key", "1").apply(ns);
     Secret::source("b", "group").with("key", "2").apply(ns);
-    Secret::primary("all", "group").with("key", "").apply(ns);
+    Secret::primary("all", "group")
+        .of_type("text")
+        .with("key", "")
+        .apply(ns);
     ns.wait_for_value("all", "key", "12");
     pod
 }
@@ -134,6 +137,11 @@ fn stripped(program: &Path) -> PathBuf {
 }
 
 fn prove_debug_build(controller: &str) {
+    if !can_chroot() && std::env::var_os("CI").is_none() {
+        // Written directly, since the test runner hides what a passing test prints.
+        let line = format!("SKIPPED: running {controller}'s image needs root or user namespaces\n");
+        return std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+    }
     prove(
         Cluster::shared(),
         controller,

@@ -4,5 +4,6 @@ mod archive;
 mod jobs;
 mod pod;
 mod registry;
+mod release;
 mod spark;
 mod support;

@@ -77,6 +77,12 @@ impl Pod {
     }
 }
 
+/// Ubuntu withholds user namespaces from users without root.
+pub fn can_chroot() -> bool {
+    let tried = chroot(Path::new("/"), "65532:65532").arg("true").output();
+    tried.is_ok_and(|it| it.status.success())
+}
+
 /// Without root, a user namespace gives the same root folder and the same user number.
 fn chroot(root: &Path, owner: &str) -> Command {
     let (user, group) = owner.split_once(':').unwrap();

@@ -42,7 +42,7 @@ impl<'a> Release<'a> {
     /// Adds `values` to those that it has.
     pub fn upgrade(&self, values: &Value) {
         let file = format!("--values={}", values_file(values).display());
-        (self.site.cluster).install_in(self.name, self.name, &["--reuse-values", &file]);
+        (self.site.cluster).install_in(self.name, self.name, &["--reset-then-reuse-values", &file]);
     }
 
     /// Waits until there are just so many pods, ready and up to date.

@@ -149,7 +149,7 @@ fn an_incident_is_one_alert_that_names_its_cause_and_lasts_until_it_is_over() {
     bed.db.sql("TRUNCATE TABLE $db.tadetector_series");
     // An alert lasts at least five minutes. Date this one back, to see it end now.
     let status =
-        json!({"incidents": [with(&incident, json!({"reportTime": "2024-01-01T00:00:00Z"}))]});
+        json!({"incidents": [with(incident, json!({"reportTime": "2024-01-01T00:00:00Z"}))]});
     bed.ns.patch_status(SCHEDULE, "shop", status);
     wait_for_status(&bed, "its end", |status| status["incidents"].is_null());
     prometheus.wait_for_alerts(INCIDENT, 0);

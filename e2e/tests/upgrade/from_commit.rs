@@ -1,5 +1,5 @@
 //! `cargo xtask test --upgrade-from COMMIT`: that commit's charts and binaries leave work behind,
-//! and today's take it over. `UPGRADE_FROM` is the folder with its `charts` and `target/debug`.
+//! and today's take it over. `UPGRADE_FROM` is the folder with its `charts` and `bin`.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,13 +10,14 @@ use e2e::fe::rig::{self, NAME, settled};
 use e2e::harness::{
     Cluster, Controller, Fate, Launch, Namespace, Nodes, PATIENCE, name_of, wait_until, wait_within,
 };
-use e2e::merger::{Secret, WARNINGS, value};
+use e2e::manual::blocks;
+use e2e::merger::{ERROR, Secret, Secrets, annotation, value};
 use e2e::tad::flows::{connection, spiky};
 use e2e::tad::{self, ClickHouse, JOB, SCHEDULE, completed, id_of};
 use e2e::tools::output;
 use serde_json::{Value, json};
 
-fn old_tree() -> PathBuf {
+pub fn old_tree() -> PathBuf {
     PathBuf::from(std::env::var_os("UPGRADE_FROM").expect("run it through xtask"))
 }
 
@@ -45,10 +46,7 @@ impl<'a> Release<'a> {
             cluster.wait_for_crd(name_of(&crd));
         }
         let launch = launch.account(name, name);
-        let running = launch
-            .clone()
-            .program(&old.join("target/debug").join(name))
-            .start();
+        let running = launch.clone().program(&old.join("bin").join(name)).start();
         Self {
             name,
             cluster,
@@ -73,42 +71,75 @@ fn field_of_each(ns: &Namespace, kind: &str, field: &str) -> Vec<Value> {
         .collect()
 }
 
+/// Runs the first two steps of the migration page.
+fn pin(cluster: &Cluster) {
+    blocks("secret-merger/migration.md")[..2]
+        .iter()
+        .for_each(|block| _ = block.run(cluster));
+}
+
 #[test]
 #[ignore = "needs an earlier commit's build"]
-fn upgrade_from_a_commit_rewrites_no_secret() {
+fn upgrade_from_a_commit_changes_no_secrets_data_with_pin_or_without() {
     let cluster = Cluster::start();
-    let (ns, name) = (cluster.namespace("team"), "secret-merger");
+    let (ns, pki, name) = (
+        cluster.namespace("team"),
+        cluster.namespace("pki"),
+        "secret-merger",
+    );
     let old = Release::install(&cluster, name, cluster.controller(name));
     for example in ["ca-bundle", "config", "pull-secret"] {
         ns.apply_file(old_tree().join(format!("examples/secret-merger/{example}.yaml")));
     }
-    Secret::source("a", "g").with("app.env", "A=1\n").apply(&ns);
-    Secret::source("b", "g").with("app.env", "B=2\n").apply(&ns);
-    Secret::primary("all", "g").with("app.env", "").apply(&ns);
-    let has = |text: &'static str| {
-        move |secret: &Value| value(secret, "app.env").as_deref() == Some(text)
+    // Across namespaces with no consent, and joined inside a line.
+    let leave = |group: &str, far: &Namespace| {
+        Secret::source(&format!("{group}-a"), group)
+            .with("k", "a")
+            .apply(far);
+        Secret::source(&format!("{group}-b"), group)
+            .with("k", "b")
+            .apply(&ns);
+        Secret::primary(group, group).with("k", "").apply(&ns);
+        ns.wait_for_value(group, "k", "ab");
+        old.running.wait_until_quiet(Duration::from_secs(1));
     };
-    ns.wait("Secret", "all", "the merge", has("A=1\nB=2\n"));
+    leave("pinned", &pki);
+    let data = || {
+        Vec::from_iter(
+            cluster
+                .list("Secret", "!owner")
+                .into_iter()
+                .map(|mut it| it["data"].take()),
+        )
+    };
+    let unpinned = data();
+    pin(&cluster);
     old.running.wait_until_quiet(Duration::from_secs(1));
-    let secrets = cluster.list("Secret", "!owner");
+    assert!(data() == unpinned);
+    leave("skipped", &cluster.namespace("other"));
+    let (before, watch) = (data(), ns.watch("Secret"));
 
     let new = old.upgrade();
-    new.assert_at_rest();
-    let after = cluster.list("Secret", "!owner");
-    assert_eq!(after.len(), secrets.len());
-    for (before, after) in secrets.iter().zip(&after) {
-        if name_of(before) != "all" {
-            assert!(before == after, "{before:#}\nbecame\n{after:#}");
-            continue;
-        }
-        // This primary has chosen no type, which earns it a warning and nothing else.
-        let mut annotations = after["metadata"]["annotations"].clone();
-        annotations.as_object_mut().unwrap().remove(WARNINGS);
-        assert_eq!(annotations, before["metadata"]["annotations"]);
-        assert_eq!(after["data"], before["data"]);
-    }
-    Secret::source("b", "g").with("app.env", "B=3\n").apply(&ns);
-    ns.wait("Secret", "all", "the next merge", has("A=1\nB=3\n"));
+    ns.wait_for_error("skipped", "`secret-merger pin`");
+    new.wait_until_quiet(Duration::from_secs(1));
+    let failing = cluster
+        .list("Secret", "")
+        .into_iter()
+        .filter(|it| annotation(it, ERROR).is_some());
+    assert!(failing.count() == 1 && data() == before);
+    pin(&cluster);
+    ns.wait_for_value("skipped", "k", "ab");
+    assert!(
+        watch
+            .drain()
+            .iter()
+            .all(|change| before.contains(&change.object["data"]))
+    );
+
+    pki.set("pinned-a", "k", "c");
+    ns.wait("Secret", "pinned", "the next merge", |it| {
+        value(it, "k").unwrap() == "cb"
+    });
 }
 
 #[test]

@@ -1,59 +1,74 @@
-//! Every released flag, variable, CRD field, chart value and metric is still there.
-//!
-//! `released/` lists them. At a release, run this test with `RECORD_RELEASE=1` to add today's.
+//! Every flag, variable, CRD field, chart value and metric of an earlier release is still there,
+//! unless the changelog names it.
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use e2e::harness::{Cluster, each, read_yaml, wait_until};
-use e2e::{CONTROLLERS, chart, root};
+use e2e::{CONTROLLERS, root, tools};
 use serde_json::Value;
+
+use crate::from_commit::old_tree;
 
 type Names = BTreeSet<String>;
 
 #[test]
-fn every_released_name_is_still_served() {
-    let pages = e2e::manual::pages();
+#[ignore = "needs an earlier commit's build"]
+fn upgrade_from_a_commit_keeps_every_name() {
+    let changelog = fs::read_to_string(root().join("CHANGELOG.md")).unwrap();
     for controller in CONTROLLERS {
-        let mut today = metrics(controller);
-        let help = root().join("docs").join(controller).join("flags.md");
-        flags(
-            &pages.iter().find(|(path, _)| *path == help).unwrap().1,
-            &mut today,
+        let released = names(
+            controller,
+            &old_tree(),
+            &old_tree().join("bin").join(controller),
         );
-        let schema = read_yaml(chart(controller).join("values.schema.json")).remove(0);
-        fields("value ", &schema, &mut today);
-        let crds = chart(controller).join("files/crds.yaml");
-        for crd in crds.exists().then(|| read_yaml(crds)).into_iter().flatten() {
-            for version in each(&crd["spec"]["versions"]) {
-                let (kind, name) = (&crd["spec"]["names"]["kind"], &version["name"]);
-                let start = format!(
-                    "field {}/{} ",
-                    kind.as_str().unwrap(),
-                    name.as_str().unwrap()
-                );
-                fields(&start, &version["schema"]["openAPIV3Schema"], &mut today);
-            }
-        }
-
-        let file = root().join(format!("e2e/tests/upgrade/released/{controller}.txt"));
-        let released = fs::read_to_string(&file).unwrap();
-        let missing: Vec<_> = released.lines().filter(|it| !today.contains(*it)).collect();
-        assert!(missing.is_empty(), "{controller} has lost {missing:#?}");
-        if std::env::var_os("RECORD_RELEASE").is_some() {
-            fs::write(
-                file,
-                today.into_iter().map(|it| it + "\n").collect::<String>(),
-            )
-            .unwrap();
-        }
+        let today = names(controller, root(), &tools::binary(controller));
+        let is_announced =
+            |name: &&String| changelog.contains(&format!("`{}`", name.rsplit(' ').next().unwrap()));
+        let lost = Vec::from_iter(
+            released
+                .difference(&today)
+                .filter(|name| !is_announced(name)),
+        );
+        assert!(
+            released.len() > 50 && lost.is_empty(),
+            "{controller} has lost {lost:#?}"
+        );
     }
 }
 
+fn names(controller: &str, tree: &Path, program: &Path) -> Names {
+    let (mut names, chart) = (
+        metrics(controller, program),
+        tree.join("charts").join(controller),
+    );
+    flags(&e2e::manual::help(controller, program, &[]), &mut names);
+    fields(
+        "value ",
+        &read_yaml(chart.join("values.schema.json"))[0],
+        &mut names,
+    );
+    let crds = chart.join("files/crds.yaml");
+    for crd in crds.exists().then(|| read_yaml(crds)).into_iter().flatten() {
+        for version in each(&crd["spec"]["versions"]) {
+            let start = format!(
+                "field {}/{} ",
+                crd["spec"]["names"]["kind"], version["name"]
+            );
+            fields(&start, &version["schema"]["openAPIV3Schema"], &mut names);
+        }
+    }
+    names
+}
+
 /// From the log of a running controller, as `/metrics` leaves out a metric that has no series.
-fn metrics(controller: &str) -> Names {
+fn metrics(controller: &str, program: &Path) -> Names {
     let ns = Cluster::shared().namespace("names");
-    let launch = Cluster::shared().controller(controller).watching(&ns);
+    let launch = Cluster::shared()
+        .controller(controller)
+        .program(program)
+        .watching(&ns);
     let running = launch
         .args(["--log-level=debug", "--log-format=json"])
         .start();
@@ -61,9 +76,13 @@ fn metrics(controller: &str) -> Names {
         running.metrics().contains("_backlog ")
     });
     assert!(running.terminate().success());
+    let prefix = format!("{}_", controller.replace('-', "_"));
     let name = |line: &str| {
         let entry: Value = serde_json::from_str(line).ok()?;
-        Some(format!("metric {}", entry["metric"].as_str()?))
+        Some(format!(
+            "metric {}",
+            entry["metric"].as_str()?.trim_start_matches(&prefix)
+        ))
     };
     running.logs().lines().filter_map(name).collect()
 }

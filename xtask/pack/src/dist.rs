@@ -2,15 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xtask::{CONTROLLERS, chart, output, root, tool};
 
-use crate::image::parse_prefix;
+use crate::image::{VERSION, parse_prefix};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where `cargo xtask image --push` put the images, for the manifests [default: localhost]
+    /// Where `cargo xtask image --push` put the images [default: localhost]
     #[arg(long, value_name = "REGISTRY/PREFIX", value_parser = parse_prefix)]
     registry: Option<String>,
 
@@ -27,39 +28,69 @@ pub fn run(args: &Args) -> Result<()> {
     let folder = (args.output.clone()).unwrap_or_else(|| root().join("target/dist"));
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for controller in CONTROLLERS {
-        let chart = chart(controller);
-        let mut helm = tool("kubernetes", "helm")?;
-        output(
-            helm.arg("package")
-                .arg(&chart)
-                .arg("--destination")
-                .arg(&folder),
+        pack(
+            controller,
+            args.registry.as_deref(),
+            args.namespace.as_deref(),
+            &folder,
         )?;
-
-        let rendered = render(controller, &chart, args)?;
-        let (crds, manifest) = split(&rendered);
-        write(&folder.join(format!("{controller}.yaml")), &manifest)?;
-        if !crds.is_empty() {
-            write(&folder.join(format!("{controller}.crds.yaml")), &crds)?;
-        }
     }
     eprintln!("Wrote the charts and manifests to {}", folder.display());
     Ok(())
 }
 
-fn render(controller: &str, chart: &Path, args: &Args) -> Result<String> {
-    let mut helm = tool("kubernetes", "helm")?;
-    helm.args(["template", controller]).arg(chart);
-    helm.args([
-        "--namespace",
-        args.namespace.as_deref().unwrap_or(controller),
-    ]);
-    if let Some(prefix) = &args.registry {
-        helm.arg(format!(
-            "--set-string=image.repository={prefix}/{controller}"
-        ));
+/// Writes a controller's package and manifests, which take its image from `registry`. Gives the package.
+pub fn pack(
+    controller: &str,
+    registry: Option<&str>,
+    namespace: Option<&str>,
+    folder: &Path,
+) -> Result<PathBuf> {
+    let scratch = tempfile::tempdir()?;
+    output(
+        Command::new("cp")
+            .arg("-rL")
+            .arg(chart(controller))
+            .arg(scratch.path()),
+    )?;
+    let chart = scratch.path().join(controller);
+    if let Some(registry) = registry {
+        let (file, unset) = (chart.join("values.yaml"), "\n  repository: \"\"\n");
+        let values = fs::read_to_string(&file)?;
+        ensure!(
+            values.contains(unset),
+            "{controller}'s values have no empty image.repository"
+        );
+        write(
+            &file,
+            &values.replacen(
+                unset,
+                &format!("\n  repository: \"{registry}/{controller}\"\n"),
+                1,
+            ),
+        )?;
     }
-    output(&mut helm)
+    let mut helm = tool("kubernetes", "helm")?;
+    output(
+        helm.arg("package")
+            .arg(&chart)
+            .arg("--destination")
+            .arg(folder),
+    )?;
+
+    let mut helm = tool("kubernetes", "helm")?;
+    helm.args([
+        "template",
+        controller,
+        "--namespace",
+        namespace.unwrap_or(controller),
+    ]);
+    let (crds, manifest) = split(&output(helm.arg(chart))?);
+    write(&folder.join(format!("{controller}.yaml")), &manifest)?;
+    if !crds.is_empty() {
+        write(&folder.join(format!("{controller}.crds.yaml")), &crds)?;
+    }
+    Ok(folder.join(format!("{controller}-{VERSION}.tgz")))
 }
 
 /// Gives the CRDs and the rest apart, so that `kubectl delete -f` of the rest deletes nobody's

@@ -8,10 +8,10 @@
 //! ```
 
 mod cache;
+mod follow;
 mod follower;
 mod list;
 mod reconnect;
-mod unpaged;
 
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,10 +21,10 @@ use k8s_openapi::NamespaceResourceScope;
 use kube::{Api, Resource};
 use kube_runtime::watcher::Config;
 use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
 
 pub use self::cache::{Cache, Change};
 use self::follower::Follower;
-pub use self::reconnect::Reconnect;
 use crate::Key;
 use crate::process::Process;
 
@@ -64,18 +64,31 @@ where
         self
     }
 
-    /// Objects in one page of a list (500 unless set). A page is held whole before `keep` sees
-    /// it, so this sets the peak memory.
-    pub fn page_size(mut self, objects: u32) -> Self {
-        self.config = self.config.page_size(objects);
-        self
-    }
-
-    /// Lists with one request, and hands each object to `keep` as it arrives. For a large
-    /// collection of which little is kept, that is much faster than small pages.
+    /// Lists with one request, from the API server's cache. That spares etcd, but the list may lag
+    /// as a watch does.
     pub fn unpaged(mut self) -> Self {
         self.config.page_size = None;
         self
+    }
+
+    /// Keeps nothing and lists nothing, for kinds of which few objects matter. It calls `changed`
+    /// with the key of each object that changes after it returns, and with `None` when some such
+    /// calls may have been missed.
+    pub async fn changes(self, changed: impl Fn(Option<&Key>) + Send + Sync + 'static) {
+        let changed = Arc::new(changed);
+        for (_, api) in self.apis {
+            let (changed, started) = (Arc::clone(&changed), CancellationToken::new());
+            let has_started = started.clone().cancelled_owned();
+            tokio::spawn(follow::follow_changes(
+                api,
+                self.config.clone(),
+                move |key| {
+                    changed(key);
+                    started.cancel();
+                },
+            ));
+            has_started.await;
+        }
     }
 
     /// Watches for as long as the process runs.
@@ -115,10 +128,7 @@ where
         });
         for (namespace, api) in self.apis {
             let (follower, config) = (Arc::clone(&follower), self.config.clone());
-            match config.page_size {
-                Some(_) => tokio::spawn(follower.follow(namespace, api, config)),
-                None => tokio::spawn(unpaged::follow(follower, namespace, api, config)),
-            };
+            tokio::spawn(follow::follow(follower, namespace, api, config));
         }
         cache
     }

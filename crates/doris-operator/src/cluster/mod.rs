@@ -72,7 +72,7 @@ impl<K: ClusterKind> Served<K> {
     async fn start(process: &Process, queue: &Queue<Key>) -> Self {
         let wake = queue.clone();
         let keep = |raw: Raw<K>, _: Option<&Stored<K>>| Some(Stored::of(raw));
-        let resources = Fresh::start(process, 50, keep, move |key, _, _, is_news| {
+        let resources = Fresh::start(process, keep, move |key, _, _, is_news| {
             if is_news {
                 wake.push(key.clone());
             }

@@ -18,6 +18,8 @@ pub struct Memory {
     /// The versions of the primary that we have seen, oldest first. While the watch reports one of
     /// them, it is only behind us, and the primary need not be read again.
     pub versions: Vec<String>,
+    /// The version that the watch had reported at the first pass.
+    pub listed: Option<String>,
     /// A write has failed, and may or may not have happened.
     pub is_unsure: bool,
     /// The fingerprint of the last good plan, and the hash that it left on the primary.

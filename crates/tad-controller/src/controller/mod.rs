@@ -32,7 +32,7 @@ use common::process::{Process, kind};
 use common::watch::{Cache, Watch};
 
 pub use self::args::ControllerArgs;
-use self::context::{Context, GRACE, JOBS_PER_PAGE, Leftover};
+use self::context::{Context, GRACE, Leftover};
 use self::metadata::Outline;
 use self::namespaces::Access;
 use crate::api::Job;
@@ -93,7 +93,7 @@ async fn lead(context: Arc<Context>, access: Access) -> anyhow::Result<()> {
 
 fn watch_jobs(process: &Process, context: &Arc<Context>, scheduler: &Scheduler) -> Cache<Outline> {
     let (context, scheduler) = (Arc::clone(context), scheduler.clone());
-    Watch::<Job>::new(process).page_size(JOBS_PER_PAGE).start(
+    Watch::<Job>::new(process).start(
         |job| Some(Outline::of(&job)),
         move |key, old, new| {
             on_job_change(&context, key, old, new);

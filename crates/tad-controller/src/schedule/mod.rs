@@ -56,7 +56,7 @@ impl Scheduler {
         let (queue, services) = (self.queue.clone(), Arc::new(Services::watch(&self.process)));
         let watch = Watch::<PartialObjectMeta<Schedule>>::new(&self.process);
         let start = async move {
-            watch.page_size(observe::PAGE).start(
+            watch.start(
                 |schedule| Some((schedule.metadata.uid, schedule.metadata.generation)),
                 move |key, old, new| {
                     if old != new {

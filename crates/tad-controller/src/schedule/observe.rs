@@ -9,7 +9,7 @@ use super::runs::{self, OWNER};
 use crate::api::{Job, Schedule};
 
 /// A page of a list is held whole, and each object in it can be large.
-pub const PAGE: u32 = 50;
+const PAGE: u32 = 50;
 
 /// Returns `None` if the schedule is gone or is being deleted.
 pub async fn observe(client: &Client, key: &Key) -> Result<Option<(Schedule, Vec<Job>)>, Failure> {

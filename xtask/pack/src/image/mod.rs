@@ -16,15 +16,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
-use oci_spec::image::ANNOTATION_VERSION;
 use xtask::{CONTROLLERS, root};
 
-use self::binary::Binary;
-use self::compile::Toolchain;
+pub use self::binary::Binary;
+pub use self::compile::Toolchain;
 use self::contents::{SPARK_CONTROLLER, SPARK_IMAGE};
 use self::layout::{Image, Layout};
-use self::platform::Platform;
+pub use self::platform::Platform;
 pub use self::registry::parse_prefix;
+
+/// All crates and charts have one version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -78,23 +80,16 @@ pub fn run(args: &Args) -> Result<()> {
     for controller in controllers {
         let built = (toolchains.iter()).map(|toolchain| toolchain.build(controller));
         let given = args.binary.iter().map(|path| Binary::inspect(path));
-        let binaries = one_for_each_platform(built.chain(given).collect::<Result<_>>()?)?;
-        let labels = labels::of(controller)?;
-        let tag = (args.tag.as_ref().or(labels.get(ANNOTATION_VERSION)))
-            .with_context(|| format!("{controller} has no version: give --tag"))?;
         let destination = Destination {
             folder: &folder,
             prefix: args.push.as_deref(),
-            tag,
+            tag: args.tag.as_deref().unwrap_or(VERSION),
         };
-        destination.deliver(controller, &binaries, |layout, binary| {
-            contents::controller(layout, controller, binary, &labels)
-        })?;
-        if let (Some(base), SPARK_CONTROLLER) = (&args.base, controller) {
-            destination.deliver(SPARK_IMAGE, &binaries, |layout, binary| {
-                contents::spark_job(layout, base, binary, &labels)
-            })?;
-        }
+        destination.images_of(
+            controller,
+            built.chain(given).collect::<Result<_>>()?,
+            args.base.as_deref(),
+        )?;
     }
     Ok(())
 }
@@ -122,13 +117,32 @@ fn one_for_each_platform(mut binaries: Vec<Binary>) -> Result<Vec<Binary>> {
     Ok(binaries)
 }
 
-struct Destination<'a> {
-    folder: &'a Path,
-    prefix: Option<&'a str>,
-    tag: &'a str,
+pub struct Destination<'a> {
+    pub folder: &'a Path,
+    pub prefix: Option<&'a str>,
+    pub tag: &'a str,
 }
 
 impl Destination<'_> {
+    /// Delivers a controller's image, and with a `base` that of its Spark job.
+    pub fn images_of(
+        &self,
+        controller: &str,
+        binaries: Vec<Binary>,
+        base: Option<&str>,
+    ) -> Result<()> {
+        let (binaries, labels) = (one_for_each_platform(binaries)?, labels::of(controller)?);
+        self.deliver(controller, &binaries, |layout, binary| {
+            contents::controller(layout, controller, binary, &labels)
+        })?;
+        if let (Some(base), SPARK_CONTROLLER) = (base, controller) {
+            self.deliver(SPARK_IMAGE, &binaries, |layout, binary| {
+                contents::spark_job(layout, base, binary, &labels)
+            })?;
+        }
+        Ok(())
+    }
+
     /// Writes the archive and pushes it. Standard output gets the image's full name, for scripts.
     fn deliver(
         &self,

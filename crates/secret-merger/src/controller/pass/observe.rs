@@ -164,6 +164,12 @@ async fn read_primary(
     let read = read.map_err(|error| Failure::api("cannot read the primary", &error));
     let read =
         read.inspect_err(|failure| context.warn(watched, failure.reason, &failure.message))?;
+    // The list may be older than what an earlier leader has merged, and must not undo that.
+    let is_as_listed =
+        *memory.listed.get_or_insert_with(|| watched.version.clone()) == watched.version;
+    if is_as_listed && read.as_ref().is_some_and(|it| it.head.version != *newest) {
+        return Ok(None);
+    }
     memory.versions.clear();
     Ok(read.map(Arc::new).inspect(|primary| {
         memory.versions.push(watched.version.clone());

@@ -58,7 +58,7 @@ pub enum Action {
     /// Read the summary of a job whose application has completed.
     Summarise(JobId),
     /// Delete the job's rows and this application, and store the step, which fails the job.
-    Abandon(JobId, Option<Application>, Step),
+    Abandon(JobId, Option<Box<Application>>, Step),
     /// Delete the application of a completed job, and the notes that its workers left.
     Tidy(JobId, Application),
     RemoveFinalizer,
@@ -179,7 +179,11 @@ fn wait_for_start(seen: &Observed, id: JobId, application: &Application) -> Acti
         // Delete the application too. It would otherwise run later, for a failed job.
         Some(timeout) if waited >= timeout => {
             let message = format!("after {timeout:#}, {cause}");
-            Action::Abandon(id, Some(application.clone()), Step::failed(reason, message))
+            Action::Abandon(
+                id,
+                Some(application.clone().into()),
+                Step::failed(reason, message),
+            )
         }
         _ if waited >= USUAL_START => Action::Wait(Failure::look_again(POLL, reason, cause)),
         _ if seen.job.state() == State::Running => Action::Record(Step::Running(None)),

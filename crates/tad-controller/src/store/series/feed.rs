@@ -93,7 +93,7 @@ pub struct Feed {
 
 pub(super) enum Rows {
     /// With whether there are several clusters.
-    Points(Reply<Series>, bool),
+    Points(Box<Reply<Series>>, bool),
     Rates(Box<Rates>),
 }
 

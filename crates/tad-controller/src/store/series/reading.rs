@@ -196,7 +196,7 @@ impl Reading<'_> {
         let layout = points::Layout::of(&selection);
         Ok(Feed {
             rows: Rows::Points(
-                self.reply(&series, move |from| layout.read(from))?,
+                Box::new(self.reply(&series, move |from| layout.read(from))?),
                 arrivals.len() > 1,
             ),
             bookmark: None,

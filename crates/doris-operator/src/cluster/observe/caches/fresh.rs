@@ -48,7 +48,6 @@ impl<V: Summary> Fresh<V> {
     /// `changed(key, old, new, is_news)` hears every event. Our own write's echo is no news.
     pub fn start<K>(
         process: &Process,
-        page_size: u32,
         keep: fn(K, Option<&V>) -> Option<V>,
         changed: impl Fn(&Key, Option<&V>, Option<&V>, bool) + Send + Sync + 'static,
     ) -> Self
@@ -66,7 +65,7 @@ impl<V: Summary> Fresh<V> {
                 .and_then(|this| this.get(&Key::of(object.meta())));
             keep(object, previous.as_deref())
         };
-        let watch = Watch::new(process).page_size(page_size);
+        let watch = Watch::new(process);
         let cache = watch.start(keep, move |key, old, new| {
             let mut pending = lock(&pending);
             let is_news = match (pending.remove(key), new) {

@@ -6,7 +6,6 @@
 //! ConfigMap, Secret, shared claim ───────────── by who names it ──┘
 //! ```
 
-mod changes;
 mod fresh;
 mod referenced;
 mod wake;
@@ -32,8 +31,6 @@ use super::references::{self, Files, Needs, References, SecretData};
 use super::snapshot::{ByName, Snapshot};
 use super::stateful_set::LiveSet;
 
-/// A page of a list is held whole, so this bounds the memory that a start takes.
-const PAGE: u32 = 50;
 /// Pods change in bursts, and one status can report a whole burst.
 const POD_BURST: Duration = Duration::from_millis(100);
 /// How long a start waits for the budgets. Clusters are served even if they cannot be listed.
@@ -76,33 +73,21 @@ impl Caches {
         let waker = Waker::new(queue);
         let (claims_by_stem, unowned_budgets) = (Index::default(), Index::default());
         let pods = |selector| {
-            let watch = Watch::new(process).labels(selector).page_size(PAGE);
+            let watch = Watch::new(process).labels(selector);
             watch.start(LivePod::of, on_pod(waker.clone()))
         };
         // Children are told by their names, not their labels, so that a stranger's is seen too.
         let caches = Self {
-            sets: Fresh::start(process, PAGE, LiveSet::of, on_child(&waker)),
-            services: Fresh::start(
-                process,
-                PAGE * 2,
-                |it, _| LiveService::of(it),
-                on_child(&waker),
-            ),
-            autoscalers: Fresh::start(
-                process,
-                PAGE,
-                |it, _| LiveAutoscaler::of(it),
-                on_child(&waker),
-            ),
+            sets: Fresh::start(process, LiveSet::of, on_child(&waker)),
+            services: Fresh::start(process, |it, _| LiveService::of(it), on_child(&waker)),
+            autoscalers: Fresh::start(process, |it, _| LiveAutoscaler::of(it), on_child(&waker)),
             claims: Fresh::start(
                 process,
-                PAGE * 2,
                 |wire, _| LiveClaim::of(wire),
                 on_claim(waker.clone(), claims_by_stem.clone()),
             ),
             budgets: Fresh::start(
                 process,
-                PAGE * 2,
                 |wire, _| LiveBudget::of(wire),
                 on_budget(waker.clone(), unowned_budgets.clone()),
             ),
@@ -115,11 +100,11 @@ impl Caches {
             client: process.client.clone(),
         };
         let (store, wake) = (Arc::clone(&caches.config_maps), queue.clone());
-        let config_maps = changes::start::<PartialObjectMeta<ConfigMap>>(process, move |key| {
+        let config_maps = Watch::<PartialObjectMeta<ConfigMap>>::new(process).changes(move |key| {
             (store.changed(key).into_iter()).for_each(|cluster| wake.push(cluster))
         });
         let (stores, wake) = (Arc::clone(&caches.secrets), queue.clone());
-        let secrets = changes::start::<PartialObjectMeta<Secret>>(process, move |key| {
+        let secrets = Watch::<PartialObjectMeta<Secret>>::new(process).changes(move |key| {
             (stores.iter().flat_map(|store| store.changed(key))).for_each(|it| wake.push(it))
         });
         let _ = tokio::join!(
