@@ -71,7 +71,7 @@ pub async fn apply(
             Applied::Step(Step::Completed(summary))
         }
         Action::Abandon(id, application, step) => {
-            abandon(context, id, application).await?;
+            abandon(context, id, application.map(|it| *it)).await?;
             Applied::Step(step)
         }
         Action::Tidy(id, application) => {
