@@ -16,6 +16,10 @@ imagePullSecrets: []
 # Empty means all namespaces.
 watchNamespaces: []
 
+# -- S3 endpoints besides Amazon's at which retention may use the operator's own AWS role, such as
+# `[https://s3.example.com]`. Each request gives them the role's session token.
+roleEndpoints: []
+
 crds:
   # -- Install and upgrade the CRDs. Uninstalling never deletes them.
   enabled: true
@@ -98,6 +102,12 @@ networkPolicy:
     - ports:
         - {port: 443, protocol: TCP}
         - {port: 6443, protocol: TCP}
+    # The agent of EKS Pod Identity.
+    - to:
+        - ipBlock: {cidr: 169.254.170.23/32}
+        - ipBlock: {cidr: "fd00:ec2::23/128"}
+      ports:
+        - {port: 80, protocol: TCP}
     # FE's query_port, http_port and edit_log_port.
     - ports:
         - {port: 9030, protocol: TCP}

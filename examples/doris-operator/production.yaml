@@ -1,7 +1,7 @@
 # A cluster that survives the loss of one zone. Change the zones' names to yours.
 #
-# Each zone has a pool of backends with its own location. Give a table one replica in each:
-#   PROPERTIES ("replication_allocation" = "tag.location.a: 1, tag.location.b: 1, tag.location.c: 1")
+# Each zone has one backend, so a table's three replicas are in three zones. Before you add more,
+# read about locations in docs/doris-operator/pools.md.
 apiVersion: doris.selectdb.com/v1
 kind: DorisCluster
 metadata:
@@ -32,7 +32,6 @@ spec:
   bePools:
     - &pool
       name: a
-      location: a
       nodeSelector: {topology.kubernetes.io/zone: eu-west-1a}
       replicas: 1
       image: apache/doris:be-2.1.8
@@ -45,9 +44,7 @@ spec:
             resources: {requests: {storage: 1Ti}}
     - <<: *pool
       name: b
-      location: b
       nodeSelector: {topology.kubernetes.io/zone: eu-west-1b}
     - <<: *pool
       name: c
-      location: c
       nodeSelector: {topology.kubernetes.io/zone: eu-west-1c}

@@ -7,7 +7,7 @@ use common::manifest;
 use common::process::{self, ProcessArgs, Shell};
 
 use crate::commands::{check_fe, plan, render};
-use crate::{controller, crds, doris};
+use crate::{backup, controller, crds, doris};
 
 /// Runs Apache Doris clusters on Kubernetes.
 ///
@@ -20,6 +20,9 @@ struct Cli {
 
     #[command(flatten)]
     route: doris::Route,
+
+    #[command(flatten)]
+    backup: backup::Args,
 
     #[command(flatten)]
     process: ProcessArgs,
@@ -44,7 +47,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     process::main(async {
         match cli.command {
-            None => controller::run(&cli.process, cli.route).await,
+            None => controller::run(&cli.process, cli.route, cli.backup).await,
             Some(Command::Plan(args)) => plan::run(args).await,
             Some(Command::Render(args)) => render::run(&args),
             Some(Command::CheckFe(args)) => check_fe::run(args).await,

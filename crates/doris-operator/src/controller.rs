@@ -6,14 +6,14 @@ use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service};
 
 use crate::api::DorisCluster;
-use crate::cluster;
 use crate::doris::Route;
+use crate::{backup, cluster};
 
 /// Apache's operator's, so that the two never act at once.
 const LEASE: &str = "e1370669.selectdb.com";
 
 /// Runs until shutdown.
-pub async fn run(args: &ProcessArgs, route: Route) -> anyhow::Result<()> {
+pub async fn run(args: &ProcessArgs, route: Route, backup: backup::Args) -> anyhow::Result<()> {
     let process = Process::start("doris-operator", LEASE, args).await?;
     process.require::<DorisCluster>().await?;
     tokio::try_join!(
@@ -25,5 +25,5 @@ pub async fn run(args: &ProcessArgs, route: Route) -> anyhow::Result<()> {
         process.require::<ConfigMap>(),
         process.require::<Secret>(),
     )?;
-    process.lead(cluster::run(&process, route)).await
+    process.lead(cluster::run(&process, route, backup)).await
 }

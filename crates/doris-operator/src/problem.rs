@@ -42,6 +42,14 @@ impl Problems {
         self.add(Problem::warning(reason, message));
     }
 
+    /// For a fault that must not freeze a group that already runs with it.
+    pub fn block_if_new(&mut self, exists: bool, reason: &'static str, message: String) {
+        match exists {
+            true => self.warn(reason, message),
+            false => self.block(reason, message),
+        }
+    }
+
     pub fn add(&mut self, problem: Problem) {
         if !self.0.contains(&problem) {
             self.0.push(problem);

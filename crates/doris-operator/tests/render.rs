@@ -50,12 +50,6 @@ fn render(be: &str) -> Rendered {
     render_with(be, "", "")
 }
 
-fn no_volumes(role: &str) -> String {
-    format!(
-        "warning: db: spec.{role}Spec.persistentVolumes: there are none, so a pod's data is lost with the pod\n"
-    )
-}
-
 impl Rendered {
     fn get(&self, kind: &str, name: &str) -> &Value {
         let found = self
@@ -181,7 +175,7 @@ fn each_storage_path_gets_a_claim_at_its_full_path() {
         out.mounts()[..3],
         ["d-x-y /a/x_y", "d-b-x-y /b/x_y", "d-disk1-ssd /d/disk1.SSD"]
     );
-    assert_eq!(out.errors, no_volumes("fe"));
+    assert_eq!(out.errors, "");
 }
 
 #[test]
@@ -269,19 +263,19 @@ fn a_misspelt_field_gets_a_warning() {
     let out = render("secrets: [{secretName: a, mountpath: /a}], podLabels: {any: key}");
     assert_eq!(
         out.errors,
-        "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n".to_owned()
-            + &no_volumes("fe")
-            + &no_volumes("be")
+        "warning: db: spec.beSpec.secrets[0].mountpath: there is no such field\n"
     );
 }
 
 #[test]
-fn a_log_volume_alone_warns_that_the_data_is_not_kept() {
+fn a_log_volume_alone_does_not_leave_the_data_without_one() {
     let out = render(&format!(
         "persistentVolumes: [{{name: log, mountPath: /log, {CLAIM}}}]"
     ));
-    out.assert_says("no volume holds /opt/apache-doris/be/storage");
-    assert_eq!(out.mounts(), ["log /log"]);
+    assert_eq!(
+        out.mounts(),
+        ["log /log", "doris-data /opt/apache-doris/be/storage"]
+    );
 }
 
 #[test]
@@ -332,11 +326,11 @@ fn a_service_spec_adds_fields_and_ports() {
     assert_eq!(spec["externalTrafficPolicy"], "Local");
     assert_eq!(spec["sessionAffinity"], "None");
     assert_eq!(
-        spec["ports"][1],
+        spec["ports"][0],
         json!({"name": "webserver-port", "port": 8040, "targetPort": 8040, "appProtocol": "http"})
     );
     assert_eq!(
-        spec["ports"][4],
+        spec["ports"][1],
         json!({"name": "logs", "port": 2020, "targetPort": 2020})
     );
 }
@@ -382,6 +376,14 @@ fn an_overlay_that_would_break_the_cluster_is_refused_by_name() {
             "podTemplate.spec.containers[0].volumeMounts",
         ),
         (
+            "podTemplate: {spec: {containers: [{name: be, volumeMounts: [{name: data, subPath: x, mountPath: /opt/apache-doris/be/storage}]}]}}",
+            "podTemplate.spec.containers[0].volumeMounts",
+        ),
+        (
+            "podTemplate: {spec: {hostNetwork: true}}",
+            "podTemplate.spec.hostNetwork",
+        ),
+        (
             "podTemplate: {spec: {volumes: [{name: data, emptyDir: {}}]}}",
             "podTemplate.spec.volumes",
         ),
@@ -424,10 +426,89 @@ fn what_the_api_server_refuses_is_refused() {
 }
 
 #[test]
-fn a_group_with_no_volumes_gets_a_warning() {
-    let out = render(&format!("persistentVolumes: [{{name: data, {CLAIM}}}]"));
-    out.assert_says("spec.feSpec.persistentVolumes: there are none");
-    assert!(!out.errors.contains("beSpec"), "{}", out.errors);
+fn data_gets_a_claim_unless_its_group_is_ephemeral() {
+    let claims = |out: &Rendered, set| {
+        let all = out.get("StatefulSet", set)["spec"]["volumeClaimTemplates"].as_array();
+        let names = all.into_iter().flatten().map(|it| &it["metadata"]["name"]);
+        json!(names.collect::<Vec<_>>())
+    };
+    let out = render_with(CONF, "", "storage_root_path=/a;/b");
+    assert_eq!(claims(&out, "db-fe"), json!(["doris-meta"]));
+    assert_eq!(
+        claims(&out, "db-be"),
+        json!(["doris-data-a", "doris-data-b"])
+    );
+    let out = render("ephemeral: true");
+    assert_eq!((claims(&out, "db-be"), &*out.errors), (json!([]), ""));
+    assert_eq!(claims(&disaggregated(""), "db-fe"), json!(["doris-meta"]));
+}
+
+/// With `fe_conf` as FE's conf file.
+fn disaggregated(fe_conf: &str) -> Rendered {
+    let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "conf"}, "data": {"fe.conf": fe_conf}});
+    let spec = "{metaService: {image: ms, fdb: {address: 'a:b@192.0.2.1:4500'}}, \
+        feSpec: {image: fe, limits: {memory: 4Gi}, configMaps: [{name: conf}]}}";
+    run(&format!(
+        "{{kind: DorisDisaggregatedCluster, metadata: {{name: db, namespace: ns}}, spec: {spec}}}\n---\n{map}"
+    ))
+}
+
+#[test]
+fn a_conf_whose_last_line_the_scripts_would_run_into_is_refused() {
+    disaggregated("enable_fqdn_mode = true").assert_refused("end fe.conf with a newline");
+}
+
+#[test]
+fn a_heap_above_the_memory_limit_is_refused() {
+    let with = |heap| disaggregated(&format!("JAVA_OPTS=\"-Xmx1g -Dx=y -Xmx{heap}\"\n"));
+    with("4097m").assert_refused("spec.feSpec.limits.memory: FE's heap may grow to 4097 MiB");
+    with("8G").assert_refused("8192 MiB");
+    with("3g").get("StatefulSet", "db-fe");
+    run("{kind: DorisCluster, metadata: {name: db}, spec: {feSpec: {image: fe, limits: {memory: 4Gi}}}}")
+        .assert_refused("8192 MiB");
+}
+
+#[test]
+fn a_published_service_has_only_the_ports_for_clients_and_those_that_it_names() {
+    let ports = |service| {
+        let out = render(&format!("service: {{{service}}}"));
+        let all = out.get("Service", "db-be-service")["spec"]["ports"].as_array();
+        json!(
+            all.unwrap()
+                .iter()
+                .map(|it| &it["port"])
+                .collect::<Vec<_>>()
+        )
+    };
+    assert_eq!(ports(""), json!([9060, 8040, 9050, 8060]));
+    assert_eq!(ports("type: LoadBalancer"), json!([8040]));
+    let named = "type: NodePort, servicePorts: [{targetPort: 9060, nodePort: 30001}]";
+    assert_eq!(ports(named), json!([9060, 8040]));
+}
+
+#[test]
+fn a_pod_has_time_to_start_and_to_stop_and_fits_a_quota() {
+    let be = format!("{CONF}, requests: {{cpu: 2}}, limits: {{memory: 4Gi}}");
+    let out = render_with(&be, "", "grace_shutdown_wait_seconds=120");
+    let pod = &out.get("StatefulSet", "db-be")["spec"]["template"]["spec"];
+    assert_eq!(out.be()["startupProbe"]["failureThreshold"], 720);
+    assert_eq!(pod["terminationGracePeriodSeconds"], 180);
+    assert_eq!(
+        pod["initContainers"][0]["resources"],
+        json!({"requests": {"cpu": "2"}, "limits": {"memory": "4Gi"}})
+    );
+}
+
+#[test]
+fn a_root_password_secret_is_taken_to_exist() {
+    for login in [
+        "",
+        "authSecret: ops",
+        "adminUser: {name: root, password: hunter2}",
+    ] {
+        let out = render_with("", &format!("rootPasswordSecret: root, {login}"), "");
+        assert_eq!((out.objects.len(), &*out.errors), (8, ""));
+    }
 }
 
 #[test]

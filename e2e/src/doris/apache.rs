@@ -150,3 +150,23 @@ pub fn differences(theirs: &Value, ours: &Value) -> Vec<String> {
         _ => vec![format!(": {theirs} became {ours}")],
     }
 }
+
+/// Takes out of an object of either operator the fields in which our defaults are safer.
+pub fn without_our_defaults(object: &mut Value) {
+    edit_each(object, "/spec/template/spec/containers", &|container| {
+        container["startupProbe"]["failureThreshold"] = Value::Null
+    });
+    edit_each(object, "/spec/template/spec/initContainers", &|container| {
+        container["resources"] = Value::Null
+    });
+    if let Some(grace) = object.pointer_mut("/spec/template/spec/terminationGracePeriodSeconds") {
+        *grace = Value::Null;
+    }
+    let is_published = object["spec"]["type"]
+        .as_str()
+        .is_some_and(|it| it != "ClusterIP");
+    if is_published && let Some(Value::Array(ports)) = object.pointer_mut("/spec/ports") {
+        let for_clients = ["http-port", "query-port", "webserver-port", "arrow-flight"];
+        ports.retain(|port| for_clients.iter().any(|name| port["name"] == *name));
+    }
+}

@@ -46,8 +46,9 @@ pub fn manifest(name: &str, extra: Value) -> Value {
     json!({"apiVersion": "doris.selectdb.com/v1", "kind": KIND, "metadata": {"name": name}, "spec": spec})
 }
 
+/// It has no claim until a test gives it one.
 pub fn component(program: &str, replicas: u32) -> Value {
-    json!({"replicas": replicas, "image": format!("apache/doris:{program}-2.1.8")})
+    json!({"ephemeral": true, "replicas": replicas, "image": format!("apache/doris:{program}-2.1.8")})
 }
 
 /// An entry of `persistentVolumes`. `path` may be empty.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use e2e::doris::apache::{differences, edit_each, made_objects};
+use e2e::doris::apache::{differences, edit_each, made_objects, without_our_defaults};
 use e2e::doris::*;
 use e2e::harness::{Cluster, Controller, Namespace, name_of, parse_yaml, wait_until};
 use serde_json::{Value, json};
@@ -195,6 +195,7 @@ fn without_deliberate_differences(object: &mut Value) {
         owner["controller"] = Value::Null
     });
     merge(object, &json!({"spec": {"updateStrategy": null}}));
+    without_our_defaults(object);
     if let Some(Value::Array(finalizers)) = object.pointer_mut("/metadata/finalizers") {
         finalizers.retain(|name| name != "selectdb.doris.com/pvc-finalizer");
     }

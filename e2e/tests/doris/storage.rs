@@ -1,7 +1,7 @@
 //! Claims, and claim templates that cannot change.
 
 use e2e::doris::*;
-use e2e::harness::{Cluster, Namespace, wait_until};
+use e2e::harness::{Cluster, Namespace, condition, wait_until};
 use serde_json::{Value, json};
 
 use crate::{Site, generation, start_operator, template, unmanaged};
@@ -259,4 +259,56 @@ fn a_stateful_set_replaced_under_its_pods_keeps_them_all_and_says_which_to_resta
     }
     edit(&site, "db", json!({"beSpec": {"replicas": 2}}));
     wait_until_ready(&site, "db");
+}
+
+#[test]
+fn a_new_cluster_gets_claims_unasked_and_one_that_runs_without_them_is_only_told() {
+    let site = Site::new("default-claims");
+    let usual = json!({"feSpec": {"ephemeral": null}, "beSpec": {"ephemeral": null}});
+    site.apply(manifest("db", usual.clone()));
+    site.apply(manifest("old", json!({})));
+    assert_eq!(
+        condition(&wait_until_ready(&site, "db"), "Warning")["status"],
+        "False"
+    );
+    wait_until_ready(&site, "old");
+
+    let before = generation(&site, "old-be");
+    edit(&site, "old", usual);
+    let warning = wait_for_condition(&site, "old", "Warning", "DataNotPersistent");
+    assert!(warning.contains("ephemeral: true"), "{warning}");
+    assert_eq!(generation(&site, "old-be"), before);
+    assert_eq!(
+        e2e::fe::rig::names(&site, "PersistentVolumeClaim"),
+        ["doris-data-db-be-0", "doris-meta-db-fe-0"]
+    );
+
+    let before = generation(&site, "db-be");
+    edit(
+        &site,
+        "db",
+        json!({"beSpec": {"persistentVolumes": [volume("doris-data", "", "200Gi")]}}),
+    );
+    site.wait(
+        "PersistentVolumeClaim",
+        "doris-data-db-be-0",
+        "its new size",
+        |claim| claim["spec"]["resources"]["requests"]["storage"] == "200Gi",
+    );
+    assert_eq!(generation(&site, "db-be"), before);
+}
+
+#[test]
+fn a_cluster_whose_claims_would_be_anothers_is_refused() {
+    let site = Site::new("shared-claims");
+    let with = |name| json!({"feSpec": {"persistentVolumes": [volume(name, "", "1Gi")]}});
+    site.apply(manifest("db", with("data-eu")));
+    wait_until_ready(&site, "db");
+    site.apply(manifest("eu-db", with("data")));
+    let message = wait_for_condition(&site, "eu-db", "Degraded", "NameTaken");
+    assert!(
+        message.contains("data-eu-db-fe-0 holds the data of db-fe"),
+        "{message}"
+    );
+    assert!(site.try_get("StatefulSet", "eu-db-fe").is_err());
 }

@@ -124,3 +124,22 @@ fn an_empty_spec_is_told_what_it_lacks() {
     assert_eq!(rig.reported("Warning", "spec.computeGroups"), "CGsEmpty");
     assert_eq!(names(&rig, "StatefulSet"), [""; 0]);
 }
+
+#[test]
+fn the_newer_of_two_clusters_with_one_cluster_id_is_not_started() {
+    let [first, second] = ["shop", "shop-prod"].map(|it| Cluster::shared().namespace_named(it));
+    let operator = Cluster::shared().controller(e2e::doris::OPERATOR);
+    for (ns, name) in [(&first, "prod-lake"), (&second, "lake")] {
+        let mut cluster = manifest(json!({}));
+        cluster["metadata"]["name"] = name.into();
+        ns.apply(cluster);
+    }
+    let _operator = operator.watching(&first).watching(&second).start();
+    second.wait(KIND, "lake", "the refusal", |cluster| {
+        (cluster["status"].to_string()).contains("the same CLUSTER_ID as shop/prod-lake")
+    });
+    wait_until("the older one's start", || {
+        names(&first, "StatefulSet") == ["prod-lake-ms"]
+    });
+    assert_eq!(names(&second, "StatefulSet"), [""; 0]);
+}

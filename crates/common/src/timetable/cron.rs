@@ -21,6 +21,14 @@ pub fn parse(line: &str) -> Result<Cron, Invalid> {
     })
 }
 
+/// Whether `line` names its hours. Such a line follows the clock on the wall, as in Unix's cron.
+pub fn names_hours(line: &str) -> bool {
+    match line.split_whitespace().rev().nth(3) {
+        Some(hours) => !hours.starts_with(['*', '?']) && !hours.starts_with("0/"),
+        None => !line.trim().eq_ignore_ascii_case("@hourly"),
+    }
+}
+
 fn check(line: &str) -> Result<(), String> {
     let line = line.to_ascii_uppercase();
     let fields: Vec<&str> = line.split_whitespace().collect();

@@ -6,13 +6,18 @@ pub mod duration;
 use std::time::Duration;
 
 use croner::Cron;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use jiff::tz::{AmbiguousOffset, TimeZone};
+use jiff::{SignedDuration, Timestamp, Zoned};
+
+/// How far the clocks of two healthy machines may differ.
+pub const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 /// A cron line and its time zone, both checked.
 #[derive(Clone, Debug)]
 pub struct Timetable {
     cron: Cron,
+    /// Each of its times is then due once, also on the days that the clocks change.
+    names_hours: bool,
     zone: TimeZone,
 }
 
@@ -31,6 +36,7 @@ impl Timetable {
     pub fn new(line: &str, zone: Option<&str>, now: Timestamp) -> Result<Self, Invalid> {
         let timetable = Self {
             cron: cron::parse(line)?,
+            names_hours: cron::names_hours(line),
             zone: time_zone(zone.unwrap_or("UTC"))?,
         };
         match timetable.next_after(now) {
@@ -44,10 +50,9 @@ impl Timetable {
 
     /// The first time that is due after `time`.
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
-        let next = self
-            .cron
-            .find_next_occurrence(&time.to_zoned(self.zone.clone()), false);
-        next.ok().map(|next| next.timestamp())
+        let next = |time: &Zoned| self.cron.find_next_occurrence(time, false).ok();
+        let all = std::iter::successors(next(&self.reading_at(time)?), next);
+        (all.map_while(|reading| self.time_of(&reading))).find(|next| *next > time)
     }
 
     /// When `count` more times have come due after `time`.
@@ -59,11 +64,37 @@ impl Timetable {
     /// all that were missed.
     pub fn due(&self, last: Timestamp, now: Timestamp) -> Option<Timestamp> {
         let first = self.next_after(last).filter(|first| *first <= now)?;
-        let latest = self
-            .cron
-            .find_previous_occurrence(&now.to_zoned(self.zone.clone()), true);
-        Some(latest.map_or(first, |latest| latest.timestamp().clamp(first, now)))
+        let latest = (self.cron).find_previous_occurrence(&self.reading_at(now)?, true);
+        let latest = latest.ok().and_then(|reading| self.time_of(&reading));
+        Some(latest.map_or(first, |latest| latest.clamp(first, now)))
     }
+
+    /// What the line is matched against. For named hours it is the wall clock, as if that were UTC.
+    fn reading_at(&self, time: Timestamp) -> Option<Zoned> {
+        let zoned = time.to_zoned(self.zone.clone());
+        match self.names_hours {
+            true => zoned.datetime().to_zoned(TimeZone::UTC).ok(),
+            false => Some(zoned),
+        }
+    }
+
+    /// A reading that the clock shows twice counts the first time. One that it skips counts at the jump.
+    fn time_of(&self, reading: &Zoned) -> Option<Timestamp> {
+        if !self.names_hours {
+            return Some(reading.timestamp());
+        }
+        let time = self.zone.to_ambiguous_timestamp(reading.datetime());
+        let earlier = time.earlier().ok()?;
+        match time.offset() {
+            AmbiguousOffset::Gap { .. } => Some(self.zone.following(earlier).next()?.timestamp()),
+            _ => Some(earlier),
+        }
+    }
+}
+
+/// Whether `time`, which should have passed, was read from a clock that was ahead of ours.
+pub fn is_ahead(time: Timestamp, now: Timestamp) -> bool {
+    time.duration_since(now) > CLOCK_SKEW
 }
 
 /// How long to sleep before looking again at something that is due at `time`. It is at most ten
@@ -83,8 +114,6 @@ fn time_zone(name: &str) -> Result<TimeZone, Invalid> {
 
 #[cfg(test)]
 mod tests {
-    use jiff::SignedDuration;
-
     use super::*;
 
     fn at(text: &str) -> Timestamp {
@@ -101,18 +130,32 @@ mod tests {
         assert_eq!(due("03-01T07:40"), Some(at("03-01T07:30")));
     }
 
-    #[test]
-    fn a_daily_run_is_due_once_on_the_days_that_the_clocks_change() {
-        for midnight in [at("03-29T23:00"), at("10-25T22:00")] {
-            let timetable = Timetable::new("30 2 * * *", Some("Europe/Paris"), midnight).unwrap();
-            let (mut last, mut runs) = (midnight, 0);
-            for minutes in 0..12 * 60 {
-                let now = midnight + SignedDuration::from_mins(minutes);
-                if let Some(due) = timetable.due(last, now) {
-                    (last, runs) = (due, runs + 1);
-                }
+    /// The runs in the first 20 hours after `midnight` in Paris.
+    fn runs(line: &str, midnight: Timestamp) -> usize {
+        let timetable = Timetable::new(line, Some("Europe/Paris"), midnight).unwrap();
+        let (mut last, mut runs) = (midnight, 0);
+        for minutes in 0..=20 * 60 {
+            let now = midnight + SignedDuration::from_mins(minutes);
+            if let Some(due) = timetable.due(last, now) {
+                assert_eq!((due, timetable.next_after(last)), (now, Some(now)));
+                (last, runs) = (due, runs + 1);
             }
-            assert_eq!(runs, 1, "{midnight}");
+        }
+        runs
+    }
+
+    #[test]
+    fn no_run_is_skipped_or_doubled_on_the_days_that_the_clocks_change() {
+        for midnight in [at("03-29T23:00"), at("10-25T22:00")] {
+            for (line, count) in [
+                ("30 2 * * *", 1),
+                ("30 2,14 * * *", 2),
+                ("0 30 1-4 * * *", 4),
+                ("*/15 * * * *", 80),
+                ("@hourly", 20),
+            ] {
+                assert_eq!(runs(line, midnight), count, "{line} after {midnight}");
+            }
         }
     }
 }

@@ -153,9 +153,12 @@ pub struct BaseSpec {
     /// Secrets to mount.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<MountedSecret>,
-    /// Claims for each pod. With none, data lives in an emptyDir and goes with the pod.
+    /// Claims for each pod. New FEs and BEs also get one for each data path that none of these holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub persistent_volumes: Vec<PersistentVolume>,
+    /// Makes no claim unasked, so that data outside `persistentVolumes` goes with its pod.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ephemeral: bool,
     /// The Service for clients. Brokers have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub service: Option<ExportService>,
@@ -195,7 +198,7 @@ pub struct BaseSpec {
     /// A privileged init container.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system_initialization: Option<SystemInitialization>,
-    /// Seconds that Doris may take to start. At least 360.
+    /// Seconds that Doris may take to start. Default 3600, and at least 360.
     #[serde(default, skip_serializing_if = "is_default")]
     pub start_timeout: i32,
     /// Timeout of the liveness probe in seconds. Default 180.

@@ -52,7 +52,7 @@ pub struct S3 {
     /// The bucket's region. The default is `us-east-1`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub region: Option<String>,
-    /// Put the bucket's name in the URL's path, not in the host name. The default is true if `endpoint` is set.
+    /// Put the bucket's name in the URL's path, not in the host name. The default is true with an `endpoint` other than Alibaba's or Tencent's, and for a name with a dot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path_style: Option<bool>,
     /// A Secret with the keys `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and, if needed, `AWS_SESSION_TOKEN`. Without it, Doris uses the role of its pods.

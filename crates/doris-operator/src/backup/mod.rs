@@ -9,6 +9,7 @@ mod admission;
 pub mod api;
 mod apply;
 mod bucket;
+mod bucket_client;
 mod gauges;
 mod job;
 mod model;
@@ -34,7 +35,20 @@ use self::model::{Job, JobKind, JobResource};
 use self::plan::schedule::schedule_of;
 use crate::doris::Address;
 
+#[derive(clap::Args)]
+#[group(id = "backup")]
+pub struct Args {
+    /// An S3 endpoint besides Amazon's at which retention may use the operator's own AWS role; repeatable
+    #[arg(long, value_name = "URL", value_parser = parse_endpoint)]
+    role_endpoint: Vec<String>,
+}
+
+fn parse_endpoint(text: &str) -> Result<String, &'static str> {
+    model::origin(text).ok_or("it must be a URL such as https://s3.example.com, with no path")
+}
+
 pub struct Backups {
+    role_endpoints: Vec<String>,
     process: Process,
     fe_address: Option<Address>,
     admission: Mutex<Admission>,
@@ -60,6 +74,7 @@ impl Backups {
     /// Returns once every running job holds its cluster again. Call it before any cluster's pass.
     pub async fn start(
         process: &Process,
+        args: Args,
         fe_address: Option<Address>,
         clusters: &Queue<Key>,
     ) -> Arc<Self> {
@@ -71,6 +86,7 @@ impl Backups {
             ..Limits::default()
         };
         let backups = Arc::new(Self {
+            role_endpoints: args.role_endpoint,
             process: process.clone(),
             fe_address,
             admission: Mutex::default(),

@@ -48,7 +48,7 @@ impl Backups {
         let Some(restores) = self.known_restores.get() else {
             return Ok(Outcome::LookAgain(Duration::from_millis(100)));
         };
-        let restores = restores.with_prefix(&key.namespace, "").into_iter();
+        let restores = restores.all().into_iter();
         let restores: Vec<Job> = restores
             .filter_map(|(_, restore)| restore.unended.as_deref().cloned())
             .collect();
@@ -186,6 +186,6 @@ impl Backups {
         };
         let location = plan::location_of(backup, &schedule.spec).map_err(failed)?;
         let keys = read_keys(&self.process.client, &backup.cluster().namespace, &location).await?;
-        Bucket::open(location, keys).map_err(failed)
+        Bucket::open(location, keys, &self.role_endpoints).map_err(failed)
     }
 }

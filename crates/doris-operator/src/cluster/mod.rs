@@ -37,11 +37,11 @@ use common::retry::{Failure, Limits, Outcome, Queue};
 
 use self::apply::StatusWriter;
 use self::kinds::{ClusterKind, Raw, Stored};
-use self::observe::{Caches, Fresh, Surveyor};
+use self::observe::{Caches, Fresh, Needs, Surveyor};
 use self::report::{Announcer, Gauges};
 use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::api::{DorisCluster, cluster_kinds};
-use crate::backup::Backups;
+use crate::backup::{self, Backups};
 use crate::doris::{Client, Route};
 use crate::passwords::PasswordQueue;
 use crate::pod_monitor::PodMonitors;
@@ -98,7 +98,10 @@ impl Context {
         match (self.clusters.get(key), other) {
             (None, None) => self.forget(key).await,
             (Some(stored), None) => self.serve(&self.clusters, &stored).await,
-            (None, Some((kind, other))) => self.serve(kind, &other).await,
+            (None, Some((kind, other))) => match self.check_cluster_id(kind, &other).await {
+                Ok(()) => self.serve(kind, &other).await,
+                Err(refusal) => self.give_up(kind, &other, refusal).await,
+            },
             // Both would make the StatefulSet `<name>-fe`, so only the older is served.
             (Some(stored), Some((kind, other))) => {
                 if stored.meta.creation_timestamp <= other.meta.creation_timestamp {
@@ -111,6 +114,34 @@ impl Context {
                 }
             }
         }
+    }
+
+    /// `shop/prod-lake` and `shop-prod/lake` have one `CLUSTER_ID`, under which a meta service keeps
+    /// all of a cluster. The newer is not started.
+    async fn check_cluster_id(
+        &self,
+        served: &Served<DorisDisaggregatedCluster>,
+        stored: &Stored<DorisDisaggregatedCluster>,
+    ) -> Result<(), Failure> {
+        let key = Key::of(&stored.meta);
+        let joined = format!("{}-{}", key.namespace, key.name);
+        let splits = joined.match_indices('-');
+        let mut namesakes = splits.map(|(at, _)| Key::new(&joined[..at], &joined[at + 1..]));
+        let age = |it: &Stored<_>| (it.meta.creation_timestamp.clone(), Key::of(&it.meta));
+        let is_older = |other: &Key| {
+            let other = served.resources.get(other);
+            other.is_some_and(|other| age(&other) < age(stored))
+        };
+        let Some(older) = namesakes.find(is_older) else {
+            return Ok(());
+        };
+        let snapshot = self.caches.snapshot(&key, Needs::default()).await?;
+        if snapshot.sets.contains_key(&format!("{}-fe", key.name)) {
+            return Ok(());
+        }
+        let message =
+            format!("metadata.name: it gives the same CLUSTER_ID as {older}; choose another");
+        Err(Failure::retry("NameTaken", message))
     }
 
     async fn refuse_name<K: ClusterKind>(
@@ -129,7 +160,7 @@ impl Context {
 }
 
 /// Serves clusters, and runs the queues that they hand work to, until shutdown.
-pub async fn run(process: &Process, route: Route) -> anyhow::Result<()> {
+pub async fn run(process: &Process, route: Route, backup: backup::Args) -> anyhow::Result<()> {
     let fe_address = route.fe_address.first().cloned();
     let limits = Limits {
         concurrency: 16,
@@ -153,7 +184,7 @@ pub async fn run(process: &Process, route: Route) -> anyhow::Result<()> {
     let start = async {
         tokio::join!(
             Caches::start(process, &queue),
-            Backups::start(process, fe_address.clone(), &queue),
+            Backups::start(process, backup, fe_address.clone(), &queue),
             Served::start(process, &queue),
             serve_disaggregated
         )

@@ -60,7 +60,10 @@ impl Context {
         let active = operations
             .find(|it| (it.blocked().is_none() && !cluster.paused) || is_leaving(it.group));
         let state = ClusterState {
-            login: cluster.login.clone(),
+            login: match report.doris {
+                Err(cause) if cause.reason == "WrongCluster" => Err(cause.message.clone()),
+                _ => cluster.login.clone(),
+            },
             ready: is_ready,
             operation: active.map(|it| format!("{} of {}", it.kind, cluster.groups[it.group].name)),
         };

@@ -26,6 +26,7 @@ struct Totals {
     installed_kinds: usize,
     clusters: usize,
     disturbed: usize,
+    unknown_fields: usize,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
@@ -36,6 +37,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         installed_kinds,
         clusters,
         disturbed,
+        unknown_fields,
     } = totals;
     ensure!(
         installed_kinds > 0,
@@ -43,7 +45,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     );
     process::print(&format!(
         "Clusters: {clusters}. With pods that would restart: {disturbed}.\n"
-    ))
+    ))?;
+    ensure!(
+        unknown_fields == 0,
+        "this operator does not know {unknown_fields} of the fields in use, and its CRD would drop them: remove them first"
+    );
+    Ok(())
 }
 
 async fn print<K: ClusterKind>(
@@ -68,11 +75,13 @@ async fn print<K: ClusterKind>(
             .or_default()
             .push(Stored::of(raw));
     }
+    let schema = K::spec_schema();
     for (namespace, found) in by_namespace {
         let snapshot = live::snapshot(client, &namespace).await?;
         for stored in found {
+            let unknown = stored.unknown_fields(&schema);
             let (spec, meta) = (stored.spec(), stored.meta);
-            let (lines, restarting) = match spec {
+            let (mut lines, restarting) = match spec {
                 Err(why) => (vec![format!("blocked: {why}")], Vec::new()),
                 Ok(_) if meta.deletion_timestamp.is_some() => {
                     (vec!["it is being deleted".into()], Vec::new())
@@ -85,6 +94,12 @@ async fn print<K: ClusterKind>(
                     describe(&plan::plan(&observation, Timestamp::now()))
                 }
             };
+            totals.unknown_fields += unknown.len();
+            lines.extend(
+                unknown
+                    .iter()
+                    .map(|field| format!("unknown field: {field}")),
+            );
             let verdict = match &restarting[..] {
                 [] => "no pod would restart".to_owned(),
                 groups => format!("pods would restart: {}", printable(&groups.join(", "))),

@@ -15,7 +15,7 @@ use serde_json::Value;
 use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::api::{DorisCluster, Findings};
 use crate::cluster::kinds::{ClusterKind, Raw, Stored};
-use crate::cluster::model::{Cluster, Role};
+use crate::cluster::model::Role;
 use crate::cluster::observe::{Files, Needs, Observation, References, Snapshot, conf_files};
 use crate::cluster::plan::objects::budget;
 use crate::cluster::plan::{self, Action};
@@ -76,8 +76,7 @@ fn render<K: ClusterKind>(
     config_maps: &ConfigMaps,
     all: &mut Rendered,
 ) -> anyhow::Result<()> {
-    let (kind, crd) = (K::kind(&()), K::definition());
-    let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    let (kind, schema) = (K::kind(&()), K::spec_schema());
     for document in documents.iter().filter(|it| it["kind"] == *kind) {
         let raw = Raw::<K>::deserialize(document).ok();
         let stored = Stored::of(raw.with_context(|| format!("a {kind}'s metadata is malformed"))?);
@@ -89,14 +88,15 @@ fn render<K: ClusterKind>(
         let spec = spec.map_err(|why| anyhow!("{}", printable(&format!("{name}: {why}"))))?;
 
         let (mut findings, mut problems) = (Findings::default(), Problems::default());
-        findings.check("spec", &document["spec"], schema);
+        findings.check("spec", &document["spec"], &schema);
         for field in findings.dropped {
             problems.warn("FieldIgnored", format!("{field}: there is no such field"));
         }
         (findings.refused.into_iter()).for_each(|why| problems.block("InvalidSpec", why));
         let mut snapshot = Snapshot::default();
         snapshot.budgets = Some(BTreeMap::new());
-        snapshot.references = references(K::needs(&spec), &Key::of(&meta).namespace, config_maps);
+        let namespace = Key::of(&meta).namespace;
+        snapshot.references = references::<K>(&spec, &namespace, config_maps);
         let mut cluster = K::model(&meta, &spec, &snapshot);
         if meta.namespace.is_none() && cluster.groups.iter().any(|it| it.role == Role::MetaService)
         {
@@ -114,7 +114,6 @@ fn render<K: ClusterKind>(
             cluster.meta.namespace = None;
         }
         (cluster.groups.iter_mut()).for_each(|group| group.starts_after = None);
-        warn_of_missing_volumes(&cluster, &mut problems);
         let observation = Observation::new(cluster, snapshot);
         let plan = plan::plan(&observation, Timestamp::now());
         // Without a cluster there is no telling whether a shared claim exists.
@@ -134,22 +133,12 @@ fn render<K: ClusterKind>(
     Ok(())
 }
 
-fn warn_of_missing_volumes(cluster: &Cluster, problems: &mut Problems) {
-    for group in (cluster.groups.iter()).filter(|group| matches!(group.role, Role::Fe | Role::Be)) {
-        let is_said = (group.problems.iter()).any(|it| it.reason == "DataNotPersistent");
-        if !is_said && (group.workload.as_ref()).is_some_and(|it| it.mounts.is_empty()) {
-            let message = format!(
-                "{}.persistentVolumes: there are none, so a pod's data is lost with the pod",
-                group.field
-            );
-            problems.warn("DataNotPersistent", message);
-        }
-    }
-}
-
 /// Only the ConfigMaps with conf files shape the objects. The rest is taken to exist.
-fn references(needs: Needs, namespace: &str, given: &ConfigMaps) -> References {
-    let needs = needs.checked();
+fn references<K: ClusterKind>(spec: &K::Spec, namespace: &str, given: &ConfigMaps) -> References {
+    let needs = K::needs(spec).checked();
+    // Every Secret is taken to hold a password that agrees with the spec's.
+    let password = Some(K::password(spec)).filter(|it| !it.is_empty());
+    let secret = [("password".to_owned(), password.unwrap_or("unknown").into())];
     let config_map = |name: String| {
         // A manifest with no namespace goes wherever it is applied.
         let wanted = Needs::key(namespace, &name);
@@ -182,7 +171,7 @@ fn references(needs: Needs, namespace: &str, given: &ConfigMaps) -> References {
             .secrets
             .into_iter()
             .chain(needs.secret_data)
-            .map(|name| (name, Arc::default()))
+            .map(|name| (name, Arc::new(secret.clone().into())))
             .collect(),
     }
 }

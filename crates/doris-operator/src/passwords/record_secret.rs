@@ -57,14 +57,17 @@ impl RecordSecret {
             block_owner_deletion: None,
         }]);
         // An earlier cluster of this name may have left it, along with the volumes that it describes.
-        let is_ours = secret.metadata.owner_references == owners;
-        (secret.metadata.name, secret.metadata.owner_references) = (Some(name), owners);
+        // Its owners stay: where that is enforced, changing them takes the right to delete Secrets.
+        let is_new = secret.metadata.uid.is_none();
+        if is_new {
+            (secret.metadata.name, secret.metadata.owner_references) = (Some(name), owners);
+        }
         let mut opened = Self {
             record: stored.unwrap_or_else(first),
             api,
             secret,
         };
-        if !is_ours {
+        if is_new {
             opened.write().await?;
         }
         Ok(opened)

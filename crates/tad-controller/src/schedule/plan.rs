@@ -72,11 +72,18 @@ pub fn plan<'a>(
 
     let is_theias =
         policy.theia_namespace.is_some() && policy.theia_namespace == schedule.namespace();
+    let last = actions.status.last_schedule_time.as_ref().map(|it| it.0);
+    let was_ahead = last.is_some_and(|last| common::timetable::is_ahead(last, now));
     let (reason, message) = match (&settings, obstacle(&runs)) {
         (Err(invalid), _) => ("InvalidSpec", format!("spec.{invalid}")),
         _ if is_theias => (
             "TheiasNamespace",
             "theia-manager runs the jobs of this namespace: create the schedule in another".into(),
+        ),
+        // Its windows and baselines have moved to that time too, so a run would judge nothing.
+        _ if was_ahead => (
+            "ClockWentBack",
+            "the last run lies in the future: check the clock, then delete the schedule and create it again".into(),
         ),
         (_, Some(error)) => ("RunDelayed", error.to_owned()),
         _ if is_suspended => ("Suspended", "spec.suspend is true".into()),

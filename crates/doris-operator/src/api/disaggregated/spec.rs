@@ -149,6 +149,8 @@ pub struct CommonSpec {
     pub persistent_volume: Option<Box<Claims>>,
     /// Makes no claim for the logs.
     pub log_not_store: bool,
+    /// Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+    pub ephemeral: bool,
     /// The Service for clients.
     pub service: Option<ClientService>,
     /// Environment of the Doris container. The operator's own variables win.
@@ -173,7 +175,7 @@ pub struct CommonSpec {
     pub container_security_context: Option<Box<SecurityContext>>,
     /// A privileged init container.
     pub system_initialization: Option<SystemInitialization>,
-    /// Seconds that Doris may take to start. At least 360.
+    /// Seconds that Doris may take to start. Default 3600, and at least 360.
     pub start_timeout: i32,
     /// Timeout of the liveness probe in seconds. Default 180.
     pub live_timeout: i32,

@@ -9,6 +9,9 @@ use reqwest::Url;
 use crate::backup::api::S3;
 use crate::backup::sql::REPOSITORY;
 
+/// Alibaba's OSS and Tencent's COS refuse a bucket's name in the path.
+const HOST_STYLE_ONLY: [&str; 2] = [".aliyuncs.com", ".myqcloud.com"];
+
 /// An [`S3`] that has been checked, with its defaults filled in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -64,9 +67,13 @@ impl Location {
             Some(text) => origin(text).ok_or(format!(
                 "{field}.endpoint must be a URL such as https://s3.example.com:9000, with no login or path"
             ))?,
-            None if region.starts_with("cn-") => format!("https://s3.{region}.amazonaws.com.cn"),
-            None => format!("https://s3.{region}.amazonaws.com"),
+            None => amazon("s3", &region),
         };
+        let refuses_paths = HOST_STYLE_ONLY.iter().any(|end| endpoint.ends_with(end));
+        // A name with a dot does not match the wildcard in a certificate.
+        let usual = !refuses_paths && (custom.is_some() || bucket.contains('.'));
+        // An IP address can have no name before it.
+        let has_no_host = origin(&in_host(&endpoint, &bucket)).is_none();
         let optional = |name, text, others| {
             given(text)
                 .map(|text| check(name, &text, others))
@@ -77,10 +84,18 @@ impl Location {
             path,
             endpoint,
             region,
-            path_style: s3.path_style.unwrap_or(custom.is_some()),
+            path_style: s3.path_style.unwrap_or(usual) || has_no_host,
             role_arn: optional("roleArn", &s3.role_arn, "-_:/+=,.@")?,
             secret: optional("credentialsSecret", &s3.credentials_secret, "-.")?,
         })
+    }
+
+    /// The endpoint, with the bucket's name in it unless that goes into the path.
+    pub fn bucket_endpoint(&self) -> String {
+        match self.path_style {
+            true => self.endpoint.clone(),
+            false => in_host(&self.endpoint, &self.bucket),
+        }
     }
 
     /// As in `s3://bucket/path`.
@@ -113,7 +128,18 @@ impl Location {
     }
 }
 
-fn origin(text: &str) -> Option<String> {
+/// Amazon's endpoint for `service`.
+pub fn amazon(service: &str, region: &str) -> String {
+    let end = if region.starts_with("cn-") { ".cn" } else { "" };
+    format!("https://{service}.{region}.amazonaws.com{end}")
+}
+
+fn in_host(endpoint: &str, bucket: &str) -> String {
+    endpoint.replacen("://", &format!("://{bucket}."), 1)
+}
+
+/// `text` as a scheme, a host and perhaps a port, if it has no more than those.
+pub fn origin(text: &str) -> Option<String> {
     let url = Url::parse(text).ok()?;
     let origin = url.origin().ascii_serialization();
     let is_bare = url.as_str().trim_end_matches('/') == origin;
@@ -193,6 +219,34 @@ mod tests {
             .unwrap();
         assert_eq!((&*own.endpoint, own.path_style), ("http://s3:9000", true));
         assert_eq!(own.url(), "s3://b/x/y");
+    }
+
+    #[test]
+    fn the_bucket_goes_where_its_server_takes_it() {
+        for (s3, url) in [
+            (
+                json!({"bucket": "a.b"}),
+                "https://s3.us-east-1.amazonaws.com",
+            ),
+            (
+                json!({"bucket": "b", "endpoint": "https://oss-cn-beijing.aliyuncs.com"}),
+                "https://b.oss-cn-beijing.aliyuncs.com",
+            ),
+            (
+                json!({"bucket": "b", "endpoint": "https://cos.ap-beijing.myqcloud.com"}),
+                "https://b.cos.ap-beijing.myqcloud.com",
+            ),
+            (
+                json!({"bucket": "b", "endpoint": "http://192.0.2.1:9000", "pathStyle": false}),
+                "http://192.0.2.1:9000",
+            ),
+            (
+                json!({"bucket": "b", "endpoint": "http://[2001:db8::1]", "pathStyle": false}),
+                "http://[2001:db8::1]",
+            ),
+        ] {
+            assert_eq!(location(s3).unwrap().bucket_endpoint(), url);
+        }
     }
 
     #[test]

@@ -12,7 +12,7 @@ use kube::api::ObjectMeta;
 use serde::de::DeserializeOwned;
 
 pub use self::label::{Label, backup_id};
-pub use self::location::{Keys, Location};
+pub use self::location::{Keys, Location, amazon, origin};
 use crate::backup::api::{BackupSpec, DorisBackup, DorisRestore, JobStatus, RestoreSpec};
 
 /// A DorisBackup or a DorisRestore.

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use common::status::set_condition;
-use common::timetable::Timetable;
+use common::timetable::{CLOCK_SKEW, Timetable, is_ahead};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
 use super::{positive_duration, timeout};
 use crate::backup::api::{
-    DatabaseState, DorisBackup, DorisScheduledBackup, JobPhase, ScheduleSpec, ScheduleStatus,
+    DatabaseState, DorisBackup, DorisScheduledBackup, JobPhase, S3, ScheduleSpec, ScheduleStatus,
 };
 use crate::backup::model::{Job, Label, Location, Task, backup_id};
 use crate::problem::Cause;
@@ -76,7 +76,8 @@ pub fn plan<'a>(
         .iter()
         .filter_map(|job| Some((due_time(schedule, job)?, job)))
         .collect();
-    own.sort_by_key(|&(due, _)| std::cmp::Reverse(due));
+    // A backup from a clock that was ahead is older than any that has been made since.
+    own.sort_by_key(|&(due, _)| (is_ahead(due, now), std::cmp::Reverse(due)));
     let latest = |wanted: fn(JobPhase) -> bool| {
         own.iter()
             .map(|&(_, job)| job)
@@ -86,9 +87,9 @@ pub fn plan<'a>(
 
     let mut status = schedule.status.clone().unwrap_or_default();
     status.active = latest(|phase| !phase.has_ended()).map(|job| job.name().to_owned());
-    status.last_schedule_time = status
-        .last_schedule_time
-        .max(own.first().map(|&(due, _)| Time(due)));
+    let stored = status.last_schedule_time.as_ref().map(|time| time.0);
+    let times = stored.into_iter().chain(own.first().map(|&(due, _)| due));
+    status.last_schedule_time = times.filter(|&it| !is_ahead(it, now)).max().map(Time);
     status.next_schedule_time = None;
     status.last_successful_backup = last_good.map(|job| job.name().to_owned());
     status.last_successful_time = last_good.and_then(|job| job.status.start_time.clone());
@@ -106,8 +107,10 @@ pub fn plan<'a>(
             schedule.metadata.generation,
         );
     }
-    let created = time_or(&schedule.metadata.creation_timestamp, now);
-    let good_at = time_or(&status.last_successful_time, created);
+    let has_passed = |time: &Option<Time>| time.clone().filter(|it| !is_ahead(it.0, now));
+    let lately = now.checked_sub(CLOCK_SKEW).unwrap_or(now);
+    let created = time_or(&has_passed(&schedule.metadata.creation_timestamp), lately);
+    let good_at = time_or(&has_passed(&status.last_successful_time), created);
     let mut plan = SchedulePlan {
         start: None,
         expired: Vec::new(),
@@ -268,7 +271,20 @@ fn needs(restore: &Job, backup: &Job) -> bool {
         .backup_name
         .as_ref()
         .or(spec.source.as_ref().map(|source| &source.backup));
+    let place = |s3: &S3| {
+        let it = Location::new("", s3).ok()?;
+        Some((it.endpoint, it.bucket, it.path))
+    };
+    // A restore that only waits has not shown that it can read the bucket, so it must not hold up
+    // another namespace's retention.
+    let reads_its_bucket = || match (&spec.source, &backup.task) {
+        (Some(source), Task::Backup(made)) => {
+            restore.status.phase() == JobPhase::Running && place(&source.s3) == place(&made.s3)
+        }
+        _ => false,
+    };
     !restore.status.phase().has_ended()
+        && (restore.meta.namespace == backup.meta.namespace || reads_its_bucket())
         && named.is_some_and(|name| name == backup.name() || *name == backup_id(&backup.meta))
 }
 

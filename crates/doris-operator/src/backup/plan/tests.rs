@@ -310,6 +310,34 @@ fn retention_spares_copies_other_schedules_backups_and_what_a_restore_needs() {
 }
 
 #[test]
+fn retention_spares_what_another_namespace_is_restoring_from_the_same_bucket() {
+    let backups = history("CCC");
+    let gone = |bucket, phase| {
+        let source = json!({"backup": backups[0].name(), "s3": {"bucket": bucket}});
+        let mut other = restore(json!({"source": source}), json!([]));
+        (other.meta.namespace, other.status.phase) = (Some("other".into()), Some(phase));
+        expired(json!({"count": 1}), &backups, &[other])
+    };
+    assert_eq!(gone("x", JobPhase::Running), "2");
+    assert_eq!(gone("y", JobPhase::Running), "12");
+    assert_eq!(gone("x", JobPhase::Pending), "12");
+}
+
+#[test]
+fn a_clock_that_was_once_ahead_neither_stops_a_schedule_nor_costs_its_newest_backup() {
+    let mut backups = history("CCC");
+    backups[0].meta.name = Some("daily-20360101-020000".into());
+    let mut schedule = daily(json!({"retention": {"count": 1}}));
+    let ahead = json!({"lastScheduleTime": "2036-01-01T02:00:00Z"});
+    schedule.status = serde_json::from_value(ahead).unwrap();
+    let plan = schedule::plan(&schedule, &backups, &[], at("04T03"));
+    let started = plan.start.unwrap().metadata.name.unwrap();
+    assert_eq!(started, "daily-20260104-020000");
+    assert_eq!(plan.last_good.unwrap().name(), "daily-20260103-020000");
+    assert_eq!(plan.expired.len(), 2);
+}
+
+#[test]
 fn one_backup_stands_for_all_that_were_missed_and_none_overlaps() {
     let start = |fields, days, now| {
         schedule::plan(&daily(fields), &history(days), &[], at(now))

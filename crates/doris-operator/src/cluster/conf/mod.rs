@@ -15,6 +15,9 @@ use crate::cluster::model::Role;
 use crate::cluster::observe::Files;
 use crate::problem::Problems;
 
+/// As in the `fe.conf` that Doris ships.
+const USUAL_HEAP: i128 = 8 << 30;
+
 /// The settings that a pod template depends on. They are stored in the StatefulSet's record, so
 /// every field is always written: one that is absent there is known to be newer than the record.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -56,6 +59,8 @@ pub struct Conf {
     /// Where Doris keeps its data (in a compute group, its caches), or why that cannot be told.
     pub data_paths: Result<Vec<String>, String>,
     pub log_path: String,
+    /// FE's largest heap. Which of its options counts depends on the image's Java, so it is the lesser.
+    pub heap_bytes: Option<i128>,
     /// A digest of every setting. Comments, order and spacing do not count.
     pub digest: String,
 }
@@ -143,6 +148,11 @@ pub fn read(
         settings,
         data_paths: paths::data(role, &file),
         log_path: paths::log(role, &file),
+        heap_bytes: match role {
+            Role::Fe if custom => java_options(&file, "-Xmx").filter_map(java_bytes).min(),
+            Role::Fe => Some(USUAL_HEAP),
+            _ => None,
+        },
         digest: file.digest(),
     }
 }
@@ -190,13 +200,28 @@ fn ports(role: Role, file: &File, problems: &mut Problems) -> Vec<(String, u16)>
         .collect()
 }
 
+/// What follows `prefix` in the options for each Java, the newer Java first.
+fn java_options<'a>(file: &'a File, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+    let keys = ["JAVA_OPTS_FOR_JDK_17", "JAVA_OPTS"].into_iter();
+    keys.filter_map(move |key| {
+        let options = file.raw(key)?.split_whitespace();
+        let mut values = options.filter_map(|it| it.trim_matches('"').strip_prefix(prefix));
+        values.next_back()
+    })
+}
+
+/// Reads a size such as `8192m`.
+fn java_bytes(size: &str) -> Option<i128> {
+    let unit = if size.ends_with(char::is_alphabetic) {
+        "i"
+    } else {
+        ""
+    };
+    common::quantity::ceiling(&(size.to_ascii_uppercase() + unit))
+}
+
 fn java_krb5_path(file: &File) -> Option<String> {
-    ["JAVA_OPTS_FOR_JDK_17", "JAVA_OPTS"]
-        .into_iter()
-        .find_map(|key| {
-            let options = file.raw(key)?.replace('"', "");
-            let mut options = options.split_whitespace();
-            let path = options.find_map(|it| it.strip_prefix("-Djava.security.krb5.conf="))?;
-            Some(file.expand(path).unwrap_or_else(|| path.to_owned()))
-        })
+    let path = java_options(file, "-Djava.security.krb5.conf=").next()?;
+    let path = path.replace('"', "");
+    Some(file.expand(&path).unwrap_or(path))
 }

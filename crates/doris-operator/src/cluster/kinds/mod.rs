@@ -33,6 +33,11 @@ pub trait ClusterKind:
     /// The CustomResourceDefinition.
     fn definition() -> Value;
 
+    fn spec_schema() -> Value {
+        let mut crd = Self::definition();
+        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].take()
+    }
+
     /// The ConfigMaps, Secrets and claims that the spec names.
     fn needs(spec: &Self::Spec) -> Needs;
 

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::ClusterKind;
+use crate::api::Findings;
 use crate::cluster::observe::{JsonText, Summary, Wire};
 
 /// Decodes whatever the spec holds, so that one cluster cannot fail a list of all.
@@ -33,6 +34,14 @@ impl<K: ClusterKind> Stored<K> {
         };
         serde_json::from_slice(text)
             .or_else(|_| decode(&serde_json::from_slice(text).unwrap_or_default()))
+    }
+
+    /// The fields of the spec that `schema` lacks.
+    pub fn unknown_fields(&self, schema: &Value) -> Vec<String> {
+        let spec = (self.spec.as_ref()).and_then(|text| serde_json::from_slice(&text.0).ok());
+        let mut findings = Findings::default();
+        findings.check("spec", &spec.unwrap_or_default(), schema);
+        findings.dropped
     }
 
     /// The size of the spec as JSON.

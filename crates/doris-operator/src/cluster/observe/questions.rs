@@ -21,6 +21,8 @@ pub struct Questions {
     pub balancing: bool,
     /// The names and IP addresses of the backend pods that are to leave.
     pub leaving: Vec<String>,
+    /// The location that the spec gives each backend pod, by its name and by its IP address.
+    pub locations: BTreeMap<String, String>,
     /// From when on a decommission counts as stalled, in seconds since 1970.
     pub stall_at: Option<i64>,
     /// The cluster's own StatefulSets, if a pod is due to restart.
@@ -65,11 +67,17 @@ impl Questions {
         let is_stalled = self.stall_at.is_some_and(|at| now >= at);
         let looks_for_cause = is_stalled && has_to_move;
         let is_starting = has_to_move && leaving().any(|node| !node.decommissioning);
+        let is_relocating = nodes.iter().any(|node| {
+            let host = node.address.host.as_str();
+            let name = host.split('.').next().unwrap_or(host);
+            let wanted = self.locations.get(host).or(self.locations.get(name));
+            node.tablets > 0 && wanted.is_some_and(|it| *it != node.location)
+        });
         let drained =
             leaving().filter(|node| node.alive && node.decommissioning && node.tablets == 0);
         let mut reads = Reads {
             health: self.health || looks_for_cause,
-            replication: self.replication || is_starting || looks_for_cause,
+            replication: self.replication || is_starting || is_relocating || looks_for_cause,
             switches: Vec::new(),
             drained: drained.collect(),
             is_stalled,

@@ -53,14 +53,20 @@ impl Snapshot {
         set.filter(|set| !set.meta.is_foreign_to(cluster))
     }
 
+    /// The pods that are named after the StatefulSet `set`.
+    pub fn pods_of<'a>(&'a self, set: &'a str) -> impl Iterator<Item = &'a Arc<LivePod>> {
+        let named = self.pods.range(format!("{set}-")..format!("{set}."));
+        named
+            .map(|(_, pod)| pod)
+            .filter(move |pod| pod.set() == set)
+    }
+
     pub fn of(&self, cluster: &Cluster, group: &Group) -> GroupObjects {
         let is_own = |meta: &Meta| !meta.is_foreign_to(cluster);
         let name = &group.set_name;
         let set = self.own_set(cluster, name).cloned();
-        let mut pods: Vec<_> = (self.pods.range(format!("{name}-")..format!("{name}.")))
-            .filter(|(_, pod)| pod.set() == name && (set.is_some() || pod.orphan))
-            .map(|(_, pod)| Arc::clone(pod))
-            .collect();
+        let pods = self.pods_of(name).filter(|pod| set.is_some() || pod.orphan);
+        let mut pods: Vec<_> = pods.cloned().collect();
         pods.sort_by_key(|pod| pod.ordinal);
         let services = (group.service_names()).filter_map(|name| self.services.get(name));
         let autoscaler = self.autoscalers.get(&group.autoscaler_name());

@@ -100,6 +100,8 @@ pub fn build(
     }
     let mut inputs = inputs(cluster, spec, (section, base), conf.settings.clone(), fe);
     let mut volumes = pod::claims::wanted(&group, base, &conf, &inputs.shared, &mut problems);
+    let data_paths = conf.data_paths.as_deref().unwrap_or_default();
+    pod::default_claims::add(&subject, set, data_paths, &inputs.shared, &mut volumes);
     let recorded: Option<Inputs> = set.and_then(|set| set.record.as_ref()?.inputs(&inputs.conf));
     (volumes, inputs.data) = pod::fit(
         &group.field,
@@ -130,7 +132,7 @@ pub fn build(
         }),
         volumes,
         mounts: inputs.data.clone(),
-        services: pod::services::of(&group, base.service.as_ref(), &conf.settings, &mut problems),
+        services: pod::services::of(&subject, &conf.settings, &mut problems),
         data_paths: conf.data_paths.ok(),
         conf_digest: conf.settings.custom.then_some(conf.digest),
         autoscaling,

@@ -87,6 +87,7 @@ pub fn build(
         .0
         .insert(role, fault.map_or(Ok(conf.settings.clone()), Err));
     problems.extend(conf_problems);
+    check_last_newline(&subject, set.is_some(), &mut problems);
     let data = conf.data_paths.clone().unwrap_or_else(|why| {
         problems.block("ConfInvalid", why);
         Vec::new()
@@ -109,7 +110,16 @@ pub fn build(
         data: &data,
     };
     let old = recorded.as_ref().map(|old| &old.common);
-    let volumes = place_volumes(section, paths, set, old, &mut inputs, &mut problems);
+    let mut wanted = claims::wanted(section, paths, &mut problems);
+    pod::default_claims::add(&subject, set, &data, &[], &mut wanted);
+    let volumes = place_volumes(
+        section,
+        paths,
+        wanted,
+        (set, old),
+        &mut inputs,
+        &mut problems,
+    );
     if let Some(set) = set {
         keep_selected_labels(&group, set, &mut inputs.common.spec, &mut problems);
     }
@@ -141,6 +151,23 @@ pub fn build(
         workload: Some(workload),
         problems,
         ..group
+    }
+}
+
+/// The start scripts append settings to the file, so its last line would run into their first.
+fn check_last_newline(subject: &Subject, exists: bool, problems: &mut Problems) {
+    let (group, file) = (subject.group, subject.group.role.conf_files()[0]);
+    let Some(name) = pod::conf_config_map(subject.spec) else {
+        return;
+    };
+    let files = subject.snapshot.references.config_maps.get(name);
+    let last_line = files.and_then(|files| files.get(file)?.rsplit('\n').next());
+    if last_line.is_some_and(|line| !line.trim().is_empty()) {
+        let message = format!(
+            "{}.configMaps: ConfigMap {name}: end {file} with a newline, or a setting is lost when the image adds its own",
+            group.field
+        );
+        problems.block_if_new(exists, "ConfSuspect", message);
     }
 }
 
@@ -210,28 +237,19 @@ fn inputs(
 fn place_volumes(
     section: &Section,
     paths: Paths,
-    set: Option<&LiveSet>,
-    recorded: Option<&Inputs>,
+    wanted: Vec<Volume>,
+    (set, recorded): (Option<&LiveSet>, Option<&Inputs>),
     inputs: &mut PodInputs,
     problems: &mut Problems,
 ) -> Vec<Volume> {
     let (spec, field) = (section.common, &section.field);
-    let wanted = claims::wanted(section, paths, problems);
     let asks_for_claims = spec.persistent_volume.is_some() || !spec.persistent_volumes.is_empty();
     // Claims that cannot be added leave the emptyDirs as they are.
     let has_empty_dirs = !asks_for_claims || !wanted.is_empty();
     let volumes;
     (volumes, inputs.common.data) = pod::fit(field, wanted, set, recorded, &[], problems);
-    if inputs.common.data.is_empty() {
-        if has_empty_dirs {
-            inputs.empty_dirs = claims::fixed_mounts(section.role, paths.log, paths.data);
-        }
-        if let (Role::Fe, [path, ..]) = (section.role, paths.data) {
-            problems.warn(
-                "DataNotPersistent",
-                format!("{field}.persistentVolumes: no claim holds {path}; if all frontends lose it, every table is lost"),
-            );
-        }
+    if inputs.common.data.is_empty() && has_empty_dirs {
+        inputs.empty_dirs = claims::fixed_mounts(section.role, paths.log, paths.data);
     }
     volumes
 }

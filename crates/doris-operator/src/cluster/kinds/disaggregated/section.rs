@@ -92,6 +92,7 @@ impl<'a> Section<'a> {
             security_context: own.security_context,
             container_security_context: own.container_security_context,
             system_initialization: own.system_initialization,
+            ephemeral: own.ephemeral,
             start_timeout: own.start_timeout,
             live_timeout: own.live_timeout,
             readiness_probe_policy: own.readiness_probe_policy,

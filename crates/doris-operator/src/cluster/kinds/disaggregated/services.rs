@@ -15,7 +15,7 @@ pub fn of(
     problems: &mut Problems,
 ) -> Vec<Service> {
     let (group, field) = (subject.group, &subject.group.field);
-    let mut services = pod::services::of(group, subject.spec.service.as_ref(), conf, problems);
+    let mut services = pod::services::of(subject, conf, problems);
     if let Some(asked) = &section.common.service {
         if asked.type_ == "LoadBalancer" && !asked.port_maps.is_empty() {
             let message =

@@ -81,8 +81,9 @@ pub fn all(
     }
     if !exists {
         new_claims(workload, problems);
+        claim_names(subject, workload, problems);
     }
-    persistence(group, workload, inputs, problems);
+    persistence(subject, workload, inputs, problems);
     node_ports(subject, &inputs.conf.ports, problems);
     overlay::check_pod(group, spec.pod_template.as_ref(), inputs, problems);
     if spec.replicas > Some(MOST_REPLICAS) {
@@ -249,8 +250,30 @@ fn new_claims(workload: &Workload, problems: &mut Problems) {
     }
 }
 
-fn persistence(group: &Group, workload: &Workload, inputs: &Inputs, problems: &mut Problems) {
-    if inputs.data.is_empty() || !matches!(group.role, Role::Fe | Role::Be) {
+/// The volume `data-eu` of the cluster `db` and the volume `data` of `eu-db` give the same names.
+fn claim_names(subject: &Subject, workload: &Workload, problems: &mut Problems) {
+    let group = subject.group;
+    for volume in &workload.volumes {
+        let name = format!("{}-{}", volume.mount.name, group.pod_name(0));
+        let claim = subject.snapshot.claim(&name);
+        let Some(claim) = claim.filter(|it| !it.meta.has_labels(&group.selector)) else {
+            continue;
+        };
+        let labels = [names::OWNER, names::disaggregated::CLUSTER];
+        let mut owners = labels.into_iter().filter_map(|key| claim.meta.label(key));
+        if let Some(owner) = owners.find(|owner| name.contains(&format!("-{owner}-"))) {
+            let message = format!(
+                "{}: claim {name} holds the data of {owner}; give the volume or the cluster another name",
+                volume.field
+            );
+            problems.block("NameTaken", message);
+        }
+    }
+}
+
+fn persistence(subject: &Subject, workload: &Workload, inputs: &Inputs, problems: &mut Problems) {
+    let group = subject.group;
+    if subject.spec.ephemeral || !matches!(group.role, Role::Fe | Role::Be) {
         return;
     }
     for path in workload.data_paths.iter().flatten() {
@@ -259,7 +282,7 @@ fn persistence(group: &Group, workload: &Workload, inputs: &Inputs, problems: &m
             let field = &group.field;
             problems.warn(
                 "DataNotPersistent",
-                format!("{field}.persistentVolumes: no volume holds {path}, so its data is lost when the container restarts"),
+                format!("{field}.persistentVolumes: no volume holds {path}, so its data is lost with the pod. Add one, or set ephemeral: true"),
             );
         }
     }

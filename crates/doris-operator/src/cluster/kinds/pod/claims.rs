@@ -85,7 +85,7 @@ pub fn wanted(
 }
 
 /// With several paths, each name ends in the fewest last folders that tell it from those before.
-fn claim_names(stem: &str, paths: &[String]) -> Vec<String> {
+pub fn claim_names(stem: &str, paths: &[String]) -> Vec<String> {
     if paths.len() == 1 {
         return vec![stem.to_owned()];
     }

@@ -8,6 +8,25 @@ use crate::problem::Problems;
 
 /// Reads the conf of a group. Whatever would give defaults by accident blocks.
 pub fn read(subject: &Subject, set: Option<&LiveSet>, problems: &mut Problems) -> Conf {
+    let conf = load(subject, set, problems);
+    let limit = subject.spec.resources.limits.get("memory");
+    let limit = limit.and_then(|it| common::quantity::ceiling(&it.0));
+    if let Some((heap, _)) = conf
+        .heap_bytes
+        .zip(limit)
+        .filter(|(heap, limit)| heap > limit)
+    {
+        let message = format!(
+            "{}.limits.memory: FE's heap may grow to {} MiB, and the pod would be killed first; raise the limit, or lower -Xmx in fe.conf",
+            subject.group.field,
+            heap >> 20
+        );
+        problems.block_if_new(set.is_some(), "HeapTooLarge", message);
+    }
+    conf
+}
+
+fn load(subject: &Subject, set: Option<&LiveSet>, problems: &mut Problems) -> Conf {
     let (role, field, spec) = (subject.group.role, &subject.group.field, subject.spec);
     let none = Files::new();
     let Some(name) = conf_config_map(spec) else {

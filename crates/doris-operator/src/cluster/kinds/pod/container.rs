@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::inputs::{CONF_PATH, Inputs};
 use super::volumes::Attachment;
-use crate::api::{BaseSpec, Resources};
+use crate::api::{BaseSpec, Resources, is_default};
 use crate::cluster::conf::main_port;
 use crate::cluster::model::Role;
 
@@ -73,7 +73,11 @@ pub fn init(role: Role, inputs: &Inputs) -> Vec<Value> {
         "" => INIT_IMAGE,
         image => image,
     };
-    let container = |name: &str, command: Value, args: Value, resources: &Resources| {
+    // A quota may require resources. Doris's own cost nothing more, as the two never run together.
+    let mut usual = inputs.spec.resources.clone();
+    usual.claims.clear();
+    let container = |name: &str, command: Value, args: Value, own: &Resources| {
+        let resources = if is_default(own) { &usual } else { own };
         json!({
             "name": name,
             "image": image,
@@ -177,7 +181,9 @@ pub fn set_probes(container: &mut Value, spec: &BaseSpec, alive: Value, ready: V
         probe
     };
     let policy = spec.readiness_probe_policy.clone().unwrap_or_default();
-    container["startupProbe"] = probe(alive.clone(), 5, spec.start_timeout.max(360) / 5, 1);
+    // A backend opens its port only after it has loaded all its tablets.
+    let start_seconds = or(spec.start_timeout, 3600).max(360);
+    container["startupProbe"] = probe(alive.clone(), 5, start_seconds / 5, 1);
     container["livenessProbe"] = probe(alive, 5, 3, or(spec.live_timeout, 180));
     container["livenessProbe"]["initialDelaySeconds"] = 80.into();
     container["readinessProbe"] = probe(

@@ -80,6 +80,7 @@ impl Inputs {
             service: None,
             fe_address: None,
             persistent_volumes: Vec::new(),
+            ephemeral: false,
             ..spec.clone()
         };
         spec.config_map_info.resolve_key.clear();

@@ -5,6 +5,7 @@ pub mod checks;
 pub mod claims;
 pub mod conf;
 pub mod container;
+pub mod default_claims;
 mod first_start;
 mod fit;
 mod inputs;
@@ -16,5 +17,5 @@ mod template;
 pub mod volumes;
 
 pub use self::fit::fit;
-pub use self::inputs::{Identity, Inputs};
+pub use self::inputs::{Identity, Inputs, conf_config_map};
 pub use self::template::{skeleton, template};

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::inputs::Inputs;
 use crate::api::Overlay;
-use crate::cluster::model::{Group, Role, Service, ServiceShape, normalize};
+use crate::cluster::model::{Group, Mount, Role, Service, ServiceShape, normalize};
 use crate::problem::Problems;
 
 /// `template` with `overlay` on top, normalized. [`check_pod`] says why an overlay is left out.
@@ -66,6 +66,10 @@ pub fn check_pod(
             );
         }
     }
+    if spec.host_network == Some(true) {
+        let why = "the images' scripts would take the node's host name for the pod's";
+        refuse("spec.hostNetwork", why);
+    }
     if spec.service_account.is_some() {
         refuse("spec.serviceAccount", "use serviceAccountName");
     }
@@ -111,10 +115,12 @@ pub fn check_pod(
             .flatten()
             .filter(|_| name == main);
         for mount in mounts {
-            if let Some(ours) = data
-                .iter()
-                .find(|it| it.holds(&mount.mount_path) && it.name != mount.name)
-            {
+            let is_part = mount.sub_path.is_some() || mount.sub_path_expr.is_some();
+            let hides = |it: &&Mount| {
+                let is_the_same = it.name == mount.name && it.path == mount.mount_path && !is_part;
+                it.holds(&mount.mount_path) && !is_the_same
+            };
+            if let Some(ours) = data.iter().chain(&inputs.shared).find(hides) {
                 refuse(
                     &format!("{path}.volumeMounts"),
                     &format!(

@@ -3,20 +3,19 @@
 use k8s_openapi::api::core::v1::ServicePort;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
+use super::checks::Subject;
 use super::overlay;
-use crate::api::ExportService;
 use crate::cluster::conf::{Settings, main_port};
-use crate::cluster::model::{Group, Role, Service, ServiceShape};
+use crate::cluster::model::{Role, Service, ServiceShape};
 use crate::names;
 use crate::problem::Problems;
 
+/// Doris's other ports ask for no login, so they are not published outside Kubernetes unasked.
+const CLIENT_PORTS: [&str; 4] = ["http-port", "query-port", "webserver-port", "arrow-flight"];
+
 /// The headless Service that gives pods their names, and, but for Broker, the one for clients.
-pub fn of(
-    group: &Group,
-    export: Option<&ExportService>,
-    conf: &Settings,
-    problems: &mut Problems,
-) -> Vec<Service> {
+pub fn of(subject: &Subject, conf: &Settings, problems: &mut Problems) -> Vec<Service> {
+    let group = subject.group;
     let labels = |role: &str| {
         let mut labels = group.labels.clone();
         labels.insert(names::SERVICE_ROLE.into(), role.into());
@@ -47,7 +46,7 @@ pub fn of(
     let Some(name) = group.access_service.clone() else {
         return services;
     };
-    let export = export.cloned().unwrap_or_default();
+    let export = subject.spec.service.clone().unwrap_or_default();
     let type_ = if export.type_.is_empty() {
         "ClusterIP"
     } else {
@@ -61,11 +60,19 @@ pub fn of(
             .rfind(|p| p.target_port == i32::from(number))?;
         Some(fixed.node_port).filter(|&port| port != 0 && type_ != "ClusterIP")
     };
+    let live = subject.snapshot.services.get(&name).map(|it| &it.shape);
+    let published = live.filter(|live| live.type_ != "ClusterIP");
+    let is_wanted = |(name, number): &&(String, u16)| {
+        let mut kept = published.iter().flat_map(|live| &live.ports);
+        type_ == "ClusterIP"
+            || group.role == Role::MetaService
+            || CLIENT_PORTS.contains(&name.as_str())
+            || node_port(*number).is_some()
+            || kept.any(|port| port.name.as_ref() == Some(name))
+    };
     let shape = ServiceShape {
         type_: type_.to_owned(),
-        ports: conf
-            .ports
-            .iter()
+        ports: (conf.ports.iter().filter(is_wanted))
             .map(|(name, number)| port(name, node_port(*number)))
             .collect(),
         selector: group.selector.clone(),

@@ -30,9 +30,11 @@ pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
 pub fn skeleton(role: Role, name: &str, mut labels: Labels, inputs: &Inputs) -> Value {
     let spec = &inputs.spec;
     labels.extend(spec.pod_labels.clone());
+    // Doris stops up to 30 seconds after its own wait has ended.
+    let after_wait = inputs.conf.grace_seconds.map(|it| it.saturating_add(60));
     let grace_seconds = match role {
-        Role::Fe => Some(inputs.conf.grace_seconds.unwrap_or(330)),
-        Role::Be | Role::Cn | Role::CacheBe => Some(inputs.conf.grace_seconds.unwrap_or(200)),
+        Role::Fe => Some(after_wait.unwrap_or(330)),
+        Role::Be | Role::Cn | Role::CacheBe => Some(after_wait.unwrap_or(200)),
         Role::Broker | Role::MetaService => None,
     };
     json!({

@@ -2,7 +2,7 @@
 //! Doris never checks the bytes. Older builds do not check the replicas either, and their
 //! decommission never ends.
 
-use super::planner::RunningGroup;
+use super::planner::{Planner, RunningGroup};
 use crate::cluster::observe::{DorisState, Member};
 use crate::doris::{DEFAULT_LOCATION, Kind, Node, Replication, Tables, reallocation};
 use crate::problem::Cause;
@@ -51,6 +51,33 @@ pub(super) fn check(
             check_replicas(location, staying.len(), replication)?;
             check_space(location, &leaving, &staying)?;
         }
+    }
+    Ok(())
+}
+
+/// Checks each location that `holders` leave for another. Other pools may be leaving it too.
+pub(super) fn check_relocation(
+    planner: Planner,
+    doris: &DorisState,
+    holders: &[&Member],
+    replication: Option<&Replication>,
+) -> Result<(), Cause> {
+    let stays = |member: &&Member| {
+        let (node, group) = (
+            &member.node,
+            member.place.and_then(|it| planner.group(it.0)),
+        );
+        let leaves = group.is_some_and(|group| {
+            let wanted = group.spec().location.as_ref();
+            is_leaving(group, member) || wanted.is_some_and(|it| *it != node.location)
+        });
+        node.kind == Kind::Backend && node.alive && !node.compute_only && !leaves
+    };
+    let staying: Vec<_> = doris.members.iter().filter(stays).collect();
+    for location in holders.iter().map(|member| &member.node.location) {
+        let staying = at(location, &staying);
+        check_replicas(location, staying.len(), replication)?;
+        check_space(location, &at(location, holders), &staying)?;
     }
     Ok(())
 }

@@ -8,7 +8,9 @@ use super::planner::{OperationsPlan, RunningGroup};
 use super::step::Step;
 use super::storage;
 use crate::api::OperationStatus;
+use crate::cluster::conf::default_data_path;
 use crate::cluster::model::Role;
+use crate::names::image_tag;
 
 /// Returns whether the group is stopped or starting again. If so, nothing else may scale it.
 pub(super) fn plan(group: RunningGroup, plan: &mut OperationsPlan) -> bool {
@@ -47,6 +49,11 @@ fn stop(group: RunningGroup, before: Option<u32>, plan: &mut OperationsPlan) -> 
             );
             return Some(Gate::Storage.refuse("NoPersistentVolume", message));
         }
+        if stopping().any(would_not_wake) {
+            let message = "the start script of Doris 2 and 3.0 looks for FE's metadata only in the default \
+                           folder. With this meta_dir, FE would wait for a master for ever";
+            return Some(Gate::Storage.refuse("WouldNotWake", message));
+        }
         let loses_members = |other: &RunningGroup| {
             (other.pods()).any(|pod| storage::is_known_by_address(*other, pod.ordinal))
         };
@@ -67,6 +74,23 @@ fn stop(group: RunningGroup, before: Option<u32>, plan: &mut OperationsPlan) -> 
     group.remember(plan, |record| record.stopped = Some(replicas));
     group.push(plan, Step::Scale(0));
     Some(Progress::Going("waiting for the pods to stop".to_owned()))
+}
+
+fn would_not_wake(group: RunningGroup) -> bool {
+    let version = image_tag(&group.set.image).trim_start_matches(|c: char| !c.is_ascii_digit());
+    let workload = group.spec().workload.as_ref();
+    let mut paths = workload
+        .into_iter()
+        .flat_map(|it| it.data_paths.iter().flatten());
+    // A disaggregated cluster has other scripts.
+    let is_disaggregated = group
+        .planner
+        .running()
+        .any(|it| it.role == Role::MetaService);
+    group.role == Role::Fe
+        && !is_disaggregated
+        && (version.starts_with("2.") || version.starts_with("3.0."))
+        && paths.any(|path| Some(path.as_str()) != default_data_path(Role::Fe))
 }
 
 fn would_lose_data(group: RunningGroup) -> bool {

@@ -16,6 +16,7 @@ mod neighbours;
 mod operation;
 mod planner;
 mod questions;
+mod readiness;
 mod rollout;
 #[cfg(test)]
 mod simulation;
@@ -74,7 +75,7 @@ pub fn plan(
     if !planner.has_majority() {
         plan.hold_changes_to_doris();
     }
-    plan.not_ready = check_backends(planner).err();
+    plan.not_ready = readiness::check(planner).err();
     (plan.operations).sort_by_key(|operation| operation.blocked().is_none());
 
     if cluster.paused {
@@ -83,22 +84,4 @@ pub fn plan(
         plan.expire_override = !(planner.open).is_some_and(|gate| planner.has_use_for(gate, &plan));
     }
     plan
-}
-
-/// Ready pods do not show that Doris can use them: they may never have registered.
-fn check_backends(planner: Planner) -> Result<(), Cause> {
-    let backends = || {
-        planner
-            .groups
-            .iter()
-            .filter(|it| it.group.role.is_backend())
-    };
-    let wants_some = backends().any(|state| state.wanted_replicas() > 0);
-    match planner.doris {
-        Ok(doris) if wants_some && backends().all(|state| doris.alive(state.id) == 0) => {
-            let message = "Doris lists none of this cluster's backends as alive. See SHOW BACKENDS, and the pods' logs";
-            Err(Cause::new("NoLiveBackend", message))
-        }
-        _ => Ok(()),
-    }
 }

@@ -20,6 +20,9 @@ pub(super) const START_PATIENCE: i64 = 600;
 /// Seconds in which the followers should have replaced a restarted master.
 const ELECTION_PATIENCE: i64 = 60;
 
+/// Where a backend keeps them by default.
+const WRITE_AHEAD_LOGS: &str = "/opt/apache-doris/be/storage/wal";
+
 #[derive(Debug, Default)]
 pub struct OperationsPlan {
     /// In order. When one fails, the rest for its group must not run.
@@ -282,12 +285,16 @@ impl<'a> RunningGroup<'a> {
         self.push(plan, Step::Restart { ordinal, uid });
     }
 
-    /// Only those that the pod mounted: a user's copy of a claim may have the same labels.
+    /// Only those that the pod mounted: a user's copy of a claim may have the same labels. A compute
+    /// group's pod may have stopped with write-ahead logs, so their claim stays.
     pub fn delete_claims(self, plan: &mut OperationsPlan, ordinal: u32) {
         let suffix = format!("-{}", self.pod_name(ordinal));
+        let mut with_logs = self.set.claim_mounts();
+        with_logs.retain(|mount| self.role == Role::CacheBe && mount.holds(WRITE_AHEAD_LOGS));
         let is_its_own = |name: &str| {
             let volume = name.strip_suffix(&suffix);
             (self.set.claim_templates.iter()).any(|template| volume == Some(&template.name))
+                && with_logs.iter().all(|mount| volume != Some(&mount.name))
         };
         for meta in self.state.live.claims.iter().map(|claim| &claim.meta) {
             if is_its_own(&meta.name) && !meta.deleting {

@@ -45,6 +45,16 @@ pub(super) fn of(cluster: &Cluster, objects: &[GroupObjects]) -> Questions {
                 live.outdated().next().is_some() && !planner::is_persistent(group, live);
             questions.balancing |= version::changes_image(set, live);
         }
+        if let Some(location) = &group.location {
+            for pod in &live.pods {
+                let names = pod
+                    .ip
+                    .clone()
+                    .into_iter()
+                    .chain([group.pod_name(pod.ordinal)]);
+                (questions.locations).extend(names.map(|name| (name, location.clone())));
+            }
+        }
         for ordinal in group.size.target(set.replicas)..set.replicas {
             questions.leaving.push(group.pod_name(ordinal));
             questions

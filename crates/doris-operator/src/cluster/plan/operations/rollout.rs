@@ -25,15 +25,16 @@ pub(super) fn roll(planner: Planner, plan: &mut OperationsPlan) {
     let mut groups: Vec<_> =
         (planner.running().filter(|group| !group.state.is_stopped())).collect();
     groups.sort_by_key(|group| ORDER.iter().position(|role| *role == group.role));
-    let mut upgrading = None;
+    // Balancing stays off from one pool to the next.
+    let mut is_upgrading_backends = false;
     if let Some((group, progress)) = next(planner, &groups, plan) {
         let is_upgrade = version::is_pending(group.state) || changes_image(group);
         if pauses_balancing(group) {
             balancing::warn(group, plan);
-            let goes_on =
-                matches!(progress, Progress::Going(_)) && !plan.moving && !group.state.is_frozen();
-            upgrading = goes_on.then_some(group.id);
         }
+        let goes_on =
+            matches!(progress, Progress::Going(_)) && !plan.moving && !group.state.is_frozen();
+        is_upgrading_backends = goes_on && is_upgrade && matches!(group.role, Role::Be | Role::Cn);
         let kind = match is_upgrade {
             true => OperationStatus::UPGRADE,
             false => OperationStatus::RESTART,
@@ -42,7 +43,7 @@ pub(super) fn roll(planner: Planner, plan: &mut OperationsPlan) {
     }
     for group in planner.running() {
         neighbours::release(group, plan);
-        if upgrading != Some(group.id) {
+        if !is_upgrading_backends {
             balancing::resume(group, plan);
         }
     }

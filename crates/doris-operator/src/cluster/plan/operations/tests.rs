@@ -292,6 +292,101 @@ fn a_copy_of_a_claim_is_not_deleted_with_the_original() {
 }
 
 #[test]
+fn a_member_that_doris_cannot_use_keeps_the_cluster_from_being_ready() {
+    let mut case = Case::new();
+    assert!(case.plan().not_ready.is_none());
+    case.member(BE, 1).node.alive = false;
+    case.doris.members.pop();
+    let cause = case.plan().not_ready.unwrap();
+    assert_eq!(cause.reason, "MemberNotAlive");
+    assert!(cause.message.contains("db-be-1, db-be-2 "));
+}
+
+#[test]
+fn a_cluster_with_no_backend_in_the_default_location_is_not_ready() {
+    let mut case = Case::new();
+    case.group(BE).location = Some("a".into());
+    (0..3).for_each(|ordinal| case.member(BE, ordinal).node.location = "a".into());
+    assert_eq!(case.plan().not_ready.unwrap().reason, "NoDefaultLocation");
+    let mut other = case.member(BE, 0).clone();
+    (other.place, other.node.location) = (None, "default".into());
+    case.doris.members.push(other);
+    assert!(case.plan().not_ready.is_none());
+}
+
+#[test]
+fn a_new_location_that_would_strand_a_table_is_refused() {
+    let mut case = Case::new();
+    case.group(BE).location = Some("typo".into());
+    let questions = questions::of(&case.cluster, &case.objects);
+    case.member(BE, 0).node.address.host = "db-be-0.db-be-internal".into();
+    assert!(questions.reads(&[&case.member(BE, 0).node], 0).replication);
+
+    case.doris.answers.replication = None;
+    assert_eq!(case.next(), "wait");
+    case.doris.answers.replication = replication(1);
+    assert_eq!(case.next(), "NotEnoughBackends");
+    case.open("capacity");
+    let plan = case.plan();
+    assert_eq!((plan.steps.len(), plan.expire_override), (3, false));
+    case.open("");
+    case.doris.answers.replication = Some(Ok(Replication::default()));
+    assert!(case.next().starts_with("Sql(SetLocation"));
+}
+
+#[test]
+fn a_frontend_that_would_not_find_its_metadata_again_is_not_stopped() {
+    for (image, next) in [
+        ("doris:fe-2.1.8", "WouldNotWake"),
+        ("doris:fe-4.0.1", "Scale(0)"),
+    ] {
+        let mut case = Case::new();
+        case.set(FE).image = image.into();
+        (case.group(FE).stopped, case.group(BE).stopped) = (true, true);
+        assert_eq!(case.next(), next);
+    }
+}
+
+#[test]
+fn balancing_stays_off_while_any_pool_is_being_upgraded() {
+    let mut case = Case::mid_rollout();
+    case.set(BE).image = "doris:2".into();
+    case.group(BE).workload.as_mut().unwrap().image = "doris:2".into();
+    case.pod(BE, 2).state = PodState::Busy;
+    case.cluster
+        .groups
+        .push(group(Role::Be, Size::Replicas(0), String::new()));
+    let mut done = LiveSet {
+        revision: Some(String::new()),
+        ..set(0)
+    };
+    done.operation.switched = [Switch::DisableBalance.key().to_owned()].into();
+    let set = Some(Arc::new(done));
+    case.objects.push(GroupObjects {
+        set,
+        ..GroupObjects::default()
+    });
+    assert_eq!(case.next(), "wait");
+}
+
+#[test]
+fn a_compute_groups_claim_for_write_ahead_logs_outlives_its_pod() {
+    let deletes = |path: &str| {
+        let mut case = Case::new();
+        case.group(BE).role = Role::CacheBe;
+        case.group(BE).delete_claims = true;
+        let mounts = serde_json::json!([{"name": "data", "mountPath": path}]);
+        let template = serde_json::json!({"spec": {"containers": [{"name": "compute", "volumeMounts": mounts}]}});
+        case.set(BE).template = template.to_string().into();
+        case.set(BE).operation.leaving.insert(3);
+        case.objects[BE].claims = vec![claim("data-db-be-3")];
+        (case.plan().steps.iter()).any(|(_, step)| matches!(step, Step::DeleteClaim { .. }))
+    };
+    assert!(deletes("/opt/apache-doris/be/file_cache"));
+    assert!(!deletes("/opt/apache-doris/be/storage"));
+}
+
+#[test]
 fn the_last_backend_of_a_location_stays() {
     let mut case = Case::scale_in();
     case.member(BE, 2).node.location = "east".into();
