@@ -667,6 +667,11 @@ spec:
                         - name
                         type: object
                       type: array
+                    ephemeral:
+                      description: >-
+                        Makes no claim unasked, so that data outside `persistentVolumes` goes with its
+                        pod.
+                      type: boolean
                     feAddress:
                       description: Frontends outside this resource to join. Other components fall back to FE's.
                       properties:
@@ -743,7 +748,9 @@ spec:
                       description: Labels that a node must have.
                       type: object
                     persistentVolumes:
-                      description: Claims for each pod. With none, data lives in an emptyDir and goes with the pod.
+                      description: >-
+                        Claims for each pod. New FEs and BEs also get one for each data path that none
+                        of these holds.
                       items:
                         description: A claim for each pod.
                         properties:
@@ -1021,7 +1028,7 @@ spec:
                         swap off.
                       type: boolean
                     startTimeout:
-                      description: Seconds that Doris may take to start. At least 360.
+                      description: Seconds that Doris may take to start. Default 3600, and at least 360.
                       format: int32
                       type: integer
                     systemInitialization:
@@ -1678,6 +1685,11 @@ spec:
                       - name
                       type: object
                     type: array
+                  ephemeral:
+                    description: >-
+                      Makes no claim unasked, so that data outside `persistentVolumes` goes with its
+                      pod.
+                    type: boolean
                   feAddress:
                     description: Frontends outside this resource to join. Other components fall back to FE's.
                     properties:
@@ -1748,7 +1760,9 @@ spec:
                     description: Labels that a node must have.
                     type: object
                   persistentVolumes:
-                    description: Claims for each pod. With none, data lives in an emptyDir and goes with the pod.
+                    description: >-
+                      Claims for each pod. New FEs and BEs also get one for each data path that none
+                      of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -2026,7 +2040,7 @@ spec:
                       swap off.
                     type: boolean
                   startTimeout:
-                    description: Seconds that Doris may take to start. At least 360.
+                    description: Seconds that Doris may take to start. Default 3600, and at least 360.
                     format: int32
                     type: integer
                   systemInitialization:
@@ -2665,6 +2679,11 @@ spec:
                       - name
                       type: object
                     type: array
+                  ephemeral:
+                    description: >-
+                      Makes no claim unasked, so that data outside `persistentVolumes` goes with its
+                      pod.
+                    type: boolean
                   feAddress:
                     description: Frontends outside this resource to join. Other components fall back to FE's.
                     properties:
@@ -2738,7 +2757,9 @@ spec:
                     description: Labels that a node must have.
                     type: object
                   persistentVolumes:
-                    description: Claims for each pod. With none, data lives in an emptyDir and goes with the pod.
+                    description: >-
+                      Claims for each pod. New FEs and BEs also get one for each data path that none
+                      of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -3008,7 +3029,7 @@ spec:
                     description: The pods' ServiceAccount.
                     type: string
                   startTimeout:
-                    description: Seconds that Doris may take to start. At least 360.
+                    description: Seconds that Doris may take to start. Default 3600, and at least 360.
                     format: int32
                     type: integer
                   systemInitialization:
@@ -3956,6 +3977,11 @@ spec:
                       - name
                       type: object
                     type: array
+                  ephemeral:
+                    description: >-
+                      Makes no claim unasked, so that data outside `persistentVolumes` goes with its
+                      pod.
+                    type: boolean
                   feAddress:
                     description: Frontends outside this resource to join. Other components fall back to FE's.
                     properties:
@@ -4026,7 +4052,9 @@ spec:
                     description: Labels that a node must have.
                     type: object
                   persistentVolumes:
-                    description: Claims for each pod. With none, data lives in an emptyDir and goes with the pod.
+                    description: >-
+                      Claims for each pod. New FEs and BEs also get one for each data path that none
+                      of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -4304,7 +4332,7 @@ spec:
                       swap off.
                     type: boolean
                   startTimeout:
-                    description: Seconds that Doris may take to start. At least 360.
+                    description: Seconds that Doris may take to start. Default 3600, and at least 360.
                     format: int32
                     type: integer
                   systemInitialization:
@@ -4950,6 +4978,11 @@ spec:
                       - name
                       type: object
                     type: array
+                  ephemeral:
+                    description: >-
+                      Makes no claim unasked, so that data outside `persistentVolumes` goes with its
+                      pod.
+                    type: boolean
                   feAddress:
                     description: Frontends outside this resource to join. Other components fall back to FE's.
                     properties:
@@ -5020,7 +5053,9 @@ spec:
                     description: Labels that a node must have.
                     type: object
                   persistentVolumes:
-                    description: Claims for each pod. With none, data lives in an emptyDir and goes with the pod.
+                    description: >-
+                      Claims for each pod. New FEs and BEs also get one for each data path that none
+                      of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -5293,7 +5328,7 @@ spec:
                     description: The pods' ServiceAccount.
                     type: string
                   startTimeout:
-                    description: Seconds that Doris may take to start. At least 360.
+                    description: Seconds that Doris may take to start. Default 3600, and at least 360.
                     format: int32
                     type: integer
                   systemInitialization:
@@ -6775,6 +6810,9 @@ spec:
                         - name
                         type: object
                       type: array
+                    ephemeral:
+                      description: Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+                      type: boolean
                     hostAliases:
                       description: Entries for the pods' hosts file.
                       items:
@@ -7202,7 +7240,7 @@ spec:
                         swap off.
                       type: boolean
                     startTimeout:
-                      description: Seconds that Doris may take to start. At least 360.
+                      description: Seconds that Doris may take to start. Default 3600, and at least 360.
                       format: int32
                       type: integer
                     suspend:
@@ -7850,6 +7888,9 @@ spec:
                       - name
                       type: object
                     type: array
+                  ephemeral:
+                    description: Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+                    type: boolean
                   hostAliases:
                     description: Entries for the pods' hosts file.
                     items:
@@ -8272,7 +8313,7 @@ spec:
                     description: The pods' ServiceAccount.
                     type: string
                   startTimeout:
-                    description: Seconds that Doris may take to start. At least 360.
+                    description: Seconds that Doris may take to start. Default 3600, and at least 360.
                     format: int32
                     type: integer
                   systemInitialization:
@@ -8912,6 +8953,9 @@ spec:
                       - name
                       type: object
                     type: array
+                  ephemeral:
+                    description: Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+                    type: boolean
                   fdb:
                     description: Where FoundationDB is. The operator does not run it.
                     properties:
@@ -9351,7 +9395,7 @@ spec:
                     description: The pods' ServiceAccount.
                     type: string
                   startTimeout:
-                    description: Seconds that Doris may take to start. At least 360.
+                    description: Seconds that Doris may take to start. Default 3600, and at least 360.
                     format: int32
                     type: integer
                   systemInitialization:
@@ -9694,7 +9738,8 @@ spec:
                   pathStyle:
                     description: >-
                       Put the bucket's name in the URL's path, not in the host name. The default is
-                      true if `endpoint` is set.
+                      true with an `endpoint` other than Alibaba's or Tencent's, and for a name with a
+                      dot.
                     type: boolean
                   region:
                     description: The bucket's region. The default is `us-east-1`.
@@ -9843,7 +9888,8 @@ spec:
                       pathStyle:
                         description: >-
                           Put the bucket's name in the URL's path, not in the host name. The default is
-                          true if `endpoint` is set.
+                          true with an `endpoint` other than Alibaba's or Tencent's, and for a name with a
+                          dot.
                         type: boolean
                       region:
                         description: The bucket's region. The default is `us-east-1`.
@@ -9987,7 +10033,8 @@ spec:
                       pathStyle:
                         description: >-
                           Put the bucket's name in the URL's path, not in the host name. The default is
-                          true if `endpoint` is set.
+                          true with an `endpoint` other than Alibaba's or Tencent's, and for a name with a
+                          dot.
                         type: boolean
                       region:
                         description: The bucket's region. The default is `us-east-1`.
@@ -10133,7 +10180,8 @@ spec:
                       pathStyle:
                         description: >-
                           Put the bucket's name in the URL's path, not in the host name. The default is
-                          true if `endpoint` is set.
+                          true with an `endpoint` other than Alibaba's or Tencent's, and for a name with a
+                          dot.
                         type: boolean
                       region:
                         description: The bucket's region. The default is `us-east-1`.
@@ -10267,7 +10315,8 @@ spec:
                   pathStyle:
                     description: >-
                       Put the bucket's name in the URL's path, not in the host name. The default is
-                      true if `endpoint` is set.
+                      true with an `endpoint` other than Alibaba's or Tencent's, and for a name with a
+                      dot.
                     type: boolean
                   region:
                     description: The bucket's region. The default is `us-east-1`.

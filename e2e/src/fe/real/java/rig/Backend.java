@@ -74,8 +74,7 @@ final class Backend implements HeartbeatService.Iface {
             .setBrpcPort(GRPC_PORT)
             .setVersion("doris-" + version + "-standin")
             .setBeStartTime(System.currentTimeMillis())
-            .setBeNodeRole(role)
-            .setBeMem(8L << 30);
+            .setBeNodeRole(role);
     ports = new Ports(InetAddress.getByName(host));
     ports.serveWalCount(GRPC_PORT, disk.wals::get);
     ports.serveThrift(THRIFT_PORT, new BackendService.Processor<>(service()));
