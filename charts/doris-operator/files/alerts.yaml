@@ -63,8 +63,16 @@ groups:
         annotations:
           summary: The last good backup of schedule {{ $labels.namespace }}/{{ $labels.schedule }} is too old.
           description: "`kubectl get dorisbackups -n {{ $labels.namespace }} -o wide` shows what went wrong."
+      - alert: DorisBackupNotVerified
+        expr: max by (namespace, schedule) (doris_operator_backup_verified) == 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: A backup of schedule {{ $labels.namespace }}/{{ $labels.schedule }} did not restore as it was.
+          description: "`kubectl get dorisrestores -n {{ $labels.namespace }} -o wide` shows what differs."
       - alert: DorisOperatorAbsent
-        # Without a leader no backup starts, and the two alerts above have no data.
+        # Without a leader no backup starts, and the alerts above have no data.
         expr: absent(doris_operator_leader == 1)
         for: 15m
         labels:

@@ -39,5 +39,15 @@ data:
       return {status = "Suspended", message = ready.message}
     elseif last ~= nil and last.status ~= "True" then
       return {status = "Degraded", message = last.message}
+    elseif conditions.Verified ~= nil and conditions.Verified.status ~= "True" then
+      return {status = "Degraded", message = conditions.Verified.message}
     end
     return {status = "Healthy", message = ready.message}
+  resource.customizations.health.doris.selectdb.com_DorisUser: |
+    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+      if condition.type == "Ready" and condition.observedGeneration == obj.metadata.generation then
+        local waits = condition.reason == "WaitingForCluster" and "Progressing" or "Degraded"
+        return {status = condition.status == "True" and "Healthy" or waits, message = condition.message}
+      end
+    end
+    return {status = "Progressing", message = "The operator has not seen this spec yet"}

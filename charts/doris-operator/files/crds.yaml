@@ -72,7 +72,7 @@ spec:
                     description: The user.
                     type: string
                   password:
-                    description: The password. Anyone who can read the cluster or its pods can read it.
+                    description: The password. Anyone who can read the cluster can read it.
                     type: string
                 type: object
               authSecret:
@@ -739,6 +739,13 @@ spec:
                     location:
                       description: The `tag.location` of its backends. Left out, they keep the one that they have.
                       type: string
+                    maxUnavailable:
+                      description: >-
+                        How many of its pods may restart together in a rollout. Default 1. More restart
+                        only while every table keeps a majority of its replicas in other locations.
+                      format: uint32
+                      minimum: 1.0
+                      type: integer
                     name:
                       description: Its StatefulSet is `<cluster>-be-<name>`. A new name is a new pool.
                       type: string
@@ -749,8 +756,8 @@ spec:
                       type: object
                     persistentVolumes:
                       description: >-
-                        Claims for each pod. New FEs and BEs also get one for each data path that none
-                        of these holds.
+                        Claims for each pod. New FEs, BEs and CNs also get one for each data path that
+                        none of these holds.
                       items:
                         description: A claim for each pod.
                         properties:
@@ -1761,8 +1768,8 @@ spec:
                     type: object
                   persistentVolumes:
                     description: >-
-                      Claims for each pod. New FEs and BEs also get one for each data path that none
-                      of these holds.
+                      Claims for each pod. New FEs, BEs and CNs also get one for each data path that
+                      none of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -2758,8 +2765,8 @@ spec:
                     type: object
                   persistentVolumes:
                     description: >-
-                      Claims for each pod. New FEs and BEs also get one for each data path that none
-                      of these holds.
+                      Claims for each pod. New FEs, BEs and CNs also get one for each data path that
+                      none of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -4053,8 +4060,8 @@ spec:
                     type: object
                   persistentVolumes:
                     description: >-
-                      Claims for each pod. New FEs and BEs also get one for each data path that none
-                      of these holds.
+                      Claims for each pod. New FEs, BEs and CNs also get one for each data path that
+                      none of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -5054,8 +5061,8 @@ spec:
                     type: object
                   persistentVolumes:
                     description: >-
-                      Claims for each pod. New FEs and BEs also get one for each data path that none
-                      of these holds.
+                      Claims for each pod. New FEs, BEs and CNs also get one for each data path that
+                      none of these holds.
                     items:
                       description: A claim for each pod.
                       properties:
@@ -5394,6 +5401,11 @@ spec:
                 required:
                 - image
                 type: object
+              generatePasswords:
+                description: >-
+                  Whether a new cluster gets generated passwords, in the Secret
+                  `<cluster>-generated-passwords`. Default true.
+                type: boolean
               hibernate:
                 description: >-
                   Stops every pod, and keeps the claims and Doris's members. Unset it to start
@@ -5452,6 +5464,17 @@ spec:
                       type: array
                   type: object
                 type: array
+              tls:
+                description: Turns on TLS for FE's query port.
+                properties:
+                  secretName:
+                    description: >-
+                      A Secret with the keys `tls.crt`, `tls.key` and `ca.crt`, as cert-manager
+                      writes it.
+                    type: string
+                required:
+                - secretName
+                type: object
             type: object
           status:
             description: The state of a cluster.
@@ -5928,7 +5951,7 @@ spec:
                     description: The user.
                     type: string
                   password:
-                    description: The password. Anyone who can read the cluster or its pods can read it.
+                    description: The password. Anyone who can read the cluster can read it.
                     type: string
                 type: object
               authSecret:
@@ -6811,7 +6834,9 @@ spec:
                         type: object
                       type: array
                     ephemeral:
-                      description: Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+                      description: >-
+                        Makes no claim unasked for a new FE's metadata, or a new compute group's
+                        write-ahead logs.
                       type: boolean
                     hostAliases:
                       description: Entries for the pods' hosts file.
@@ -6857,6 +6882,11 @@ spec:
                     logNotStore:
                       description: Makes no claim for the logs.
                       type: boolean
+                    maxUnavailable:
+                      description: How many of its pods may restart together in a rollout. Default 1.
+                      format: uint32
+                      minimum: 1.0
+                      type: integer
                     nodeSelector:
                       additionalProperties:
                         type: string
@@ -6967,7 +6997,7 @@ spec:
                           type: string
                       type: object
                     persistentVolumes:
-                      description: Claims for each pod. With none, logs, metadata and caches go with the pod.
+                      description: Claims for each pod. With none, logs and caches go with the pod.
                       items:
                         description: Claims of one shape, for each pod.
                         properties:
@@ -7889,7 +7919,9 @@ spec:
                       type: object
                     type: array
                   ephemeral:
-                    description: Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+                    description: >-
+                      Makes no claim unasked for a new FE's metadata, or a new compute group's
+                      write-ahead logs.
                     type: boolean
                   hostAliases:
                     description: Entries for the pods' hosts file.
@@ -8045,7 +8077,7 @@ spec:
                         type: string
                     type: object
                   persistentVolumes:
-                    description: Claims for each pod. With none, logs, metadata and caches go with the pod.
+                    description: Claims for each pod. With none, logs and caches go with the pod.
                     items:
                       description: Claims of one shape, for each pod.
                       properties:
@@ -8377,6 +8409,11 @@ spec:
                       type: object
                     type: array
                 type: object
+              generatePasswords:
+                description: >-
+                  Whether a new cluster gets generated passwords, in the Secret
+                  `<cluster>-generated-passwords`. Default true.
+                type: boolean
               kerberosInfo:
                 description: Kerberos files for frontends and compute groups.
                 properties:
@@ -8954,7 +8991,9 @@ spec:
                       type: object
                     type: array
                   ephemeral:
-                    description: Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+                    description: >-
+                      Makes no claim unasked for a new FE's metadata, or a new compute group's
+                      write-ahead logs.
                     type: boolean
                   fdb:
                     description: Where FoundationDB is. The operator does not run it.
@@ -9127,7 +9166,7 @@ spec:
                         type: string
                     type: object
                   persistentVolumes:
-                    description: Claims for each pod. With none, logs, metadata and caches go with the pod.
+                    description: Claims for each pod. With none, logs and caches go with the pod.
                     items:
                       description: Claims of one shape, for each pod.
                       properties:
@@ -9462,6 +9501,22 @@ spec:
               paused:
                 description: Stops all changes. Status is still reported.
                 type: boolean
+              rootPasswordSecret:
+                description: >-
+                  A Secret with the key `password`, for Doris's `root` and `admin`, as in a
+                  DorisCluster.
+                type: string
+              tls:
+                description: Turns on TLS for FE's query port.
+                properties:
+                  secretName:
+                    description: >-
+                      A Secret with the keys `tls.crt`, `tls.key` and `ca.crt`, as cert-manager
+                      writes it.
+                    type: string
+                required:
+                - secretName
+                type: object
             type: object
           status:
             description: The state of a cluster.
@@ -9714,6 +9769,14 @@ spec:
                   type: string
                 maxItems: 500
                 type: array
+              excludeTables:
+                description: Tables and views to leave out, each as `database.table`.
+                items:
+                  maxLength: 512
+                  pattern: ^[^.]+\..+$
+                  type: string
+                maxItems: 1000
+                type: array
               s3:
                 description: Where the backup goes.
                 properties:
@@ -9803,6 +9866,9 @@ spec:
                 description: One entry for each database, in the order of work.
                 items:
                   properties:
+                    from:
+                      description: "In a restore: its name in the backup, if that is another."
+                      type: string
                     message:
                       description: Why it failed.
                       type: string
@@ -9833,10 +9899,30 @@ spec:
                     timestamp:
                       description: The snapshot's timestamp, as `RESTORE` needs it.
                       type: string
+                    waitingSince:
+                      description: Since when a temporary partition has held up its backup.
+                      format: date-time
+                      type: string
                   required:
                   - name
                   - snapshot
                   - state
+                  type: object
+                type: array
+              differences:
+                description: >-
+                  The first 100 things that a restore did not give back as they were. Absent
+                  until it has compared them.
+                items:
+                  properties:
+                    statement:
+                      description: The SQL that mends it, if any can.
+                      type: string
+                    what:
+                      description: What differs, and why.
+                      type: string
+                  required:
+                  - what
                   type: object
                 type: array
               leftOut:
@@ -9854,7 +9940,7 @@ spec:
                 - Expired
                 type: string
               repositoryId:
-                description: Doris's ID of the repository that this job created.
+                description: Doris's ID of the repository that this job uses.
                 type: string
               source:
                 description: Where the backup is. It can be copied to a DorisRestore's `spec.source`.
@@ -9863,6 +9949,10 @@ spec:
                     description: >-
                       The backup's ID, or the name that its DorisBackup had. Without it, the restore
                       fails and lists the backups in the bucket.
+                    type: string
+                  repository:
+                    description: The Doris repository that made it. The default is to look for it in the bucket.
+                    pattern: ^doris_operator(_[0-9a-f]{12})?$
                     type: string
                   s3:
                     description: Where the backup is.
@@ -10009,6 +10099,10 @@ spec:
                       The backup's ID, or the name that its DorisBackup had. Without it, the restore
                       fails and lists the backups in the bucket.
                     type: string
+                  repository:
+                    description: The Doris repository that made it. The default is to look for it in the bucket.
+                    pattern: ^doris_operator(_[0-9a-f]{12})?$
+                    type: string
                   s3:
                     description: Where the backup is.
                     properties:
@@ -10048,6 +10142,9 @@ spec:
                 required:
                 - s3
                 type: object
+              verify:
+                description: "Only test the backup: restore it into scratch databases, compare them, and drop them."
+                type: boolean
             required:
             - clusterName
             type: object
@@ -10095,6 +10192,9 @@ spec:
                 description: One entry for each database, in the order of work.
                 items:
                   properties:
+                    from:
+                      description: "In a restore: its name in the backup, if that is another."
+                      type: string
                     message:
                       description: Why it failed.
                       type: string
@@ -10125,10 +10225,30 @@ spec:
                     timestamp:
                       description: The snapshot's timestamp, as `RESTORE` needs it.
                       type: string
+                    waitingSince:
+                      description: Since when a temporary partition has held up its backup.
+                      format: date-time
+                      type: string
                   required:
                   - name
                   - snapshot
                   - state
+                  type: object
+                type: array
+              differences:
+                description: >-
+                  The first 100 things that a restore did not give back as they were. Absent
+                  until it has compared them.
+                items:
+                  properties:
+                    statement:
+                      description: The SQL that mends it, if any can.
+                      type: string
+                    what:
+                      description: What differs, and why.
+                      type: string
+                  required:
+                  - what
                   type: object
                 type: array
               leftOut:
@@ -10146,7 +10266,7 @@ spec:
                 - Expired
                 type: string
               repositoryId:
-                description: Doris's ID of the repository that this job created.
+                description: Doris's ID of the repository that this job uses.
                 type: string
               source:
                 description: Where the backup is. It can be copied to a DorisRestore's `spec.source`.
@@ -10155,6 +10275,10 @@ spec:
                     description: >-
                       The backup's ID, or the name that its DorisBackup had. Without it, the restore
                       fails and lists the backups in the bucket.
+                    type: string
+                  repository:
+                    description: The Doris repository that made it. The default is to look for it in the bucket.
+                    pattern: ^doris_operator(_[0-9a-f]{12})?$
                     type: string
                   s3:
                     description: Where the backup is.
@@ -10273,6 +10397,14 @@ spec:
                   type: string
                 maxItems: 500
                 type: array
+              excludeTables:
+                description: Tables and views to leave out, each as `database.table`.
+                items:
+                  maxLength: 512
+                  pattern: ^[^.]+\..+$
+                  type: string
+                maxItems: 1000
+                type: array
               immediate:
                 description: Make the first backup at once.
                 type: boolean
@@ -10343,6 +10475,9 @@ spec:
                   How long a backup may take, with its waiting, such as `6h`. The default is
                   `24h`.
                 type: string
+              verify:
+                description: Restore each new backup into scratch databases, compare them, and drop them.
+                type: boolean
             required:
             - clusterName
             - s3
@@ -10355,7 +10490,7 @@ spec:
                 description: The DorisBackup that has not ended yet.
                 type: string
               conditions:
-                description: "`Ready`, and `LastBackupSucceeded` once a backup has ended."
+                description: "`Ready`, `LastBackupSucceeded` once a backup has ended, and `Verified` once a verification has."
                 items:
                   properties:
                     lastTransitionTime:
@@ -10410,6 +10545,189 @@ spec:
         x-kubernetes-validations:
         - message: the name must have at most 63 characters
           rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: dorisusers.doris.selectdb.com
+spec:
+  group: doris.selectdb.com
+  names:
+    kind: DorisUser
+    plural: dorisusers
+    singular: dorisuser
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.secretName
+      name: Secret
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A user of a Doris cluster, with a Secret for its applications.
+        properties:
+          spec:
+            description: A user, and what it may do.
+            properties:
+              adopt:
+                description: >-
+                  Take over a user that already exists in Doris. Its password, roles and grants
+                  are replaced.
+                type: boolean
+              clusterName:
+                description: >-
+                  The DorisCluster or DorisDisaggregatedCluster, in this namespace. It cannot
+                  change.
+                type: string
+              grants:
+                description: Its own privileges. At most 500 entries.
+                items:
+                  description: >-
+                    Privileges on one thing. Name a `database`, a `catalog`, or one of the last
+                    four fields.
+                  properties:
+                    catalog:
+                      description: The default is `internal`. `*` is all of Doris.
+                      type: string
+                    computeGroup:
+                      description: A compute group of a disaggregated cluster.
+                      type: string
+                    database:
+                      description: A database, or `*` for all of the catalog.
+                      type: string
+                    privileges:
+                      description: >-
+                        Any of `SELECT`, `LOAD`, `ALTER`, `CREATE`, `DROP`, `SHOW_VIEW`, `USAGE`,
+                        `GRANT`, `ADMIN` and `NODE`.
+                      items:
+                        type: string
+                      maxItems: 10
+                      minItems: 1
+                      type: array
+                    resource:
+                      description: A resource, or `%` for all.
+                      type: string
+                    storageVault:
+                      description: A storage vault of a disaggregated cluster.
+                      type: string
+                    table:
+                      description: The default is all tables of the database.
+                      type: string
+                    workloadGroup:
+                      description: A workload group.
+                      type: string
+                  required:
+                  - privileges
+                  type: object
+                maxItems: 500
+                type: array
+              keepOnDelete:
+                description: Leave the user in Doris when this object is deleted.
+                type: boolean
+              passwordSecret:
+                description: A Secret with the key `password`. Without it, a password is generated.
+                type: string
+              properties:
+                additionalProperties:
+                  type: string
+                description: >-
+                  Properties as `SET PROPERTY` takes them, such as `max_user_connections` or
+                  `resource_tags.location`.
+                maxProperties: 50
+                type: object
+              roles:
+                description: Its roles. They must exist.
+                items:
+                  maxLength: 64
+                  minLength: 1
+                  type: string
+                maxItems: 100
+                type: array
+              userName:
+                description: Its name in Doris. The default is this object's. It cannot change.
+                maxLength: 64
+                minLength: 1
+                type: string
+            required:
+            - clusterName
+            type: object
+            x-kubernetes-validations:
+            - message: "clusterName and userName cannot change: create another object"
+              rule: >-
+                self.clusterName == oldSelf.clusterName && has(self.userName) ==
+                has(oldSelf.userName) && (!has(self.userName) || self.userName == oldSelf.userName)
+          status:
+            description: Whether Doris has the user as the spec says.
+            properties:
+              conditions:
+                description: "`Ready`."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              firstProperties:
+                additionalProperties:
+                  type: string
+                description: >-
+                  The properties that the user had at first. One that the spec does not set has
+                  this value.
+                type: object
+              secretName:
+                description: The Secret with `username`, `password`, `host`, `port` and `jdbc-url`.
+                type: string
+            type: object
+        required:
+        - spec
+        title: DorisUser
+        type: object
     served: true
     storage: true
     subresources:

@@ -12,19 +12,19 @@ namespaced:
   - apiGroups: [disaggregated.cluster.doris.com]
     resources: [dorisdisaggregatedclusters/status]
     verbs: [patch]
-  # A schedule creates backups, and deletes those that have expired. Patch adds and removes the
-  # finalizer of a running job.
+  # A schedule creates backups and the restores that verify them, and deletes old ones. Patch adds
+  # and removes the finalizer of a running job or of a user.
   - apiGroups: [doris.selectdb.com]
-    resources: [dorisbackups]
+    resources: [dorisbackups, dorisrestores]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [doris.selectdb.com]
-    resources: [dorisrestores]
+    resources: [dorisusers]
     verbs: [get, list, watch, patch]
   - apiGroups: [doris.selectdb.com]
     resources: [dorisscheduledbackups]
     verbs: [get, list, watch]
   - apiGroups: [doris.selectdb.com]
-    resources: [dorisbackups/status, dorisrestores/status, dorisscheduledbackups/status]
+    resources: [dorisbackups/status, dorisrestores/status, dorisscheduledbackups/status, dorisusers/status]
     verbs: [patch]
   # What a cluster is made of. Each is deleted when its part leaves the spec, or if a deleted
   # cluster of the same name left it.
@@ -53,7 +53,7 @@ namespaced:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch]
-  # With `rootPasswordSecret`, the Secret `<cluster>-passwords` records the password that Doris has.
+  # Generated passwords, the record of those that Doris has, and the Secrets of pods and users.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create, update]

@@ -1,6 +1,6 @@
 {{- if .Values.dorisOperator.enableAggregatedClusterRole }}
 {{- $verbs := dict "view" (list "get" "list" "watch") "edit" (list "create" "update" "patch" "delete" "deletecollection") }}
-{{- $kinds := dict "doris.selectdb.com" (list "dorisclusters" "dorisbackups" "dorisrestores" "dorisscheduledbackups") "disaggregated.cluster.doris.com" (list "dorisdisaggregatedclusters") }}
+{{- $kinds := dict "doris.selectdb.com" (list "dorisclusters" "dorisbackups" "dorisrestores" "dorisscheduledbackups" "dorisusers") "disaggregated.cluster.doris.com" (list "dorisdisaggregatedclusters") }}
 {{- range $role, $granted := $verbs }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -64,7 +64,7 @@ impl Events {
     pub fn normal<K: Resource<DynamicType = ()>>(
         &self,
         meta: &ObjectMeta,
-        reason: &str,
+        reason: impl AsRef<str>,
         note: &str,
     ) {
         self.about(&ApiResource::erase::<K>(&()), meta)
@@ -75,7 +75,7 @@ impl Events {
     pub fn warning<K: Resource<DynamicType = ()>>(
         &self,
         meta: &ObjectMeta,
-        reason: &str,
+        reason: impl AsRef<str>,
         note: &str,
     ) {
         self.about(&ApiResource::erase::<K>(&()), meta)
@@ -108,12 +108,12 @@ pub struct About<'a> {
 }
 
 impl About<'_> {
-    pub fn normal(&self, reason: &str, note: &str) {
-        self.record("Normal", reason, note);
+    pub fn normal(&self, reason: impl AsRef<str>, note: &str) {
+        self.record("Normal", reason.as_ref(), note);
     }
 
-    pub fn warning(&self, reason: &str, note: &str) {
-        self.record("Warning", reason, note);
+    pub fn warning(&self, reason: impl AsRef<str>, note: &str) {
+        self.record("Warning", reason.as_ref(), note);
     }
 
     fn record(&self, type_: &'static str, reason: &str, note: &str) {

@@ -22,14 +22,14 @@ pub fn set_condition(
     conditions: &mut Vec<Condition>,
     type_: &str,
     holds: bool,
-    reason: &str,
+    reason: impl AsRef<str>,
     message: &str,
     generation: Option<i64>,
 ) {
     let mut condition = Condition {
         type_: type_.to_owned(),
         status: if holds { "True" } else { "False" }.to_owned(),
-        reason: reason.to_owned(),
+        reason: reason.as_ref().to_owned(),
         message: truncate(&printable(message), MAX_MESSAGE_BYTES),
         observed_generation: generation,
         last_transition_time: now(),

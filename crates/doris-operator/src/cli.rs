@@ -7,7 +7,7 @@ use common::manifest;
 use common::process::{self, ProcessArgs, Shell};
 
 use crate::commands::{check_fe, plan, render};
-use crate::{backup, controller, crds, doris};
+use crate::{backup, controller, crds, doris, reason};
 
 /// Runs Apache Doris clusters on Kubernetes.
 ///
@@ -38,6 +38,8 @@ enum Command {
     CheckFe(check_fe::Args),
     /// Print the CustomResourceDefinitions
     Crds,
+    /// Print the reasons of conditions and events, with their meanings
+    Reasons,
     /// Print a shell's completion script
     Completions { shell: Shell },
 }
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
             Some(Command::Render(args)) => render::run(&args),
             Some(Command::CheckFe(args)) => check_fe::run(args).await,
             Some(Command::Crds) => process::print(&manifest::to_yaml(&crds::definitions())?),
+            Some(Command::Reasons) => process::print(&reason::page()),
             Some(Command::Completions { shell }) => {
                 process::print_completions(shell, Cli::command())
             }

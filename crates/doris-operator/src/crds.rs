@@ -2,9 +2,14 @@
 
 use serde_json::Value;
 
-use crate::{api, backup};
+use crate::{api, backup, users};
 
 pub fn definitions() -> Vec<Value> {
     let clusters = vec![api::definition(), api::disaggregated::definition()];
-    [clusters, backup::api::definitions().into()].concat()
+    [
+        clusters,
+        backup::api::definitions().into(),
+        vec![users::api::definition()],
+    ]
+    .concat()
 }

@@ -1,5 +1,6 @@
 //! The check before each write to Doris or to a bucket.
 
+use crate::reason::Reason;
 use common::process::Fence;
 use common::retry::Failure;
 
@@ -7,5 +8,5 @@ use common::retry::Failure;
 pub fn lead(fence: &Fence) -> Result<(), Failure> {
     fence
         .check()
-        .map_err(|error| Failure::retry("NotLeading", error.to_string()))
+        .map_err(|error| Failure::retry(Reason::NotLeading, error.to_string()))
 }

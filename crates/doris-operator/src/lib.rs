@@ -5,13 +5,14 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `api`, `names` | The types of the clusters' resources, and the names and labels of their objects |
+//! | `api`, `names`, `reason` | The types of the clusters' resources, the names of their objects, and the reasons in their status |
 //! | `doris` | The SQL client, and what Doris says |
-//! | `problem`, `leader`, `request_queue` | What the queues share |
-//! | `backup` | Backups, restores and schedules |
+//! | `problem`, `leader`, `request_queue`, `own_secret`, `finalizer` | What the queues share |
 //! | `passwords` | The passwords of Doris's administrators |
+//! | `backup` | Backups, restores and schedules |
+//! | `users` | DorisUsers |
 //! | `pod_monitor` | PodMonitors |
-//! | `cluster` | Clusters of both kinds. Its pass hands work to the three queues above |
+//! | `cluster` | Clusters of both kinds. Its pass hands work to the four queues above |
 //! | `controller`, `commands`, `crds` | The controller, and the subcommands that change nothing |
 //! | `cli` | The command line |
 
@@ -23,9 +24,13 @@ pub mod commands;
 pub mod controller;
 pub mod crds;
 pub mod doris;
+mod finalizer;
 mod leader;
 mod names;
+mod own_secret;
 mod passwords;
 mod pod_monitor;
 mod problem;
+mod reason;
 mod request_queue;
+mod users;

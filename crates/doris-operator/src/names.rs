@@ -1,4 +1,4 @@
-//! Names and labels. All but [`APPLIED`] are those of Apache's operator, and running pods
+//! Names and labels. All but [`APPLIED`] and [`TLS_CA`] are those of Apache's operator, and running pods
 //! depend on them.
 
 use std::collections::BTreeMap;
@@ -11,6 +11,8 @@ pub const SERVICE_ROLE: &str = "app.doris.service/role";
 
 /// Our record of what we last applied, on StatefulSets and some Services.
 pub const APPLIED: &str = "doris.selectdb.com/applied";
+/// On an FE's pod: the authority of the certificate that it started with.
+pub const TLS_CA: &str = "doris.selectdb.com/tls-ca";
 /// Apache's operator rewrites this annotation with each change that it makes.
 pub const APACHE_HASH: &str = "app.doris.components/hash";
 /// Apache's operator puts these finalizers on claims and never takes them off.

@@ -3,12 +3,12 @@
 use common::retry::Failure;
 
 use crate::doris::Error;
+use crate::reason::Reason;
 
 /// One finding, for a condition and an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
-    /// One PascalCase word.
-    pub reason: &'static str,
+    pub reason: Reason,
     /// Starts with the field at fault.
     pub message: String,
     /// The group is left as it is until this is mended. Otherwise it is only a warning.
@@ -16,7 +16,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn warning(reason: &'static str, message: String) -> Self {
+    pub fn warning(reason: Reason, message: String) -> Self {
         Self {
             reason,
             message,
@@ -30,7 +30,7 @@ impl Problem {
 pub struct Problems(Vec<Problem>);
 
 impl Problems {
-    pub fn block(&mut self, reason: &'static str, message: String) {
+    pub fn block(&mut self, reason: Reason, message: String) {
         self.add(Problem {
             reason,
             message,
@@ -38,12 +38,12 @@ impl Problems {
         });
     }
 
-    pub fn warn(&mut self, reason: &'static str, message: String) {
+    pub fn warn(&mut self, reason: Reason, message: String) {
         self.add(Problem::warning(reason, message));
     }
 
     /// For a fault that must not freeze a group that already runs with it.
-    pub fn block_if_new(&mut self, exists: bool, reason: &'static str, message: String) {
+    pub fn block_if_new(&mut self, exists: bool, reason: Reason, message: String) {
         match exists {
             true => self.warn(reason, message),
             false => self.block(reason, message),
@@ -89,12 +89,12 @@ impl IntoIterator for Problems {
 /// A reason and a message, for a condition or an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
-    pub reason: &'static str,
+    pub reason: Reason,
     pub message: String,
 }
 
 impl Cause {
-    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self {
             reason,
             message: message.into(),
@@ -108,8 +108,14 @@ impl From<&Error> for Cause {
     }
 }
 
+impl From<Error> for Cause {
+    fn from(error: Error) -> Self {
+        Self::from(&error)
+    }
+}
+
 impl From<Failure> for Cause {
     fn from(failure: Failure) -> Self {
-        Self::new(failure.reason, failure.message)
+        Self::new(Reason::of(&failure), failure.message)
     }
 }

@@ -22,6 +22,8 @@ pub struct RequestQueue<R> {
 impl<R: PartialEq> RequestQueue<R> {
     pub fn new(name: &'static str, clusters: &Queue<Key>) -> Self {
         let limits = Limits {
+            concurrency: 32,
+            per_namespace: 8,
             longest_retry: std::time::Duration::from_secs(30),
             ..Limits::default()
         };

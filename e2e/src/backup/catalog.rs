@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::replies::{self, Cells, denied, table};
-use super::{Keys, Store, split};
+use super::{Keys, Store};
+use crate::fe::replies::{self, Cells, denied, split, table};
 use crate::fe::wire::Reply;
 
 /// By database and table, what the table holds.
@@ -23,6 +23,8 @@ pub struct Catalog {
     pub hold: bool,
     /// The same, with this error from every backend.
     pub task_error: Option<String>,
+    /// So many of the next snapshots lack every partition, as if it had been truncated meanwhile.
+    pub truncations: usize,
     /// Every change that was accepted, as its verb and its first name.
     pub changes: Vec<String>,
     repositories: BTreeMap<String, Repository>,
@@ -45,6 +47,7 @@ struct Job {
     repository: Repository,
     /// What a restore will write. `None` for a backup.
     restored: Option<BTreeMap<String, String>>,
+    excluded: Vec<String>,
     state: &'static str,
     error: Option<String>,
 }
@@ -81,11 +84,19 @@ impl Repository {
         )
     }
 
-    fn upload(&self, job: &Job, tables: &BTreeMap<String, String>) -> Result<(), String> {
+    fn upload(
+        &self,
+        job: &Job,
+        tables: &BTreeMap<String, String>,
+        whole: bool,
+    ) -> Result<(), String> {
         let mut names = Vec::new();
-        for (name, rows) in tables.iter().filter(|(name, _)| !name.starts_with("mv_")) {
+        let is_taken = |name: &String| !name.starts_with("mv_") && !job.excluded.contains(name);
+        for (name, rows) in tables.iter().filter(|(name, _)| is_taken(name)) {
             self.store.put(&self.content(&job.label, name), rows)?;
-            names.push(json!({"name": name}));
+            names.push(
+                json!({"name": name, "partition_names": Vec::from_iter(whole.then_some(name))}),
+            );
         }
         let folder = format!("{}/__ss_{}", self.folder, job.label);
         self.store.put(&format!("{folder}/__meta.{MD5}"), "")?;
@@ -174,7 +185,27 @@ impl Catalog {
                     all.map(|name| vec![("Database", name.into())]),
                 ))
             }
-            ("SHOW TABLES", [database]) => (self.database(database)).map(|tables| {
+            ("SHOW CREATE", [.., name]) => {
+                let engine = if name.starts_with("mv_") {
+                    ""
+                } else {
+                    ") ENGINE=OLAP"
+                };
+                Ok(table(
+                    "Name Text",
+                    [vec![("Text", format!("CREATE {engine}"))]],
+                ))
+            }
+            ("SHOW PARTITIONS", [_, name]) => Ok(table(
+                "PartitionName",
+                [vec![("PartitionName", (*name).into())]],
+            )),
+            ("SHOW GLOBAL" | "SHOW ROLES", []) => Ok(table("Name", [])),
+            ("DROP DATABASE", [name]) => {
+                self.databases.remove(*name);
+                Ok(Reply::Done)
+            }
+            ("SHOW TABLES" | "SHOW FULL", [database]) => (self.database(database)).map(|tables| {
                 table(
                     "Tables",
                     tables.keys().map(|name| vec![("Tables", name.clone())]),
@@ -206,8 +237,11 @@ impl Catalog {
             ("SHOW SNAPSHOT", [name, label @ ..]) => self
                 .repository(name)
                 .and_then(|found| found.show(label.first().copied())),
-            ("BACKUP SNAPSHOT", [database, label, name]) => {
-                self.submit(database, label, name, None)
+            ("BACKUP SNAPSHOT", [database, label, name, excluded @ ..]) => {
+                self.submit(database, label, name, None).inspect(|_| {
+                    self.jobs.last_mut().unwrap().excluded =
+                        excluded.iter().map(|&it| it.into()).collect();
+                })
             }
             ("RESTORE SNAPSHOT", [database, label, name, rest @ ..]) => {
                 self.submit(database, label, name, Some(rest))
@@ -338,6 +372,7 @@ impl Catalog {
             database: database.into(),
             repository,
             restored,
+            excluded: Vec::new(),
             state: "PENDING",
             error: None,
         });
@@ -384,8 +419,11 @@ impl Catalog {
                     tables.extend(restored.clone());
                     job.state = "FINISHED";
                 }
-                (_, None) => match job.repository.upload(job, tables) {
-                    Ok(()) => job.state = "FINISHED",
+                (_, None) => match job.repository.upload(job, tables, self.truncations == 0) {
+                    Ok(()) => {
+                        (job.state, self.truncations) =
+                            ("FINISHED", self.truncations.saturating_sub(1))
+                    }
                     Err(cause) => job.cancel(&cause),
                 },
             }

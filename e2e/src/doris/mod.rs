@@ -7,8 +7,12 @@ mod churn;
 mod fleet;
 mod frontends;
 mod inherited;
+pub mod pki;
 mod stress;
 
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::Secret;
 use serde_json::{Value, json};
 
 pub use self::bench::bench;
@@ -39,9 +43,9 @@ pub fn merge(value: &mut Value, patch: &Value) {
     }
 }
 
-/// A cluster of one FE and one BE, with `extra` merged into its spec.
+/// A cluster of one FE and one BE whose root has no password, with `extra` merged into its spec.
 pub fn manifest(name: &str, extra: Value) -> Value {
-    let mut spec = json!({"feSpec": component("fe", 1), "beSpec": component("be", 1)});
+    let mut spec = json!({"generatePasswords": false, "feSpec": component("fe", 1), "beSpec": component("be", 1)});
     merge(&mut spec, &extra);
     json!({"apiVersion": "doris.selectdb.com/v1", "kind": KIND, "metadata": {"name": name}, "spec": spec})
 }
@@ -64,6 +68,17 @@ pub fn config_map(name: &str, file: &str, text: &str) -> Value {
 
 pub fn secret(name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})
+}
+
+/// The values of a Secret, once it exists.
+#[track_caller]
+pub fn secret_texts(api: &Api, name: &str) -> BTreeMap<String, String> {
+    let secret: Secret =
+        serde_json::from_value(api.wait("Secret", name, "the Secret", |_| true)).unwrap();
+    let entries = secret.data.into_iter().flatten();
+    entries
+        .map(|(key, value)| (key, String::from_utf8(value.0).unwrap()))
+        .collect()
 }
 
 /// Whether the status describes the present spec.

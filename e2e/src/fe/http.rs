@@ -1,6 +1,6 @@
 //! The master's HTTP port: its settings, and the backends' write-ahead logs.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -11,20 +11,23 @@ use tokio_rustls::TlsAcceptor;
 use super::model::Model;
 use super::settings::Privilege;
 use super::wire;
-use crate::harness::lock;
 
+/// `get` gives the body for a path and a login.
 pub async fn serve(
     stream: TcpStream,
     tls: Option<Arc<rustls::ServerConfig>>,
-    model: Arc<Mutex<Model>>,
+    get: impl Fn(&str, Option<(&str, &str)>) -> Option<Value>,
 ) -> Option<()> {
     match tls {
-        Some(tls) => answer(TlsAcceptor::from(tls).accept(stream).await.ok()?, &model).await,
-        None => answer(stream, &model).await,
+        Some(tls) => answer(TlsAcceptor::from(tls).accept(stream).await.ok()?, get).await,
+        None => answer(stream, get).await,
     }
 }
 
-async fn answer(stream: impl AsyncRead + AsyncWrite + Unpin, model: &Mutex<Model>) -> Option<()> {
+async fn answer(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    get: impl Fn(&str, Option<(&str, &str)>) -> Option<Value>,
+) -> Option<()> {
     let (mut stream, mut head) = (BufReader::new(stream), String::new());
     while stream.read_line(&mut head).await.ok()? > 2 {}
     let login = head.lines().find_map(|line| {
@@ -32,7 +35,7 @@ async fn answer(stream: impl AsyncRead + AsyncWrite + Unpin, model: &Mutex<Model
         String::from_utf8(decoded.ok()?).ok()
     });
     let login = login.as_ref().and_then(|login| login.split_once(':'));
-    let body = lock(model).get(head.split(' ').nth(1)?, login)?.to_string();
+    let body = get(head.split(' ').nth(1)?, login)?.to_string();
     let length = body.len();
     let reply =
         format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}");

@@ -6,7 +6,8 @@
 //! their conf says, and no client counts as local, so root too needs its password.
 //!
 //! Each module uses only those before it: `wire`, `settings`, `model`, `score`, `members`,
-//! `tablets`, `clock`, `show`, `proc`, `statements`, `session`, `http`, `edit_log`, `pods`, `stand_in`.
+//! `tablets`, `clock`, `show`, `proc`, `replies`, `users`, `statements`, `session`, `http`,
+//! `edit_log`, `pods`, `stand_in`.
 
 mod clock;
 pub mod cloud;
@@ -20,6 +21,7 @@ mod proc;
 pub mod real;
 #[cfg(test)]
 mod recordings;
+pub(crate) mod replies;
 pub mod rig;
 mod scenarios;
 mod score;
@@ -29,9 +31,11 @@ pub(crate) mod show;
 mod stand_in;
 mod statements;
 mod tablets;
+mod users;
 pub mod wire;
 
 pub use self::demo::demo;
 pub use self::scenarios::scenarios;
 pub use self::settings::{Privilege, Request, Settings};
 pub use self::stand_in::Doris;
+pub use self::users::serve_users;

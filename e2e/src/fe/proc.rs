@@ -24,6 +24,7 @@ impl Model {
         let number = |text: &str| text.parse::<usize>().unwrap_or(usize::MAX);
         match path.split('/').collect::<Vec<_>>()[..] {
             ["", "cluster_health", "tablet_health"] => Ok(self.by_database(HEALTH)),
+            ["", "colocation_group"] => Ok(self.by_table("GroupName TableIds", |_, _| false)),
             ["", "statistic"] => Ok(self.by_database(STATISTIC)),
             ["", "dbs", id] => match DATABASES.get(number(id)) {
                 Some(name) => {

@@ -39,8 +39,12 @@ impl Doris {
             async move { wire::serve(stream, tls, connection?).await.ok() }
         });
         let shared = Arc::clone(&model);
-        let http =
-            Listener::start(move |stream| http::serve(stream, tls.clone(), Arc::clone(&shared)));
+        let http = Listener::start(move |stream| {
+            let model = Arc::clone(&shared);
+            http::serve(stream, tls.clone(), move |path, login| {
+                lock(&model).get(path, login)
+            })
+        });
         let shared = Arc::clone(&model);
         let edit_log = Listener::start(move |stream| edit_log::serve(stream, Arc::clone(&shared)));
         Self {

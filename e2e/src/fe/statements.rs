@@ -41,7 +41,8 @@ impl Model {
             user,
             settings: &mut self.settings,
         };
-        if let Some(reply) = (self.extensions.iter_mut()).find_map(|answer| answer(&mut request)) {
+        let extended = (self.extensions.iter_mut()).find_map(|answer| answer(&mut request));
+        if let Some(reply) = extended.or_else(|| super::serve_users(&mut request)) {
             return reply;
         }
         let reply = self

@@ -37,7 +37,7 @@ pub use self::controller::{Controller, Launch};
 pub use self::http::http_get;
 pub use self::listener::Listener;
 pub use self::nodes::{Fate, Nodes};
-pub(crate) use self::object::text;
+pub use self::object::text;
 pub use self::object::{condition, each, name_of, parse_yaml, read_yaml};
 pub use self::prometheus::Prometheus;
 pub use self::reaper::scratch;

@@ -10,7 +10,7 @@ pub fn each(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// A string, or an empty one if it is absent.
-pub(crate) fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 

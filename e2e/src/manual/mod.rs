@@ -33,6 +33,12 @@ pub fn pages() -> Vec<(PathBuf, String)> {
             ));
         }
     }
+    let mut reasons = Command::new(tools::binary("doris-operator"));
+    let reasons = tools::output(reasons.arg("reasons"));
+    pages.push((
+        root().join("docs/doris-operator/reasons.md"),
+        format!("# doris-operator: reasons\n\n{NOTICE}\n{reasons}"),
+    ));
     pages
 }
 

@@ -41,7 +41,7 @@ fn adoption_changes_nothing_that_runs_and_only_an_edit_of_the_pods_changes_a_tem
     let templates = || ["db-fe", "db-be"].map(|set| template(&ns, set));
     let adopted = templates();
     let spelt_out =
-        json!({"electionNumber": 3, "startTimeout": 100, "service": {"annotations": {"a": "b"}}});
+        json!({"electionNumber": 3, "startTimeout": 3600, "service": {"annotations": {"a": "b"}}});
     edit(
         &ns,
         "db",

@@ -65,7 +65,7 @@ fn a_new_query_port_reaches_the_services_and_the_backends_and_keeps_its_node_por
     site.apply(config_map("conf", "fe.conf", "enable_fqdn_mode = true"));
     site.apply(manifest("db", json!({"feSpec": {"configMapInfo": {"configMapName": "conf"}, "service": {"type": "NodePort"}}})));
     wait_until_ready(&site, "db");
-    let port = || site.get("Service", "db-fe-service")["spec"]["ports"][2].take();
+    let port = || site.get("Service", "db-fe-service")["spec"]["ports"][1].take();
     let node_port = port()["nodePort"].take();
     site.apply(config_map(
         "conf",

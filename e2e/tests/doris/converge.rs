@@ -89,7 +89,7 @@ fn manual_edits_and_deletions_are_undone_unless_the_cluster_is_paused() {
 
     edit(&site, "db", json!({"paused": true}));
     meddle();
-    let paused = edit(&site, "db", json!({"beSpec": {"startTimeout": 1}}));
+    let paused = edit(&site, "db", json!({"beSpec": {"startTimeout": 3600}}));
     assert_eq!(condition(&paused, "Progressing")["reason"], "Paused");
     assert!(
         site.find("Service", "db-be-internal").is_none() && template(&site, "db-be") != rendered
@@ -106,7 +106,11 @@ fn manual_edits_and_deletions_are_undone_unless_the_cluster_is_paused() {
     site.wait(KIND, "db", "kubectl's restart", |cluster| {
         phase(cluster, "be") == "restarting"
     });
-    edit(&site, "db", json!({"beSpec": {"startTimeout": 2}}));
+    edit(
+        &site,
+        "db",
+        json!({"beSpec": {"startTimeout": 3600, "replicas": 2}}),
+    );
     assert_eq!(template(&site, "db-be")["metadata"]["annotations"], request);
 }
 
@@ -214,13 +218,20 @@ fn a_shrink_that_doris_cannot_vouch_for_is_reported_and_the_spec_is_left_alone()
 }
 
 #[test]
-fn backends_of_an_external_frontend_need_no_fe_spec() {
+fn backends_of_an_external_frontend_need_a_login_and_no_fe_spec() {
     let site = Site::new("external");
     let address = json!({"endpoints": {"address": ["fe.invalid"], "port": 9030}});
     site.apply(manifest(
         "db",
         json!({"feSpec": null, "beSpec": {"feAddress": address}}),
     ));
+    wait_for_condition(&site, "db", "Degraded", "LoginRequired");
+    assert!(site.find("StatefulSet", "db-be").is_none());
+    site.apply(secret(
+        "login",
+        json!({"username": "guest", "password": "made-up"}),
+    ));
+    edit(&site, "db", json!({"authSecret": "login"}));
     assert_eq!(
         wait_until_ready(&site, "db")["status"]["feStatus"],
         Value::Null

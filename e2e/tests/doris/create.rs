@@ -115,7 +115,7 @@ fn a_cluster_with_every_field_becomes_ready_and_then_costs_no_writes() {
         );
     }
     assert_eq!(
-        site.get("Service", "every-fe-service")["spec"]["ports"][2]["nodePort"],
+        site.get("Service", "every-fe-service")["spec"]["ports"][1]["nodePort"],
         30033
     );
     site.operator.assert_at_rest();

@@ -174,10 +174,16 @@ spec:
     service: {type: NodePort}
     persistentVolumes: [{name: log, mountPath: /log, persistentVolumeClaimSpec: *claim}]
 ---
+apiVersion: v1
+kind: Secret
+metadata: {name: joins-login}
+stringData: {username: guest, password: made-up}
+---
 apiVersion: doris.selectdb.com/v1
 kind: DorisCluster
 metadata: {name: joins}
 spec:
+  authSecret: joins-login
   feSpec:
     replicas: 1
     image: apache/doris:fe-2.1.8

@@ -289,12 +289,12 @@ fn a_new_cluster_gets_claims_unasked_and_one_that_runs_without_them_is_only_told
         "db",
         json!({"beSpec": {"persistentVolumes": [volume("doris-data", "", "200Gi")]}}),
     );
-    site.wait(
-        "PersistentVolumeClaim",
-        "doris-data-db-be-0",
-        "its new size",
-        |claim| claim["spec"]["resources"]["requests"]["storage"] == "200Gi",
-    );
+    // This API server has no default class, so the claim cannot grow. It must be the one that is tried.
+    site.wait(KIND, "db", "the refusal", |db| {
+        db["status"]["conditions"]
+            .to_string()
+            .contains("doris-data-db-be-0")
+    });
     assert_eq!(generation(&site, "db-be"), before);
 }
 

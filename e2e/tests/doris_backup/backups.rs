@@ -258,3 +258,26 @@ fn a_backup_fails_when_its_cluster_is_deleted() {
     bed.ns.delete(BACKUP, "b");
     bed.ns.wait_until_gone(BACKUP, "b");
 }
+
+#[test]
+fn a_snapshot_that_lacks_a_partition_is_taken_again_and_never_counts() {
+    let bed = Bed::new();
+    let spec = json!({"databases": ["shop"], "excludeTables": ["shop.items"]});
+    bed.catalog().truncations = 1;
+    bed.start(BACKUP, "once", spec.clone());
+    let status = complete(&bed.ns, BACKUP, "once")["status"].take();
+    assert!(
+        status["databases"][0]["snapshot"]
+            .as_str()
+            .unwrap()
+            .ends_with("_try2")
+    );
+    assert_eq!(
+        json!([status["databases"][0]["tables"], status["leftOut"]]),
+        json!([1, null])
+    );
+
+    bed.catalog().truncations = usize::MAX;
+    bed.start(BACKUP, "always", spec);
+    assert!(failed(&bed.ns, BACKUP, "always", "BackupFailed").ends_with("orders (orders)"));
+}

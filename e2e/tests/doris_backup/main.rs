@@ -9,4 +9,6 @@ mod real;
 mod recordings;
 mod restores;
 mod schedules;
+mod tenants;
 mod turns;
+mod untidy;

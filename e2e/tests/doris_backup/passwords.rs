@@ -1,12 +1,11 @@
-//! `spec.rootPasswordSecret`.
+//! Generated passwords, and `spec.rootPasswordSecret`.
 
 use std::sync::{Arc, Mutex};
 
-use e2e::backup::serve_users;
 use e2e::doris::{KIND, secret};
-use e2e::fe::Privilege;
 use e2e::fe::rig::{NAME, Rig, manifest};
 use e2e::fe::wire::Reply;
+use e2e::fe::{Privilege, serve_users};
 use e2e::harness::{each, lock, scratch, wait_until};
 use e2e::tools;
 use serde_json::{Value, json};
@@ -76,7 +75,7 @@ fn wait_for_passwords(rig: &Rig, wanted: &[(&str, &str)]) {
 
 /// Runs the command of FE's container with its folder moved, and an entrypoint that prints its
 /// arguments. Gives the `fe_custom.conf` that it leaves.
-pub fn first_start_conf(api: &e2e::harness::Api) -> String {
+fn first_start_conf(api: &e2e::harness::Api) -> String {
     use std::os::unix::fs::PermissionsExt;
 
     let set = api.wait("StatefulSet", "db-fe", "the StatefulSet", |_| true);
@@ -102,21 +101,10 @@ pub fn first_start_conf(api: &e2e::harness::Api) -> String {
         each(&container["env"]).filter(|variable| variable["valueFrom"]["secretKeyRef"].is_object())
     {
         let source = &variable["valueFrom"]["secretKeyRef"];
-        let secret = api.wait(
-            "Secret",
-            source["name"].as_str().unwrap(),
-            "the Secret",
-            |_| true,
-        );
-        let secret: k8s_openapi::api::core::v1::Secret = serde_json::from_value(secret).unwrap();
-        let value = secret
-            .data
-            .unwrap()
-            .remove(source["key"].as_str().unwrap())
-            .unwrap();
+        let mut texts = e2e::doris::secret_texts(api, source["name"].as_str().unwrap());
         command.env(
             variable["name"].as_str().unwrap(),
-            String::from_utf8(value.0).unwrap(),
+            texts.remove(source["key"].as_str().unwrap()).unwrap(),
         );
     }
     assert_eq!(tools::output(command.args(&words[1..])), "$(ENV_FE_ADDR)\n");
@@ -135,9 +123,10 @@ fn a_new_cluster_starts_with_its_passwords_and_only_hashes_are_sent() {
         )
     });
     rig.create(manifest(1, 1, both()));
-    assert_eq!(
-        first_start_conf(&rig.ns).trim(),
-        format!("initial_root_password = {}", hash("r00t's \"pass\""))
+    let conf = first_start_conf(&rig.ns);
+    assert!(
+        conf.contains("\ninitial_root_password = *") && !conf.contains(&hash("r00t's \"pass\"")),
+        "{conf}"
     );
     wait_for_passwords(&rig, &[("admin", "r00t's \"pass\""), ("ops", "0ps-pass")]);
     rig.doris.set(|settings| {
@@ -243,4 +232,71 @@ fn a_root_password_that_was_changed_by_hand_is_reported_and_can_be_handed_over()
     rig.ns.wait_for_event(NAME, "RootPasswordUnknown");
     set_secrets(&rig, "by-hand", "ops");
     wait_for_passwords(&rig, &[("root", "by-hand"), ("admin", "by-hand")]);
+}
+
+#[test]
+fn a_new_cluster_gets_passwords_that_outlive_it_as_its_claims_do() {
+    let (rig, _) = rig();
+    let usual = manifest(1, 1, json!({"generatePasswords": null}));
+    rig.create(usual.clone());
+    let generated = e2e::doris::secret_texts(&rig.ns, "db-generated-passwords");
+    assert_eq!(
+        Vec::from_iter(generated.keys()),
+        ["admin", "doris_operator", "root"]
+    );
+    wait_for_passwords(
+        &rig,
+        &Vec::from_iter(
+            generated
+                .iter()
+                .map(|(user, password)| (&**user, &**password)),
+        ),
+    );
+    let shown = format!(
+        "{:?} {:?} {}",
+        rig.ns.list("Pod", ""),
+        rig.ns.list("Event", ""),
+        rig.operator.logs()
+    );
+    assert!(
+        generated
+            .values()
+            .all(|password| password.len() >= 20 && !shown.contains(password))
+    );
+
+    rig.doris.stop_scoring();
+    rig.ns.delete(KIND, NAME);
+    rig.ns.wait_until_gone("StatefulSet", "db-fe");
+    rig.create(usual);
+    assert_eq!(
+        e2e::doris::secret_texts(&rig.ns, "db-generated-passwords"),
+        generated
+    );
+}
+
+#[test]
+fn a_cluster_that_exists_is_given_no_passwords_and_hears_of_each_open_account() {
+    let (rig, wire) = rig();
+    rig.create(manifest(1, 1, json!({})));
+    rig.doris.clear_history();
+    rig.edit(json!({"generatePasswords": null}));
+    rig.ns.wait_for_event(NAME, "AdminHasNoPassword");
+    rig.stays("nothing is generated", || {
+        rig.ns.find("Secret", "db-generated-passwords").is_none()
+    });
+    assert_eq!((lock(&wire).changes, rig.history(&["stop"]).len()), (0, 0));
+}
+
+#[test]
+fn a_management_password_that_was_changed_by_hand_is_put_back() {
+    let (rig, _) = rig();
+    set_secrets(&rig, "first", "ops");
+    rig.create(manifest(1, 1, both()));
+    rig.ns.wait_for_event(NAME, "PasswordsSet");
+    rig.doris
+        .set(|settings| drop(settings.users.insert("ops".into(), hash("by-hand"))));
+    // An open connection outlives the change.
+    rig.operator.restart();
+    wait_for_passwords(&rig, &[("ops", "ops")]);
+    rig.settle("fe 1/1, be 1/1");
 }

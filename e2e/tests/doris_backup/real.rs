@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 
 use crate::bed::*;
 use crate::monitoring::{Exporter, assert_dashboard_has_data, backend_metrics, labels, rules};
-use crate::passwords::first_start_conf;
 
 fn set_secrets(rig: &RealRig, root: &str, ops: &str) {
     rig.ns.apply(secret("root", json!({"password": root})));
@@ -32,7 +31,7 @@ fn is_refused(rig: &RealRig, user: &str, password: &str) -> bool {
     reply.is_err_and(|error| error.contains("Access denied for user"))
 }
 
-fn tables(rig: &RealRig, database: &str) -> Vec<String> {
+pub fn tables(rig: &RealRig, database: &str) -> Vec<String> {
     let rows = rig.doris.sql(&format!("SHOW TABLES FROM `{database}`"));
     rows.iter()
         .map(|row| row[&format!("Tables_in_{database}")].clone())
@@ -40,7 +39,7 @@ fn tables(rig: &RealRig, database: &str) -> Vec<String> {
 }
 
 /// Waits as long as a real FE may need.
-fn wait(rig: &RealRig, kind: &str, name: &str, done: impl Fn(&Value) -> bool) -> Value {
+pub fn wait(rig: &RealRig, kind: &str, name: &str, done: impl Fn(&Value) -> bool) -> Value {
     wait_within(PATIENCE, &format!("{kind} {name}"), || {
         let object = rig.ns.get(kind, name);
         if done(&object) {
@@ -51,12 +50,12 @@ fn wait(rig: &RealRig, kind: &str, name: &str, done: impl Fn(&Value) -> bool) ->
     })
 }
 
-fn run(rig: &RealRig, kind: &str, name: &str, spec: Value) {
+pub fn run(rig: &RealRig, kind: &str, name: &str, spec: Value) {
     rig.ns.create(object(kind, name, spec));
     wait(rig, kind, name, has_ended);
 }
 
-fn bucket(rig: &RealRig) -> Value {
+pub fn bucket(rig: &RealRig) -> Value {
     rig.ns.apply(S3::shared().keys.secret("s3"));
     S3::shared().spec(&rig.ns.name)
 }
@@ -101,28 +100,13 @@ fn real_fe_starts_with_its_passwords_and_follows_the_secrets() {
 
 fn start_with_passwords(rig: &RealRig) {
     let spec = json!({"rootPasswordSecret": "root", "authSecret": "ops"});
-    // The rig runs no container's command, so its effect is taken from another cluster.
-    let other = Rig::empty();
-    other
-        .ns
-        .apply(secret("root", json!({"password": "root-pw"})));
-    other
-        .ns
-        .apply(manifest(1, 1, json!({"rootPasswordSecret": "root"})));
-    rig.doris.add_conf(&first_start_conf(&other.ns));
-    drop(other);
-
     set_secrets(rig, "root-pw", "ops-pw");
     rig.ns.apply(manifest(1, 1, spec));
-    rig.ns
-        .wait("Secret", "db-passwords", "the record", |_| true);
-    rig.ns.wait("StatefulSet", "db-fe", "FE", |_| true);
-    rig.operator.kill();
-    wait_for_login(rig, "root", "root-pw");
+    wait_within(PATIENCE, "FE", || rig.doris.try_sql("SHOW FRONTENDS"));
     assert!(is_refused(rig, "root", ""));
+    wait_for_login(rig, "root", "root-pw");
 
     set_secrets(rig, "new \"root\" \\-pw", "ops-pw");
-    rig.operator.restart();
     rig.settle("fe 1/1, be 1/1");
     wait_for_login(rig, "root", "new \"root\" \\-pw");
     set_secrets(rig, "third-pw", "new-ops-pw");
@@ -192,10 +176,7 @@ fn back_up_and_restore(rig: &RealRig, s3: &Value) {
     rig.ns.wait_for_event("often", "BackupExpired");
     let name = schedule["status"]["lastSuccessfulBackup"].as_str().unwrap();
     let status = &rig.ns.get(BACKUP, name)["status"];
-    assert_eq!(
-        status["leftOut"],
-        json!(["empty (it has no tables)", "shop.totals"])
-    );
+    assert_eq!(status["leftOut"], json!(["empty (it has no tables)"]));
     wait_until("one snapshot", || {
         labels_in(s3) == [status["databases"][0]["snapshot"].as_str().unwrap()]
     });
@@ -208,7 +189,7 @@ fn back_up_and_restore(rig: &RealRig, s3: &Value) {
         json!({"source": {"s3": s3, "backup": name}, "databases": into_copy}),
     );
     complete(&rig.ns, RESTORE, "copy");
-    assert_eq!(tables(rig, "shop-copy"), ["orders", "recent"]);
+    assert_eq!(tables(rig, "shop-copy"), ["orders", "recent", "totals"]);
 
     let orders = json!([{"name": "shop", "into": "shop-copy", "tables": ["orders"]}]);
     run(

@@ -86,3 +86,22 @@ fn a_table_is_overwritten_only_when_the_spec_says_so() {
             .is_err()
     );
 }
+
+#[test]
+fn a_backup_without_definitions_restores_and_says_what_it_could_not_compare() {
+    let (bed, store) = (Bed::new(), e2e::backup::S3::shared().store());
+    bed.back_up("b");
+    let mut files = store.list(bed.s3["path"].as_str().unwrap()).unwrap();
+    files.retain(|file| file.contains("/definitions/"));
+    assert_eq!(files.len(), 2);
+    files.iter().for_each(|file| store.delete(file).unwrap());
+    bed.catalog().databases.clear();
+    bed.ns
+        .create(object(RESTORE, "r", json!({"backupName": "b"})));
+    let message = says(&bed.ns, RESTORE, "r", "CompleteWithDifferences");
+    assert!(
+        message.contains("the backup has no definitions"),
+        "{message}"
+    );
+    assert_eq!(bed.catalog().databases, data());
+}

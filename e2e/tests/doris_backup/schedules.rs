@@ -172,3 +172,37 @@ fn the_alert_fires_while_the_last_good_backup_is_too_old() {
         !bed.operator.metrics().contains("schedule=\"often\"")
     });
 }
+
+#[test]
+fn verify_restores_each_backup_into_a_scratch_database_and_alerts_if_it_differs() {
+    let bed = Bed::new();
+    let prometheus = Prometheus::start(&[(bed.operator.metrics_address, json!({}))], &rules());
+    let verified = |status: &str| {
+        bed.ns.wait(SCHEDULE, "often", "the verdict", |it| {
+            condition(it, "Verified")["status"] == status
+        })
+    };
+    bed.start(
+        SCHEDULE,
+        "often",
+        json!({"schedule": "0 0 29 2 *", "immediate": true, "verify": true}),
+    );
+    verified("True");
+    assert_eq!(bed.catalog().databases, data());
+    assert_eq!(bed.sent("DROP DATABASE"), bed.sent("RESTORE"));
+    assert_eq!(bed.sent("RESTORE").len(), 2);
+    wait_until("the metric", || {
+        !prometheus
+            .query("doris_operator_backup_verified == 1")
+            .is_empty()
+    });
+
+    bed.catalog()
+        .databases
+        .get_mut("shop")
+        .unwrap()
+        .insert("mv_lost".into(), String::new());
+    edit(&bed, json!({"schedule": "*/5 * * * * *"}));
+    assert!(verified("False").to_string().contains("mv_lost"));
+    prometheus.wait_for_alerts("DorisBackupNotVerified", 1);
+}

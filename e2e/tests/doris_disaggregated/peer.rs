@@ -140,6 +140,7 @@ fn without_deliberate_differences(object: &mut Value) {
         "app.doris.components/hash": null, e2e::doris::APPLIED: null,
     }}});
     merge(object, &bookkeeping);
+    apache::without_our_defaults(object);
     edit_each(object, "/spec/volumeClaimTemplates", &|claim| {
         merge(claim, &bookkeeping)
     });

@@ -30,7 +30,8 @@ pub fn volume(size: &str) -> Value {
 pub fn group(id: &str, replicas: u32, extra: Value) -> Value {
     let mut group = json!({
         "uniqueId": id, "replicas": replicas, "image": image("be", "4.0.1"),
-        "logNotStore": true, "persistentVolumes": [volume("1Gi")],
+        "logNotStore": true,
+        "ephemeral": true, "persistentVolumes": [volume("1Gi")],
     });
     merge(&mut group, &extra);
     group
@@ -41,9 +42,10 @@ pub fn one_group(replicas: u32, extra: Value) -> Value {
     json!({"computeGroups": [group("cg1", replicas, extra)]})
 }
 
-/// A cluster with one pod of each role, and `extra` merged into its spec.
+/// A cluster with one pod of each role and no passwords, and `extra` merged into its spec.
 pub fn manifest(extra: Value) -> Value {
     let mut spec = json!({
+        "generatePasswords": false,
         "metaService": {"replicas": 1, "image": image("ms", "4.0.1"), "fdb": {"address": FDB}},
         "feSpec": {
             "replicas": 1, "image": image("fe", "4.0.1"),
@@ -110,6 +112,7 @@ impl Rig {
         Self {
             operator: launch
                 .arg(format!("--fe-address={}", doris.address()))
+                .arg(format!("--fe-http-address={}", doris.http_address()))
                 .start(),
             nodes: Nodes::start(&ns),
             doris,

@@ -112,7 +112,8 @@ fn the_conf_places_logs_and_caches_and_a_bad_one_changes_nothing() {
 
 #[test]
 fn fe_metadata_that_would_go_with_its_pod_gets_a_warning_and_no_restart() {
-    let rig = Rig::start(json!({"feSpec": {"persistentVolumes": null}}));
+    let rig = Rig::start(json!({"feSpec": {"persistentVolumes": null, "ephemeral": true}}));
+    rig.edit(json!({"feSpec": {"ephemeral": null}}));
     assert_eq!(
         rig.reported("Warning", "/opt/apache-doris/fe/doris-meta"),
         "DataNotPersistent"

@@ -13,8 +13,8 @@ use serde_json::json;
 use sqlx::ConnectOptions;
 use sqlx::mysql::MySqlConnectOptions;
 
-use crate::pki::Pki;
 use crate::rollout::image;
+use e2e::doris::pki::Pki;
 
 pub fn check_fe(address: SocketAddr) -> Command {
     let mut command = Command::new(tools::binary(OPERATOR));

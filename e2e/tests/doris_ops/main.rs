@@ -32,7 +32,6 @@ mod decommission;
 mod frontends;
 mod mysql;
 mod pages;
-mod pki;
 mod restart_safety;
 mod rollout;
 mod way_out;

@@ -7,7 +7,7 @@ use e2e::harness::{Server, free_address, scratch};
 use e2e::tools;
 
 use crate::client::check_fe;
-use crate::pki::Pki;
+use e2e::doris::pki::Pki;
 
 const PASSWORD: &str = "p@ss w/ö:rd";
 

@@ -78,9 +78,12 @@ fn join_second_cluster(rig: &Rig) {
     let mut backends = component("be", 2);
     backends["persistentVolumes"] = json!([volume("data", "", "1Gi")]);
     backends["feAddress"] = json!({"endpoints": {"address": ["db-fe-service"], "port": 9030}});
+    rig.doris
+        .set(|settings| drop(settings.users.insert("guest".into(), "made-up".into())));
+    let login = json!({"name": "guest", "password": "made-up"});
     rig.ns.apply(manifest(
         "extra",
-        json!({"feSpec": null, "beSpec": backends}),
+        json!({"feSpec": null, "beSpec": backends, "adminUser": login}),
     ));
     rig.doris.load(4, 12, 2);
     rig.begin(Weather::Calm);

@@ -25,6 +25,15 @@ fn real_fe_moves_data_between_pools() {
     wait_for_holders(&rig, "shop.logs", "db-be-cold");
     wait_for_holders(&rig, crate::TABLE, "db-be");
 
+    use_as_an_ordinary_user(&rig);
+
+    let mut typo = cold.clone();
+    typo["location"] = "clod".into();
+    rig.edit(json!({"bePools": [typo]}));
+    assert!(rig.blocked_by("NotEnoughBackends").contains("shop.logs"));
+    rig.edit(json!({"bePools": [cold]}));
+    rig.settle("fe 1/1, be 3/3, be-cold 3/3");
+
     // The cold backends are no help to tables in `default`.
     rig.edit(json!({"beSpec": {"replicas": 0}}));
     rig.blocked_by("NotEnoughBackends");
@@ -40,6 +49,28 @@ fn real_fe_moves_data_between_pools() {
     rig.settle("fe 1/1, be-fast 3/3");
     wait_for_holders(&rig, "shop.logs", "db-be-fast");
     rig.ns.wait_until_gone("StatefulSet", "db-be-cold");
+}
+
+/// The stand-in backends run no query, so FE is asked only where it would read.
+fn use_as_an_ordinary_user(rig: &RealRig) {
+    for sql in [
+        "CREATE USER app IDENTIFIED BY 'made-up'",
+        "GRANT SELECT_PRIV, CREATE_PRIV ON shop.* TO app",
+    ] {
+        rig.doris.sql(sql);
+    }
+    let as_app = |sql: &str| {
+        rig.doris
+            .sql_as(&e2e::fe::real::Login::new("app", "made-up"), sql)
+    };
+    as_app("CREATE TABLE shop.own (id INT) DISTRIBUTED BY HASH(id) BUCKETS 1").unwrap();
+    let recipe = MANUAL
+        .lines()
+        .find(|line| line.starts_with("SET PROPERTY"))
+        .unwrap();
+    rig.doris.sql(recipe.trim_end_matches(';'));
+    assert!(as_app("SHOW PROPERTY LIKE 'resource_tags'").unwrap()[0]["Value"].contains("cold"));
+    as_app("EXPLAIN SELECT * FROM shop.logs").unwrap();
 }
 
 fn place_logs(rig: &RealRig, location: &str) {

@@ -75,7 +75,7 @@ fn find_an_anomaly(trial: &Trial, ns: &Namespace) -> Pod {
     db.insert(flows::spiky(&flows::connection(1)));
     let login = json!({"username": db.name, "password": db.password()});
     trial.system.apply(doris::secret("login", login));
-    let pod = trial.start(json!({"clickhouse": {
+    let pod = trial.start(json!({"allFlowsNamespaces": [ns.name], "clickhouse": {
         "url": format!("http://localhost:{}", db.address.port()),
         "database": db.name,
         "credentials": {"secretName": "login"},

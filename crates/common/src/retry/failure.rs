@@ -38,25 +38,29 @@ pub struct Failure {
 const CONFLICT: &str = "Conflict";
 
 impl Failure {
-    pub fn retry(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn retry(reason: impl Into<&'static str>, message: impl Into<String>) -> Self {
         Self {
-            reason,
+            reason: reason.into(),
             message: message.into(),
             next: Next::Retry,
         }
     }
 
-    pub fn look_again(after: Duration, reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn look_again(
+        after: Duration,
+        reason: impl Into<&'static str>,
+        message: impl Into<String>,
+    ) -> Self {
         Self {
-            reason,
+            reason: reason.into(),
             message: message.into(),
             next: Next::LookAgain(after),
         }
     }
 
-    pub fn wait_for_user(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn wait_for_user(reason: impl Into<&'static str>, message: impl Into<String>) -> Self {
         Self {
-            reason,
+            reason: reason.into(),
             message: message.into(),
             next: Next::WaitForUser,
         }

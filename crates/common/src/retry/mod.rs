@@ -3,9 +3,9 @@
 mod backoff;
 mod cut_off;
 mod failure;
+mod lanes;
 mod queue;
 mod schedule;
-mod turns;
 
 pub(crate) use self::backoff::Backoff;
 pub use failure::{Failure, Next, Outcome};

@@ -27,6 +27,8 @@ use crate::{Key, lock};
 pub struct Limits {
     /// How many keys run at once. One key never runs twice at once.
     pub concurrency: usize,
+    /// How many of them may be of one namespace. It matters where a run can hang on a tenant's server.
+    pub per_namespace: usize,
     /// A run that takes longer is dropped where it stands, and retried.
     pub deadline: Duration,
     pub first_retry: Duration,
@@ -37,6 +39,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             concurrency: 8,
+            per_namespace: usize::MAX,
             deadline: Duration::from_secs(120),
             first_retry: Duration::from_millis(250),
             longest_retry: Duration::from_secs(300),
@@ -67,7 +70,7 @@ impl<K> Clone for Queue<K> {
 impl<K: Clone + Eq + Hash + AsRef<Key> + Display + Send + 'static> Queue<K> {
     /// `name` is a snake_case noun, such as `reconcile` or `cleanup`, for logs and metrics.
     pub fn new(name: &'static str, limits: Limits) -> Self {
-        let schedule = Mutex::new(Schedule::new(limits.first_retry, limits.longest_retry));
+        let schedule = Mutex::new(Schedule::new(limits));
         Self(Arc::new(Shared {
             name,
             limits,

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::turns::Turns;
-use super::{Backoff, Next, Outcome};
+use super::lanes::Lanes;
+use super::{Backoff, Limits, Next, Outcome};
 use crate::Key;
 
 /// A due time, and a serial number that keeps equal times in order of arrival.
@@ -14,28 +14,26 @@ type Slot = (Instant, u64);
 pub(super) struct Schedule<K> {
     /// The keys that were not due when we last looked.
     order: BTreeMap<Slot, K>,
-    due: Turns<K>,
+    due: Lanes<K>,
     /// The keys in `order` and in `due`.
     waiting: HashMap<K, Slot>,
     /// Each running key, with the time for which it was pushed meanwhile.
     running: HashMap<K, Option<Instant>>,
     backoffs: HashMap<K, Backoff>,
     serial: u64,
-    first_retry: Duration,
-    longest_retry: Duration,
+    limits: Limits,
 }
 
 impl<K: Clone + Eq + Hash + AsRef<Key>> Schedule<K> {
-    pub(super) fn new(first_retry: Duration, longest_retry: Duration) -> Self {
+    pub(super) fn new(limits: Limits) -> Self {
         Self {
             order: BTreeMap::new(),
-            due: Turns::default(),
+            due: Lanes::default(),
             waiting: HashMap::new(),
             running: HashMap::new(),
             backoffs: HashMap::new(),
             serial: 0,
-            first_retry,
-            longest_retry,
+            limits,
         }
     }
 
@@ -68,7 +66,7 @@ impl<K: Clone + Eq + Hash + AsRef<Key>> Schedule<K> {
         {
             self.due.push(first.remove());
         }
-        let key = self.due.start()?;
+        let key = self.due.start(self.limits.per_namespace)?;
         self.waiting.remove(&key);
         self.running.insert(key.clone(), None);
         Some(key)
@@ -86,7 +84,9 @@ impl<K: Clone + Eq + Hash + AsRef<Key>> Schedule<K> {
             Err(Next::Retry) => Some(
                 self.backoffs
                     .entry(key.clone())
-                    .or_insert_with(|| Backoff::new(self.first_retry, self.longest_retry))
+                    .or_insert_with(|| {
+                        Backoff::new(self.limits.first_retry, self.limits.longest_retry)
+                    })
                     .next_delay(),
             ),
         };
@@ -106,6 +106,8 @@ impl<K: Clone + Eq + Hash + AsRef<Key>> Schedule<K> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     const SECOND: Duration = Duration::from_secs(1);
@@ -115,7 +117,14 @@ mod tests {
     }
 
     fn schedule() -> (Schedule<Key>, Instant) {
-        (Schedule::new(SECOND, 10 * SECOND), Instant::now())
+        (
+            Schedule::new(Limits {
+                first_retry: SECOND,
+                longest_retry: 10 * SECOND,
+                ..Limits::default()
+            }),
+            Instant::now(),
+        )
     }
 
     /// Runs the next key as soon as it is due, and returns the delay that `result` earns it.

@@ -19,7 +19,7 @@ const CHUNKS_AHEAD: usize = 4;
 
 /// Makes one list request, and returns what `keep` makes of its objects. They are decoded on
 /// another thread, so that a long list does not delay the lease.
-pub(super) async fn list<K, T>(
+pub async fn list<K, T>(
     api: &Api<K>,
     params: &ListParams,
     mut keep: impl FnMut(K) -> Option<T> + Send + 'static,

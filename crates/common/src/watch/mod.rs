@@ -25,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::cache::{Cache, Change};
 use self::follower::Follower;
+pub use self::list::list;
 use crate::Key;
 use crate::process::Process;
 

@@ -56,7 +56,7 @@ pub struct AdminUser {
     /// The user.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
-    /// The password. Anyone who can read the cluster or its pods can read it.
+    /// The password. Anyone who can read the cluster can read it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub password: String,
 }
@@ -67,6 +67,14 @@ impl fmt::Debug for AdminUser {
             .field("name", &self.name)
             .finish_non_exhaustive()
     }
+}
+
+/// A certificate for FE.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ServerTls {
+    /// A Secret with the keys `tls.crt`, `tls.key` and `ca.crt`, as cert-manager writes it.
+    pub secret_name: String,
 }
 
 /// Kerberos files.

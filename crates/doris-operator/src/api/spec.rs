@@ -48,6 +48,10 @@ pub struct DorisClusterSpec {
     pub auth_secret: String,
     /// A Secret with the key `password`, for Doris's `root` and `admin`. With it, the operator also creates the user of `authSecret`, and an edit of either Secret changes the password in Doris.
     pub root_password_secret: String,
+    /// Whether a new cluster gets generated passwords, in the Secret `<cluster>-generated-passwords`. Default true.
+    pub generate_passwords: Option<bool>,
+    /// Turns on TLS for FE's query port.
+    pub tls: Option<ServerTls>,
     /// Creates a PodMonitor for FE and BE. It needs the Prometheus operator's CRDs.
     pub monitoring: Option<super::monitoring::Monitoring>,
     /// Restarts FE or BE when a setting in its conf file changes.
@@ -100,6 +104,10 @@ pub struct BePool {
     /// The `tag.location` of its backends. Left out, they keep the one that they have.
     #[serde(default)]
     pub location: String,
+    /// How many of its pods may restart together in a rollout. Default 1. More restart only while every table keeps a majority of its replicas in other locations.
+    #[schemars(range(min = 1))]
+    pub max_unavailable: Option<u32>,
+
     #[serde(flatten)]
     pub spec: BeSpec,
 }
@@ -153,7 +161,7 @@ pub struct BaseSpec {
     /// Secrets to mount.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<MountedSecret>,
-    /// Claims for each pod. New FEs and BEs also get one for each data path that none of these holds.
+    /// Claims for each pod. New FEs, BEs and CNs also get one for each data path that none of these holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub persistent_volumes: Vec<PersistentVolume>,
     /// Makes no claim unasked, so that data outside `persistentVolumes` goes with its pod.

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use crate::backup::model::{Job, JobKind};
 use crate::doris::Login;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// A job's place in its cluster's queue. The smallest goes first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +38,8 @@ impl Ticket {
 pub struct ClusterState {
     pub login: Result<Login, String>,
     pub ready: bool,
+    /// It has joined the Doris of another cluster.
+    pub is_guest: bool,
     /// The operation that is under way, or that waits only for a job.
     pub operation: Option<String>,
 }
@@ -95,6 +98,15 @@ impl Admission {
         }
     }
 
+    /// Whether another job has the turn or goes first.
+    pub fn is_behind(&self, cluster: &Key, ticket: &Ticket) -> bool {
+        self.0.get(cluster).is_some_and(|queue| {
+            let is_preceded =
+                !queue.holders.is_empty() || queue.waiting.first().is_some_and(|it| it < ticket);
+            is_preceded && !queue.holders.contains(ticket)
+        })
+    }
+
     /// Joins the queue. The job may begin if this is `Ok`.
     pub fn ask(&mut self, cluster: &Key, ticket: Ticket) -> Result<(), Cause> {
         let held_by = self.held_by(cluster);
@@ -103,22 +115,36 @@ impl Admission {
             return Ok(());
         }
         let needs_ready = ticket.kind == JobKind::Restore;
-        if let Err(place) = queue.waiting.binary_search(&ticket) {
-            queue.waiting.insert(place, ticket);
-        }
+        let place = queue
+            .waiting
+            .binary_search(&ticket)
+            .unwrap_or_else(|place| {
+                queue.waiting.insert(place, ticket);
+                place
+            });
         let name = &cluster.name;
         let state = queue.state.as_ref();
         let operation = state.and_then(|it| it.operation.as_ref());
         Err(match (held_by, operation) {
-            (Some(holder), _) => Cause::new("WaitingForJob", format!("{holder} on cluster {name}")),
+            _ if place > 0 => Cause::new(
+                Reason::Queued,
+                format!("other jobs of cluster {name} go first"),
+            ),
+            (Some(holder), _) => {
+                Cause::new(Reason::WaitingForJob, format!("{holder} on cluster {name}"))
+            }
             (_, Some(operation)) => Cause::new(
-                "WaitingForOperation",
+                Reason::WaitingForOperation,
                 format!("cluster {name} must first finish: {operation}"),
             ),
-            _ if needs_ready && state.is_some_and(|it| !it.ready) => {
-                Cause::new("WaitingForCluster", format!("cluster {name} is not ready"))
-            }
-            _ => Cause::new("Queued", format!("waiting for a turn on cluster {name}")),
+            _ if needs_ready && state.is_some_and(|it| !it.ready) => Cause::new(
+                Reason::WaitingForCluster,
+                format!("cluster {name} is not ready"),
+            ),
+            _ => Cause::new(
+                Reason::Queued,
+                format!("waiting for a turn on cluster {name}"),
+            ),
         })
     }
 
@@ -165,6 +191,7 @@ mod tests {
     fn state(ready: bool, operation: bool) -> ClusterState {
         ClusterState {
             login: Err(String::new()),
+            is_guest: false,
             ready,
             operation: operation.then(|| "a rollout".into()),
         }

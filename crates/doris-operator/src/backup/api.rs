@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::schema::{age_column, column, condition, finish, message_column};
+use crate::doris::{Allocation, DEFAULT_LOCATION};
 
 /// The most databases in one job. More would not fit in its status.
 pub const MAX_DATABASES: usize = 500;
@@ -30,6 +31,10 @@ pub struct BackupSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_DATABASES), inner(length(min = 1, max = 256)))]
     pub databases: Vec<String>,
+    /// Tables and views to leave out, each as `database.table`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), inner(length(max = 512), pattern(r"^[^.]+\..+$")))]
+    pub exclude_tables: Vec<String>,
     /// Where the backup goes.
     pub s3: S3,
     /// How long a backup may take, with its waiting, such as `6h`. The default is `24h`.
@@ -89,6 +94,8 @@ pub struct RestoreSpec {
     /// The number of replicas of each restored table. The default is the number that it had.
     #[schemars(range(min = 1, max = 32767))]
     pub replicas: Option<i32>,
+    /// Only test the backup: restore it into scratch databases, compare them, and drop them.
+    pub verify: Option<bool>,
 }
 
 /// A backup in a bucket.
@@ -99,6 +106,10 @@ pub struct BackupSource {
     /// The backup's ID, or the name that its DorisBackup had. Without it, the restore fails and lists the backups in the bucket.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub backup: String,
+    /// The Doris repository that made it. The default is to look for it in the bucket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(pattern(r"^doris_operator(_[0-9a-f]{12})?$"))]
+    pub repository: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -112,6 +123,24 @@ pub struct RestoredDatabase {
     /// The tables and views to restore. The default is all of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<String>,
+}
+
+impl RestoreSpec {
+    pub fn is_verification(&self) -> bool {
+        self.verify == Some(true)
+    }
+
+    /// The tables to restore into `target`. None stands for all.
+    pub fn tables_of(&self, target: &str) -> &[String] {
+        let entry = self.databases.iter().find(|it| it.target() == target);
+        entry.map_or(&[], |database| &database.tables)
+    }
+
+    /// The replicas that it asks for. A scratch copy needs only one.
+    pub fn placement(&self) -> Option<Allocation> {
+        let replicas = self.replicas.or(self.is_verification().then_some(1))?;
+        Some([(DEFAULT_LOCATION.to_owned(), replicas.unsigned_abs())].into())
+    }
 }
 
 impl RestoredDatabase {
@@ -136,7 +165,7 @@ pub struct JobStatus {
     /// Where the backup is. It can be copied to a DorisRestore's `spec.source`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<BackupSource>,
-    /// Doris's ID of the repository that this job created.
+    /// Doris's ID of the repository that this job uses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository_id: Option<String>,
     /// One entry for each database, in the order of work.
@@ -145,6 +174,9 @@ pub struct JobStatus {
     /// The first 100 databases, tables and views that the backup does not hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
+    /// The first 100 things that a restore did not give back as they were. Absent until it has compared them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub differences: Option<Vec<Difference>>,
     /// `Progressing`, `Complete` and `Failed`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "conditions_schema")]
@@ -194,6 +226,9 @@ impl JobStatus {
 pub struct DatabaseStatus {
     /// The database in the cluster.
     pub name: String,
+    /// In a restore: its name in the backup, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
     /// `Pending`, `Submitting`, `Running`, `Complete` or `Failed`.
     pub state: DatabaseState,
     /// The snapshot's label in Doris.
@@ -210,6 +245,18 @@ pub struct DatabaseStatus {
     /// Doris's last restore of the same snapshot before this one. It tells the two apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_job: Option<String>,
+    /// Since when a temporary partition has held up its backup.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub struct Difference {
+    /// What differs, and why.
+    pub what: String,
+    /// The SQL that mends it, if any can.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub statement: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -241,6 +288,8 @@ pub struct ScheduleSpec {
     pub immediate: Option<bool>,
     /// Start and delete no backups. One that has started goes on.
     pub suspend: Option<bool>,
+    /// Restore each new backup into scratch databases, compare them, and drop them.
+    pub verify: Option<bool>,
     /// Which backups to delete from the bucket. Without it, none is.
     pub retention: Option<Retention>,
     /// The age of the last good backup at which the alert fires, such as `26h`. By default it fires when two more backups have come due.
@@ -278,7 +327,7 @@ pub struct ScheduleStatus {
     /// When that backup started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_successful_time: Option<Time>,
-    /// `Ready`, and `LastBackupSucceeded` once a backup has ended.
+    /// `Ready`, `LastBackupSucceeded` once a backup has ended, and `Verified` once a verification has.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "conditions_schema")]
     pub conditions: Vec<Condition>,

@@ -1,4 +1,4 @@
-//! Deletes snapshots from a bucket. Doris has no statement for that.
+//! What Doris has no statement for: deleting snapshots, and our files beside them.
 
 use std::time::Duration;
 
@@ -7,10 +7,16 @@ use futures::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::Path;
-use object_store::{ObjectStore, RetryConfig};
+use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 
 use super::bucket_client::BucketClient;
-use crate::backup::model::{Keys, Location, amazon};
+use super::definitions::Definitions;
+use crate::backup::model::{Keys, Location, REPOSITORY, amazon, label_start};
+
+/// The definitions of one database are in memory as a whole.
+const MAX_DEFINITIONS: u64 = 16 << 20;
+/// They are read in parts that fit a reply.
+const PART: u64 = 2 << 20;
 
 pub struct Bucket {
     store: AmazonS3,
@@ -72,7 +78,12 @@ impl Bucket {
     pub async fn delete_snapshot(&self, label: &str) -> Result<(), String> {
         let info = futures::stream::iter(self.info_files(label).await?).map(Ok);
         let rest = self.store.list(Some(&self.folder(label)?));
-        for files in [info.boxed(), rest.map_ok(|file| file.location).boxed()] {
+        let ours = futures::stream::iter([Ok(self.definitions(label)?)]);
+        for files in [
+            info.boxed(),
+            rest.map_ok(|file| file.location).boxed(),
+            ours.boxed(),
+        ] {
             let deleted = self
                 .store
                 .delete_stream(files)
@@ -80,6 +91,78 @@ impl Bucket {
             deleted.await.map_err(|error| self.explain(&error))?;
         }
         Ok(())
+    }
+
+    pub async fn write_definitions(
+        &self,
+        label: &str,
+        definitions: &Definitions,
+    ) -> Result<(), String> {
+        let text = serde_json::to_vec(definitions).map_err(|error| error.to_string())?;
+        if text.len() as u64 > MAX_DEFINITIONS {
+            return Err(format!("they have over {} MiB", MAX_DEFINITIONS >> 20));
+        }
+        let written = self.store.put(&self.definitions(label)?, text.into()).await;
+        written.map(drop).map_err(|error| self.explain(&error))
+    }
+
+    /// `None` for a backup that has none.
+    pub async fn read_definitions(&self, label: &str) -> Result<Option<Definitions>, String> {
+        let path = self.definitions(label)?;
+        let size = match self.store.head(&path).await {
+            Err(object_store::Error::NotFound { .. }) => return Ok(None),
+            found => found.map_err(|error| self.explain(&error))?.size,
+        };
+        let mut text = Vec::new();
+        for start in (0..size.min(MAX_DEFINITIONS)).step_by(PART as usize) {
+            let part = self
+                .store
+                .get_range(&path, start..size.min(start + PART))
+                .await;
+            text.extend(part.map_err(|error| self.explain(&error))?);
+        }
+        let read = serde_json::from_slice(&text);
+        read.map(Some).map_err(|_| format!("{path} is damaged"))
+    }
+
+    /// The repository that has `backup`, or else any of ours.
+    pub async fn find_repository(&self, backup: &str) -> Option<String> {
+        let start = Location {
+            repository: REPOSITORY.to_owned(),
+            ..self.location.clone()
+        }
+        .folder();
+        let folders = self.folders(&start).await?;
+        let name = |folder: &Path| {
+            Some(
+                folder
+                    .filename()?
+                    .strip_prefix("__palo_repository_")?
+                    .to_owned(),
+            )
+        };
+        for folder in folders.iter().take(100).filter(|_| folders.len() > 1) {
+            let snapshots = self
+                .folders(&format!("{folder}/__ss_{}", label_start(backup)))
+                .await?;
+            if !snapshots.is_empty() {
+                return name(folder);
+            }
+        }
+        name(folders.first()?)
+    }
+
+    async fn folders(&self, prefix: &str) -> Option<Vec<Path>> {
+        let options = PaginatedListOptions {
+            delimiter: Some("/".into()),
+            ..PaginatedListOptions::default()
+        };
+        let page = self.store.list_paginated(Some(prefix), options).await;
+        Some(page.ok()?.result.common_prefixes)
+    }
+
+    fn definitions(&self, label: &str) -> Result<Path, String> {
+        Path::parse(self.location.definitions_of(label)).map_err(|error| error.to_string())
     }
 
     async fn info_files(&self, label: &str) -> Result<Vec<Path>, String> {

@@ -1,4 +1,4 @@
-//! The metrics behind the alert for a backup that is too old.
+//! The metrics behind the alerts for a backup that is too old, or that failed its verification.
 
 use common::Key;
 use common::metrics::Metrics;
@@ -11,6 +11,7 @@ type BySchedule = Family<[(&'static str, String); 2], Gauge>;
 pub struct Gauges {
     last_success: BySchedule,
     deadline: BySchedule,
+    verified: BySchedule,
 }
 
 impl Gauges {
@@ -25,6 +26,10 @@ impl Gauges {
                 "backup_deadline_timestamp_seconds",
                 "When the schedule's last good backup is too old",
             ),
+            verified: register(
+                "backup_verified",
+                "1 if the schedule's last verification passed, and 0 if it failed",
+            ),
         }
     }
 
@@ -34,17 +39,19 @@ impl Gauges {
         schedule: &Key,
         last_success: Option<Timestamp>,
         deadline: Option<Timestamp>,
+        verified: Option<bool>,
     ) {
         let labels = [
             ("namespace", schedule.namespace.clone()),
             ("schedule", schedule.name.clone()),
         ];
-        for (family, time) in [
-            (&self.last_success, last_success),
-            (&self.deadline, deadline),
+        for (family, value) in [
+            (&self.last_success, last_success.map(Timestamp::as_second)),
+            (&self.deadline, deadline.map(Timestamp::as_second)),
+            (&self.verified, verified.map(i64::from)),
         ] {
-            if let Some(time) = time {
-                family.get_or_create(&labels).set(time.as_second());
+            if let Some(value) = value {
+                family.get_or_create(&labels).set(value);
             } else {
                 family.remove(&labels);
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use common::retry::{Failure, Outcome};
-use common::{Key, lock, status};
+use common::{Key, lock, status, timetable};
 use jiff::Timestamp;
 use kube::Api;
 
@@ -13,15 +13,19 @@ use crate::api::DorisCluster;
 use crate::backup::admission::{ClusterState, Ticket};
 use crate::backup::api::{DorisBackup, JobPhase, RestoreSpec};
 use crate::backup::apply;
-use crate::backup::model::{Job, JobResource, Keys, Location, Task};
-use crate::backup::observe::{observe, read_job, read_keys};
+use crate::backup::bucket::Bucket;
+use crate::backup::model::{Job, JobResource, Location, Task, repository_of_guest};
+use crate::backup::observe::{Storage, observe, read_job, read_keys};
 use crate::backup::plan::{self as plan, Step};
 use crate::doris::Fe;
 use crate::leader::lead;
 use crate::names::is_object_name;
+use crate::reason::Reason;
 
 /// The pause between two steps. It keeps a statement that has no effect from becoming a hot loop.
 const NEXT_STEP: Duration = Duration::from_millis(100);
+
+const WHILE_QUEUED: Duration = Duration::from_secs(300);
 
 /// Why a pass ends before it has a connection to Doris.
 enum Halt {
@@ -69,8 +73,17 @@ impl Backups {
                 apply::set_finalizer(&api, &mut job, false).await?;
                 Outcome::Settled
             }
-            Step::Wait(_) | Step::Stall(_) => Outcome::LookAgain(poll_interval(&job)),
-            Step::Record | Step::CreateRepository | Step::Send(_) => Outcome::LookAgain(NEXT_STEP),
+            // Its turn wakes it, so a long queue costs no more for each job than a short one.
+            Step::Wait(note) if note.reason == Reason::Queued => {
+                let deadline = plan::deadline(&job).map(timetable::wait_until);
+                Outcome::LookAgain(
+                    deadline
+                        .unwrap_or(WHILE_QUEUED)
+                        .clamp(NEXT_STEP, WHILE_QUEUED),
+                )
+            }
+            Step::Wait(_) | Step::Stall(_) | Step::Yield => Outcome::LookAgain(poll_interval(&job)),
+            _ => Outcome::LookAgain(NEXT_STEP),
         })
     }
 
@@ -89,21 +102,34 @@ impl Backups {
             }
             _ => None,
         };
+        let named_backup = named.is_some();
         let needs = async {
-            let (source, location) = plan::source(job, named.as_ref()).map_err(Halt::Step)?;
-            self.keys(job, &location).await?;
-            self.connect(job).await?.close().await;
-            Ok(source)
+            let (source, location) =
+                plan::source(job, named.as_ref()).map_err(|step| Halt::Step(*step))?;
+            let storage = self.storage(job, location).await?;
+            if !lock(&self.admission).is_behind(&job.cluster(), &Ticket::of(job)) {
+                self.connect(job).await?.0.close().await;
+            }
+            Ok((source, storage))
         };
         let needs: Result<_, Halt> = needs.await;
         if let Some(step) = plan::overdue(job, Timestamp::now()) {
             return Ok(step);
         }
-        let source = needs.inspect_err(|_| self.leave::<K>(&Key::of(&job.meta), None))?;
+        let (mut source, storage) =
+            needs.inspect_err(|_| self.leave::<K>(&Key::of(&job.meta), None))?;
         if let Err(note) = lock(&self.admission).ask(&job.cluster(), Ticket::of(job)) {
             self.clusters.push(job.cluster());
             return Ok(Step::Wait(note));
         }
+        let is_guest = self.cluster_state(job).await?.is_guest;
+        let own = is_guest.then(|| repository_of_guest(&job.cluster()));
+        source.repository = match (&job.task, source.repository.take(), &storage.bucket) {
+            (Task::Backup(_), ..) => own,
+            (_, named, _) if named.is_some() || named_backup => named,
+            (.., Ok(bucket)) => bucket.find_repository(&source.backup).await.or(own),
+            (.., Err(_)) => own,
+        };
         apply::set_finalizer(api, job, true)
             .await
             .map_err(Halt::Failure)?;
@@ -111,45 +137,70 @@ impl Backups {
     }
 
     async fn go_on(&self, job: &mut Job) -> Result<Step, Halt> {
-        let (_, location) = plan::source(job, None).map_err(Halt::Step)?;
-        let mut fe = self.connect(job).await?;
-        // A cancellation needs no keys, and says nothing that could hold one.
-        let keys = match job.is_deleted() {
-            true => None,
-            false => self.keys(job, &location).await?,
+        let (_, location) = plan::source(job, None).map_err(|step| Halt::Step(*step))?;
+        let (mut fe, master) = self.connect(job).await?;
+        let storage = self.storage(job, location).await?;
+        let step = match self.repositories.hold(&master) {
+            Some(_hold) => match self.take_step(&mut fe, job, &storage).await? {
+                // The repository is used at once, before another cluster's job can replace it.
+                Step::CreateRepository => self.take_step(&mut fe, job, &storage).await?,
+                step => step,
+            },
+            None => Step::Yield,
         };
-        let keys = keys.as_ref();
-
-        let view = match observe(&mut fe, job, keys).await {
-            Ok(view) => view,
-            Err(error) => return Ok(plan::after_error(job, None, &error, keys)),
-        };
-        let step = plan::plan(job, &view, Timestamp::now());
-        lead(&self.process.fence).map_err(Halt::Failure)?;
-        if let Err(error) = apply::send(&mut fe, &step, &mut job.status, &location, keys).await {
-            return Ok(plan::after_error(job, Some(&step), &error, keys));
-        }
         fe.close().await;
         Ok(step)
     }
 
-    async fn keys(&self, job: &Job, location: &Location) -> Result<Option<Keys>, Halt> {
-        let keys = read_keys(&self.process.client, &job.cluster().namespace, location).await;
-        keys.map_err(|failure| Halt::Step(Step::Stall(failure.into())))
+    async fn take_step(&self, fe: &mut Fe, job: &mut Job, storage: &Storage) -> Result<Step, Halt> {
+        let keys = storage.keys.as_ref();
+        let step = match observe(fe, job, storage).await {
+            Ok(view) => plan::plan(job, &view, Timestamp::now()),
+            Err(error) => return Ok(plan::after_error(job, None, &error, keys, Timestamp::now())),
+        };
+        lead(&self.process.fence).map_err(Halt::Failure)?;
+        Ok(
+            match apply::send(fe, &step, job, storage, &self.repositories).await {
+                Ok(()) => step,
+                Err(error) => plan::after_error(job, Some(&step), &error, keys, Timestamp::now()),
+            },
+        )
     }
 
-    /// Connects to the master, with the login that the cluster's last pass found.
-    async fn connect(&self, job: &Job) -> Result<Fe, Halt> {
+    async fn storage(&self, job: &Job, location: Location) -> Result<Storage, Halt> {
+        // A cancellation needs no keys, and says nothing that could hold one.
+        if job.is_deleted() {
+            return Ok(Storage {
+                location,
+                keys: None,
+                bucket: Err(String::new()),
+            });
+        }
+        let keys = read_keys(&self.process.client, &job.cluster().namespace, &location).await;
+        let keys = keys.map_err(|failure| Halt::Step(Step::Stall(failure.into())))?;
+        let bucket = Bucket::open(location.clone(), keys.clone(), &self.role_endpoints);
+        Ok(Storage {
+            location,
+            keys,
+            bucket,
+        })
+    }
+
+    /// Connects to the master, with the login that the cluster's last pass found. Gives its host too.
+    async fn connect(&self, job: &Job) -> Result<(Fe, String), Halt> {
         let cluster = job.cluster();
         let state = self.cluster_state(job).await?;
         let login = state.login.map_err(|why| {
             Halt::Step(Step::stall(
-                "NoLogin",
+                Reason::NoLogin,
                 format!("cluster {}: {why}", cluster.name),
             ))
         })?;
         match Fe::master(&login, self.fe_address.as_ref()).await {
-            Ok((fe, _)) => Ok(fe),
+            Ok((fe, frontends)) => {
+                let master = frontends.into_iter().find(|node| node.master);
+                Ok((fe, master.unwrap_or_default().address.host))
+            }
             Err(error) => Err(Halt::Step(Step::stall(error.reason(), error.to_string()))),
         }
     }
@@ -162,7 +213,7 @@ impl Backups {
         }
         if !is_object_name(name) {
             return Err(Halt::Step(Step::fail(
-                "InvalidSpec",
+                Reason::InvalidSpec,
                 "spec.clusterName must be the name of a DorisCluster",
             )));
         }
@@ -174,11 +225,11 @@ impl Backups {
         if found.is_none_or(|cluster| cluster.metadata.deletion_timestamp.is_some()) {
             return Err(Halt::Step(match job.status.phase() {
                 JobPhase::Pending => Step::stall(
-                    "ClusterNotFound",
+                    Reason::ClusterNotFound,
                     format!("spec.clusterName: DorisCluster {name} does not exist"),
                 ),
                 _ => Step::fail(
-                    "ClusterNotFound",
+                    Reason::ClusterNotFound,
                     format!("DorisCluster {name} was deleted"),
                 ),
             }));
@@ -191,7 +242,7 @@ impl Backups {
             }
         }
         Err(Halt::Step(Step::wait(
-            "WaitingForCluster",
+            Reason::WaitingForCluster,
             format!("cluster {name} has not been examined yet: see its conditions"),
         )))
     }

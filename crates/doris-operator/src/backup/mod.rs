@@ -10,11 +10,13 @@ pub mod api;
 mod apply;
 mod bucket;
 mod bucket_client;
+mod definitions;
 mod gauges;
 mod job;
 mod model;
 mod observe;
 mod plan;
+mod repository;
 mod schedule;
 mod sql;
 
@@ -32,7 +34,7 @@ use self::admission::{Admission, Ticket};
 use self::api::{DorisBackup, DorisRestore, DorisScheduledBackup, JobPhase};
 use self::gauges::Gauges;
 use self::model::{Job, JobKind, JobResource};
-use self::plan::schedule::schedule_of;
+use self::plan::schedule::{outline, schedule_of};
 use crate::doris::Address;
 
 #[derive(clap::Args)]
@@ -52,6 +54,7 @@ pub struct Backups {
     process: Process,
     fe_address: Option<Address>,
     admission: Mutex<Admission>,
+    repositories: repository::Repositories,
     clusters: Queue<Key>,
     backups: Queue<Key>,
     restores: Queue<Key>,
@@ -79,7 +82,8 @@ impl Backups {
         clusters: &Queue<Key>,
     ) -> Arc<Self> {
         let limits = Limits {
-            concurrency: 16,
+            concurrency: 256,
+            per_namespace: 16,
             // Doris lists the whole repository for some statements.
             deadline: Duration::from_secs(1800),
             longest_retry: Duration::from_secs(30),
@@ -90,11 +94,19 @@ impl Backups {
             process: process.clone(),
             fe_address,
             admission: Mutex::default(),
+            repositories: repository::Repositories::default(),
             clusters: clusters.clone(),
             backups: Queue::new("backup", limits),
             restores: Queue::new("restore", limits),
             // A pass that is cut off in a long deletion goes on from there.
-            schedules: Queue::new("backup_schedule", Limits::default()),
+            schedules: Queue::new(
+                "backup_schedule",
+                Limits {
+                    concurrency: 32,
+                    per_namespace: 4,
+                    ..Limits::default()
+                },
+            ),
             known_restores: OnceLock::new(),
             gauges: Gauges::register(&process.metrics),
         });
@@ -135,6 +147,7 @@ impl Backups {
 
     pub fn cluster_gone(&self, cluster: &Key) {
         lock(&self.admission).cluster_gone(cluster);
+        self.repositories.forget(cluster);
     }
 
     fn queue(&self, kind: JobKind) -> &Queue<Key> {
@@ -171,7 +184,7 @@ impl Backups {
                 phase: job.status.phase(),
                 has_finalizers: job.meta.finalizers.iter().flatten().next().is_some(),
                 schedule: schedule_of(&job).cloned(),
-                unended: (!job.status.phase().has_ended()).then(|| Box::new(job)),
+                unended: (!job.status.phase().has_ended()).then(|| Box::new(outline(job))),
             })
         };
         let cache = Watch::new(&self.process).start(summary, move |key, old, new| {

@@ -8,10 +8,13 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, Client};
 
 use crate::backup::api::{DatabaseStatus, MAX_DATABASES};
-use crate::backup::model::{Job, JobResource, Keys, Label, Location, Task};
+use crate::backup::bucket::Bucket;
+use crate::backup::definitions::{self, Definitions};
+use crate::backup::model::{Job, JobResource, Keys, Label, Location, SCRATCH, Task};
 use crate::backup::sql::{self as sql, Direction, JobRow, SnapshotContents, SnapshotName};
-use crate::doris::{Error, Fe};
+use crate::doris::{Error, Fe, Node};
 use crate::names::is_object_name;
+use crate::reason::Reason;
 
 /// Tables and views by database.
 pub type Tables = BTreeMap<String, BTreeSet<String>>;
@@ -21,10 +24,12 @@ pub enum JobView {
     Databases(Tables),
     /// For a restore that has not chosen its snapshots, while the repository is not its own.
     NoRepository,
-    /// For such a restore once it is.
+    /// For a restore that has not chosen its snapshots, once the repository is its own.
     Bucket(BucketView),
     /// For a job that works on a database.
-    Database(DatabaseView),
+    Database(Box<DatabaseView>),
+    /// For a verification that is over: one of its scratch databases.
+    Scratch(String),
     /// For a job whose databases have all ended.
     Nothing,
 }
@@ -49,6 +54,21 @@ pub struct DatabaseView {
     pub snapshot: Option<SnapshotContents>,
     /// Read only with `snapshot`.
     pub tables: BTreeSet<String>,
+    /// Read only with `snapshot`: our file beside it, if that can be had.
+    pub saved: Option<Definitions>,
+    /// In a backup: the partitions that exist and are not in `snapshot`, as `table (partition)`. With
+    /// `saved`, only those that existed before it too.
+    pub lacking: Vec<String>,
+    /// In a restore.
+    pub backends: Vec<Node>,
+}
+
+/// How a job reaches its bucket.
+pub struct Storage {
+    pub location: Location,
+    pub keys: Option<Keys>,
+    /// The operator's own way there, or why it has none. Doris may have one all the same.
+    pub bucket: Result<Bucket, String>,
 }
 
 impl DatabaseView {
@@ -86,20 +106,24 @@ pub async fn read_keys(
     let found = found.map_err(|error| Failure::api(format!("reading Secret {name}"), &error))?;
     let secret = found.ok_or_else(|| {
         Failure::retry(
-            "SecretNotFound",
+            Reason::SecretNotFound,
             format!("s3.credentialsSecret: Secret {name} does not exist"),
         )
     })?;
     let keys = Keys::new(name, &secret.data.unwrap_or_default());
     keys.map(Some)
-        .map_err(|why| Failure::retry("SecretInvalid", why))
+        .map_err(|why| Failure::retry(Reason::SecretInvalid, why))
 }
 
-pub async fn observe(fe: &mut Fe, job: &Job, keys: Option<&Keys>) -> Result<JobView, Error> {
+pub async fn observe(fe: &mut Fe, job: &Job, storage: &Storage) -> Result<JobView, Error> {
+    let (keys, name) = (storage.keys.as_ref(), &storage.location.repository);
     // This comes first because it needs ADMIN_PRIV. Without that, Doris hides databases in silence.
-    let repository = sql::repository_id(fe).await?;
+    let repository = sql::repository_id(fe, name).await?;
     let has_repository = repository.is_some() && repository == job.status.repository_id;
     let databases = sql::databases(fe).await?;
+    let scratch = job
+        .scratch()
+        .and_then(|start| databases.iter().find(|it| it.starts_with(&start)));
 
     if let Some(index) = job.status.current() {
         let database = &job.status.databases[index];
@@ -109,18 +133,26 @@ pub async fn observe(fe: &mut Fe, job: &Job, keys: Option<&Keys>) -> Result<JobV
             has_repository: has_repository && !job.is_deleted(),
             ..DatabaseView::default()
         };
-        fill(&mut view, fe, direction(job), database).await?;
+        fill(&mut view, fe, direction(job), database, storage).await?;
+        if let Some(name) = scratch.filter(|_| job.is_deleted() && !view.is_busy()) {
+            return Ok(JobView::Scratch(name.clone()));
+        }
         for (row, keys) in view.jobs.iter_mut().filter_map(|row| Some((row, keys?))) {
             keys.withhold(&mut row.error);
             keys.withhold(&mut row.task_error);
         }
-        return Ok(JobView::Database(view));
+        return Ok(JobView::Database(Box::new(view)));
+    }
+    if let Some(name) = scratch.filter(|_| job.is_deleted() || job.status.differences.is_some()) {
+        return Ok(JobView::Scratch(name.clone()));
     }
     Ok(match &job.task {
         _ if !job.status.databases.is_empty() || job.is_deleted() => JobView::Nothing,
         Task::Backup(spec) => {
-            let wanted =
-                |name: &&String| spec.databases.is_empty() || spec.databases.contains(name);
+            let wanted = |name: &&String| match spec.databases.is_empty() {
+                true => !name.starts_with(SCRATCH),
+                false => spec.databases.contains(name),
+            };
             // One more than the limit is enough to refuse.
             let names = databases.iter().filter(wanted).take(MAX_DATABASES + 1);
             JobView::Databases(tables_of(fe, names.collect()).await?)
@@ -129,13 +161,14 @@ pub async fn observe(fe: &mut Fe, job: &Job, keys: Option<&Keys>) -> Result<JobV
         Task::Restore(spec) => {
             let wanted = job.status.backup();
             let mut view = BucketView::default();
-            for name in sql::snapshots(fe, None).await? {
+            let repository = name;
+            for name in sql::snapshots(fe, repository, None).await? {
                 let Some(label) = Label::parse(&name.label) else {
                     continue;
                 };
                 if label.belongs_to(wanted) {
                     view.named
-                        .push((label.clone(), sql::contents(fe, &name).await?));
+                        .push((label.clone(), sql::contents(fe, repository, &name).await?));
                 }
                 view.all.push((label, name));
             }
@@ -161,6 +194,7 @@ async fn fill(
     fe: &mut Fe,
     direction: Direction,
     database: &DatabaseStatus,
+    storage: &Storage,
 ) -> Result<(), Error> {
     if view.exists {
         view.jobs = sql::jobs(fe, direction, &database.name).await?;
@@ -173,13 +207,54 @@ async fn fill(
     if direction == Direction::Backup && last.is_some_and(|row| !row.is_finished()) {
         return Ok(());
     }
-    if let Some(name) = sql::snapshots(fe, Some(&database.snapshot)).await?.first() {
-        view.snapshot = Some(sql::contents(fe, name).await?);
-        if view.exists {
-            view.tables = sql::tables(fe, &database.name).await?;
+    let repository = &storage.location.repository;
+    let Some(name) = sql::snapshots(fe, repository, Some(&database.snapshot))
+        .await?
+        .pop()
+    else {
+        return Ok(());
+    };
+    let snapshot = sql::contents(fe, repository, &name).await?;
+    if let Ok(bucket) = &storage.bucket {
+        view.saved = bucket.read_definitions(&name.label).await.ok().flatten();
+    }
+    if view.exists {
+        view.tables = sql::tables(fe, &database.name).await?;
+    }
+    match direction {
+        Direction::Backup => view.lacking = lacking(fe, &snapshot, view.saved.as_ref()).await?,
+        Direction::Restore => view.backends = fe.backends().await?,
+    }
+    view.snapshot = Some(snapshot);
+    Ok(())
+}
+
+/// Doris leaves out a partition that is truncated or replaced during the snapshot, and still finishes.
+async fn lacking(
+    fe: &mut Fe,
+    snapshot: &SnapshotContents,
+    saved: Option<&Definitions>,
+) -> Result<Vec<String>, Error> {
+    let mut lacking = Vec::new();
+    for (table, held) in &snapshot.partitions {
+        let before = saved.map(|it| it.objects.get(table).map(|table| &table.partitions));
+        let is_due = |name: &String| {
+            !held.contains(name)
+                && before.is_none_or(|it| it.is_some_and(|it| it.contains_key(name)))
+        };
+        if before.is_some_and(|it| !it.is_some_and(|it| it.keys().any(is_due))) {
+            continue;
+        }
+        match definitions::partitions(fe, &snapshot.database, table).await {
+            Err(error) if error.is_gone() => {}
+            now => lacking.extend(
+                now?.into_keys()
+                    .filter(is_due)
+                    .map(|name| format!("{table} ({name})")),
+            ),
         }
     }
-    Ok(())
+    Ok(lacking)
 }
 
 async fn tables_of(fe: &mut Fe, databases: Vec<&String>) -> Result<Tables, Error> {

@@ -10,13 +10,17 @@ use kube::api::ListParams;
 use kube::{Api, ResourceExt};
 
 use super::Backups;
-use crate::backup::api::{DorisBackup, DorisScheduledBackup, JobPhase};
+use crate::backup::api::{
+    DorisBackup, DorisRestore, DorisScheduledBackup, JobPhase, ScheduleStatus,
+};
 use crate::backup::apply;
 use crate::backup::bucket::Bucket;
-use crate::backup::model::Job;
-use crate::backup::observe::read_keys;
+use crate::backup::model::{Job, JobResource};
+use crate::backup::observe::{read_job, read_keys};
 use crate::backup::plan::schedule::{self as plan, SCHEDULE_UID, SchedulePlan};
+use crate::backup::plan::verification;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// How long one pass deletes. The next pass first starts a backup that is due, and then goes on.
 const DELETION_TIME: Duration = Duration::from_secs(90);
@@ -32,19 +36,11 @@ impl Backups {
         let Some(schedule) =
             schedule.filter(|schedule| schedule.metadata.deletion_timestamp.is_none())
         else {
-            self.gauges.set(&key, None, None);
+            self.gauges.set(&key, None, None, None);
             return Ok(Outcome::Settled);
         };
         let (meta, old) = (&schedule.metadata, schedule.status.as_ref());
-        let own = ListParams::default().labels(&format!(
-            "{SCHEDULE_UID}={}",
-            schedule.uid().unwrap_or_default()
-        ));
-        let backups = api
-            .list(&own)
-            .await
-            .map_err(|error| Failure::api("listing the schedule's backups", &error))?;
-        let backups: Vec<Job> = backups.into_iter().map(Job::from).collect();
+        let backups = own_jobs(&api, &schedule).await?;
         let Some(restores) = self.known_restores.get() else {
             return Ok(Outcome::LookAgain(Duration::from_millis(100)));
         };
@@ -54,19 +50,21 @@ impl Backups {
             .collect();
 
         let plan = plan::plan(&schedule, &backups, &restores, Timestamp::now());
+        let mut status = plan.status.clone();
+        let verified = self.verify(&schedule, &mut status).await;
+        let last_good = status.last_successful_time.as_ref().map(|time| time.0);
         self.gauges.set(
             &key,
-            plan.status.last_successful_time.as_ref().map(|time| time.0),
+            last_good,
             plan.deadline,
+            verified.clone().unwrap_or(Some(false)),
         );
-
-        let mut status = plan.status.clone();
         let mut applied = Ok(());
         if let Some(backup) = &plan.start {
             applied = apply::start(&api, backup).await;
             if applied.is_ok() {
                 let note = format!("created DorisBackup {}", backup.name_any());
-                events.normal::<DorisScheduledBackup>(meta, "BackupStarted", &note);
+                events.normal::<DorisScheduledBackup>(meta, Reason::BackupStarted, &note);
             } else {
                 status.active = None;
                 status.last_schedule_time = old.and_then(|old| old.last_schedule_time.clone());
@@ -78,7 +76,7 @@ impl Backups {
             .map(|next| timetable::wait_until(next.0));
         match tokio::time::timeout(DELETION_TIME, self.delete_expired(&api, &schedule, &plan)).await
         {
-            Ok(deleted) => applied = applied.and(deleted),
+            Ok(deleted) => applied = applied.and(deleted).and(verified.map(drop)),
             Err(_) => wait = Some(Duration::ZERO),
         }
 
@@ -112,6 +110,32 @@ impl Backups {
         }
     }
 
+    /// Gives the result of the last verification.
+    async fn verify(
+        &self,
+        schedule: &DorisScheduledBackup,
+        status: &mut ScheduleStatus,
+    ) -> Result<Option<bool>, Failure> {
+        let api = Api::<DorisRestore>::namespaced(
+            self.process.client.clone(),
+            &Key::of(&schedule.metadata).namespace,
+        );
+        let restores = own_jobs(&api, schedule).await?;
+        let plan = verification::plan(schedule, status, &restores);
+        if let Some(restore) = &plan.start {
+            apply::start(&api, restore).await?;
+        }
+        for restore in plan.spent {
+            common::delete(
+                &api,
+                restore.name(),
+                restore.meta.uid.as_deref().unwrap_or_default(),
+            )
+            .await?;
+        }
+        Ok(plan.passed)
+    }
+
     async fn delete_expired(
         &self,
         api: &Api<DorisBackup>,
@@ -121,18 +145,20 @@ impl Backups {
         let has_files = |backup: &Job| {
             backup.status.repository_id.is_some() && !plan::labels_of(backup).is_empty()
         };
-        if let Some(last_good) = plan.last_good
-            && plan
-                .expired
-                .iter()
-                .any(|backup| has_files(backup) && backup.status.phase() != JobPhase::Expired)
-        {
-            self.require_in_bucket(schedule, last_good).await?;
-        }
+        let mut unchecked = plan.last_good;
         // One backup that cannot be deleted does not keep the others.
         let mut result = Ok(());
         for backup in &plan.expired {
             let expire = async {
+                let backup = &whole(api, backup).await?;
+                if has_files(backup)
+                    && backup.status.phase() != JobPhase::Expired
+                    && let Some(last_good) = unchecked
+                {
+                    self.require_in_bucket(schedule, &whole(api, last_good).await?)
+                        .await?;
+                    unchecked = None;
+                }
                 let bucket = match has_files(backup) {
                     true => Some(self.bucket(schedule, backup).await?),
                     false => None,
@@ -141,12 +167,15 @@ impl Backups {
                 let note = format!("deleted DorisBackup {} and its snapshots", backup.name());
                 self.process.events.normal::<DorisScheduledBackup>(
                     &schedule.metadata,
-                    "BackupExpired",
+                    Reason::BackupExpired,
                     &note,
                 );
                 Ok(())
             };
             result = result.and(expire.await);
+            if result.is_err() && unchecked.is_some() {
+                break;
+            }
         }
         result
     }
@@ -161,13 +190,13 @@ impl Backups {
         for database in &backup.status.databases {
             let found = bucket.has_snapshot(&database.snapshot).await;
             if !found.map_err(|cause| {
-                Failure::retry("RetentionFailed", format!("cannot read {cause}"))
+                Failure::retry(Reason::RetentionFailed, format!("cannot read {cause}"))
             })? {
                 let message = format!(
                     "no backup is deleted, because snapshot {} of the last good one is not in the bucket",
                     database.snapshot
                 );
-                return Err(Failure::retry("LastBackupMissing", message));
+                return Err(Failure::retry(Reason::LastBackupMissing, message));
             }
         }
         Ok(())
@@ -180,7 +209,7 @@ impl Backups {
     ) -> Result<Bucket, Failure> {
         let failed = |why| {
             Failure::retry(
-                "RetentionFailed",
+                Reason::RetentionFailed,
                 format!("cannot reach the files of {}: {why}", backup.name()),
             )
         };
@@ -188,4 +217,32 @@ impl Backups {
         let keys = read_keys(&self.process.client, &backup.cluster().namespace, &location).await?;
         Bucket::open(location, keys, &self.role_endpoints).map_err(failed)
     }
+}
+
+/// The outlines of the jobs that `schedule` made.
+async fn own_jobs<K: JobResource>(
+    api: &Api<K>,
+    schedule: &DorisScheduledBackup,
+) -> Result<Vec<Job>, Failure> {
+    let own = format!("{SCHEDULE_UID}={}", schedule.uid().unwrap_or_default());
+    let outline = |job: K| Some(plan::outline(job.into()));
+    let listed = common::watch::list(api, &ListParams::default().labels(&own), outline).await;
+    let failed = |error: anyhow::Error| {
+        Failure::retry(
+            Reason::ApiError,
+            format!(
+                "listing the schedule's {}s: {}",
+                K::KIND,
+                common::describe(error.as_ref())
+            ),
+        )
+    };
+    Ok(listed.map_err(failed)?.0)
+}
+
+/// The backup that has this outline.
+async fn whole(api: &Api<DorisBackup>, outline: &Job) -> Result<Job, Failure> {
+    let found = read_job(api, outline.name()).await?;
+    let same = found.filter(|it| it.meta.resource_version == outline.meta.resource_version);
+    same.ok_or_else(|| Failure::retry(Reason::Conflict, format!("{} has changed", outline.name())))
 }

@@ -1,21 +1,17 @@
 //! The statements for backups and restores, and the meaning of their replies.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use common::truncate;
 use serde::Deserialize;
 
-use crate::doris::{Error, Fe, Row, Statement, identifier, literal};
-
-/// The repository's name is part of every path in the bucket. It is the same everywhere, so that
-/// any cluster can read any backup. Each job points it at its own bucket.
-pub const REPOSITORY: &str = "doris_operator";
+use crate::doris::{Allocation, Error, Fe, Row, Statement, allocation_text, identifier, literal};
 
 const SYSTEM_DATABASES: [&str; 3] = ["__internal_schema", "information_schema", "mysql"];
 
 /// For a statement that FE answers only after it has talked to the bucket.
-const BUCKET_TIMEOUT: Duration = Duration::from_secs(600);
+pub const BUCKET_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Which way a job copies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,13 +101,15 @@ pub struct SnapshotContents {
     pub database: String,
     /// Views too.
     pub tables: BTreeSet<String>,
+    pub views: BTreeSet<String>,
+    /// By table.
+    pub partitions: BTreeMap<String, BTreeSet<String>>,
 }
 
-/// The ID of our repository, if it exists. This needs `ADMIN_PRIV`.
-pub async fn repository_id(fe: &mut Fe) -> Result<Option<String>, Error> {
+/// The ID of the repository `name`, if it exists. This needs `ADMIN_PRIV`.
+pub async fn repository_id(fe: &mut Fe, name: &str) -> Result<Option<String>, Error> {
     let show = Statement::new("SHOW REPOSITORIES");
-    fe.ask(&show, |rows| read_repository_id(rows, REPOSITORY))
-        .await
+    fe.ask(&show, |rows| read_repository_id(rows, name)).await
 }
 
 /// The databases that the user may see, without Doris's own.
@@ -145,46 +143,38 @@ pub async fn jobs(fe: &mut Fe, direction: Direction, database: &str) -> Result<V
 }
 
 /// The whole snapshots in our repository: all of them, or the one with `label`.
-pub async fn snapshots(fe: &mut Fe, label: Option<&str>) -> Result<Vec<SnapshotName>, Error> {
+pub async fn snapshots(
+    fe: &mut Fe,
+    repository: &str,
+    label: Option<&str>,
+) -> Result<Vec<SnapshotName>, Error> {
     let filter = label.map(|label| format!(" WHERE SNAPSHOT = {}", literal(label)));
-    fe.ask(&show_snapshot(&filter.unwrap_or_default()), read_snapshots)
-        .await
+    fe.ask(
+        &show_snapshot(repository, &filter.unwrap_or_default()),
+        read_snapshots,
+    )
+    .await
 }
 
-pub async fn contents(fe: &mut Fe, name: &SnapshotName) -> Result<SnapshotContents, Error> {
+pub async fn contents(
+    fe: &mut Fe,
+    repository: &str,
+    name: &SnapshotName,
+) -> Result<SnapshotContents, Error> {
     let (label, timestamp) = (literal(&name.label), literal(&name.timestamp));
-    let show = show_snapshot(&format!(
-        " WHERE SNAPSHOT = {label} AND TIMESTAMP = {timestamp}"
-    ));
+    let show = show_snapshot(
+        repository,
+        &format!(" WHERE SNAPSHOT = {label} AND TIMESTAMP = {timestamp}"),
+    );
     fe.ask(&show, read_contents).await
 }
 
-fn show_snapshot(filter: &str) -> Statement {
+fn show_snapshot(repository: &str, filter: &str) -> Statement {
     Statement::new(format!(
         "SHOW SNAPSHOT ON {}{filter}",
-        identifier(REPOSITORY)
+        identifier(repository)
     ))
     .timeout(BUCKET_TIMEOUT)
-}
-
-/// Points our repository at `url`, and gives its new ID. `secrets` are the keys among `properties`.
-pub async fn replace_repository(
-    fe: &mut Fe,
-    url: &str,
-    properties: &[(&str, String)],
-    secrets: &[&str],
-) -> Result<Option<String>, Error> {
-    let name = identifier(REPOSITORY);
-    if repository_id(fe).await?.is_some() {
-        fe.run(&Statement::new(format!("DROP REPOSITORY {name}")))
-            .await?;
-    }
-    let (url, properties) = (literal(url), list(properties));
-    let sql =
-        format!("CREATE REPOSITORY {name} WITH S3 ON LOCATION {url} PROPERTIES ({properties})");
-    fe.run(&Statement::with_secrets("CREATE REPOSITORY", sql, secrets).timeout(BUCKET_TIMEOUT))
-        .await?;
-    repository_id(fe).await
 }
 
 /// A statement that starts or stops a job, or prepares for one.
@@ -193,6 +183,7 @@ pub enum JobChange {
     Backup {
         database: String,
         label: String,
+        excluded: Vec<String>,
     },
     /// It fails if the name is taken by a database that `SHOW DATABASES` does not give us.
     CreateDatabase(String),
@@ -201,25 +192,36 @@ pub enum JobChange {
         snapshot: SnapshotName,
         /// Empty means all.
         tables: Vec<String>,
-        replicas: Option<i32>,
+        /// `None` keeps the replicas of each partition as they were.
+        placement: Option<Allocation>,
         /// Load a copy, and then swap it for the table that exists.
         atomic: bool,
     },
     /// Cancels whichever job is running in the database.
     Cancel(Direction, String),
+    /// It skips the recycle bin, in which the copy would take space and hold up decommissions.
+    DropScratch(String),
 }
 
 impl JobChange {
     /// No `timeout` property is sent: some builds fail on it.
-    pub fn statement(&self) -> Statement {
-        let repository = identifier(REPOSITORY);
+    pub fn statement(&self, repository: &str) -> Statement {
+        let repository = identifier(repository);
         let sql = match self {
-            Self::Backup { database, label } => {
+            Self::Backup {
+                database,
+                label,
+                excluded,
+            } => {
                 format!(
-                    "BACKUP SNAPSHOT {}.{} TO {repository}",
+                    "BACKUP SNAPSHOT {}.{} TO {repository}{}",
                     identifier(database),
-                    identifier(label)
+                    identifier(label),
+                    clause("EXCLUDE", excluded)
                 )
+            }
+            Self::DropScratch(name) => {
+                format!("DROP DATABASE IF EXISTS {} FORCE", identifier(name))
             }
             Self::CreateDatabase(name) => {
                 format!("CREATE DATABASE {}", identifier(name))
@@ -228,22 +230,18 @@ impl JobChange {
                 database,
                 snapshot,
                 tables,
-                replicas,
+                placement,
                 atomic,
             } => {
                 let mut properties = vec![
                     ("backup_timestamp", snapshot.timestamp.clone()),
-                    match replicas {
-                        Some(count) => ("replication_num", count.to_string()),
+                    match placement {
+                        Some(allocation) => ("replication_allocation", allocation_text(allocation)),
                         None => ("reserve_replica", "true".to_owned()),
                     },
                 ];
                 properties.extend(atomic.then(|| ("atomic_restore", "true".to_owned())));
-                let tables: Vec<_> = tables.iter().map(|table| identifier(table)).collect();
-                let only = match tables.as_slice() {
-                    [] => String::new(),
-                    tables => format!(" ON ({})", tables.join(", ")),
-                };
+                let only = clause("ON", tables);
                 format!(
                     "RESTORE SNAPSHOT {}.{} FROM {repository}{only} PROPERTIES ({})",
                     identifier(database),
@@ -263,6 +261,18 @@ impl JobChange {
     }
 }
 
+fn clause(keyword: &str, tables: &[String]) -> String {
+    match Vec::from_iter(tables.iter().map(|table| identifier(table))).join(", ") {
+        list if list.is_empty() => list,
+        list => format!(" {keyword} ({list})"),
+    }
+}
+
+/// Whether Doris refuses a backup for a temporary partition, as `INSERT OVERWRITE` has while it runs.
+pub fn is_temporary_partition(cause: &str) -> bool {
+    cause.contains("temp partitions")
+}
+
 /// Whether Doris's refusal only means "not now".
 pub fn is_busy(cause: &str) -> bool {
     [
@@ -280,7 +290,7 @@ pub fn is_label_taken(cause: &str) -> bool {
     cause.contains("already exist in repository")
 }
 
-fn list(properties: &[(&str, String)]) -> String {
+pub fn list(properties: &[(&str, String)]) -> String {
     let pair = |(name, value): &(&str, String)| format!("{}={}", literal(name), literal(value));
     properties.iter().map(pair).collect::<Vec<_>>().join(", ")
 }
@@ -328,6 +338,8 @@ fn read_contents(rows: &[Row]) -> Result<SnapshotContents, String> {
     #[derive(Deserialize)]
     struct Named {
         name: String,
+        #[serde(default)]
+        partition_names: BTreeSet<String>,
     }
     #[derive(Deserialize)]
     struct Odbc {
@@ -346,6 +358,13 @@ fn read_contents(rows: &[Row]) -> Result<SnapshotContents, String> {
         return Err(truncate(row.text("Status"), 1024));
     }
     let details: Details = row.read("Details", |text| serde_json::from_str(text).ok())?;
+    let views = details
+        .view_list
+        .iter()
+        .map(|view| view.name.clone())
+        .collect();
+    let of_table = |table: &Named| (table.name.clone(), table.partition_names.clone());
+    let partitions = details.olap_table_list.iter().map(of_table).collect();
     let named = details.olap_table_list.into_iter().chain(details.view_list);
     let odbc = details
         .odbc_table_list
@@ -360,6 +379,8 @@ fn read_contents(rows: &[Row]) -> Result<SnapshotContents, String> {
         // Doris 2.0 puts this before every database's name.
         database: database.trim_start_matches("default_cluster:").to_owned(),
         tables: named.map(|table| table.name).chain(odbc).collect(),
+        views,
+        partitions,
     })
 }
 
@@ -377,11 +398,11 @@ mod tests {
                 timestamp: "t\"".into(),
             },
             tables: vec!["x) y".into()],
-            replicas: None,
+            placement: None,
             atomic: false,
         };
         assert_eq!(
-            restore.statement().sql,
+            restore.statement("doris_operator").sql,
             r#"RESTORE SNAPSHOT `a``b`.`l` FROM `doris_operator` ON (`x) y`) PROPERTIES ("backup_timestamp"="t\"", "reserve_replica"="true")"#
         );
     }
@@ -432,6 +453,31 @@ mod tests {
                 "user cancelled",
                 "user cancelled, current state: DOWNLOADING",
             ]
+        );
+    }
+
+    #[test]
+    #[ignore = "needs REFERENCE_DIR"]
+    fn every_reference_job_and_snapshot_of_doris_2_1_is_read() {
+        for (file, direction) in [
+            ("backup", Direction::Backup),
+            ("restore", Direction::Restore),
+        ] {
+            let replies = recorded(
+                &format!("../recordings-2.1/{file}"),
+                &format!("SHOW {}", direction.keyword()),
+            );
+            let rows = replies.iter().flat_map(|(_, rows)| rows);
+            let jobs = Vec::from_iter(rows.map(|row| JobRow::read(row, direction).unwrap()));
+            assert!(jobs.iter().any(JobRow::is_finished), "{file}");
+        }
+        let replies = recorded("../recordings-2.1/backup", "SHOW SNAPSHOT");
+        let detailed = replies.iter().filter(|(sql, _)| sql.contains("TIMESTAMP"));
+        let snapshots = Vec::from_iter(detailed.map(|(_, rows)| read_contents(rows).unwrap()));
+        assert!(
+            snapshots
+                .iter()
+                .any(|it| !it.views.is_empty() && it.partitions.values().any(|it| it.len() > 1))
         );
     }
 

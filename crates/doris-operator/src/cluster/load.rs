@@ -1,6 +1,7 @@
 //! How much input a pass has taken on. A pass over a large cluster needs tens of MiB and much
 //! time, so such passes take turns, and compute on another thread.
 
+use crate::reason::Reason;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -61,7 +62,7 @@ impl Load {
             return Ok(work());
         }
         let done = tokio::task::spawn_blocking(work).await;
-        done.map_err(|_| Failure::retry("Panicked", "the controller has a bug: it panicked"))
+        done.map_err(|_| Failure::retry(Reason::Panicked, "the controller has a bug: it panicked"))
     }
 }
 

@@ -45,6 +45,8 @@ use crate::backup::{self, Backups};
 use crate::doris::{Client, Route};
 use crate::passwords::PasswordQueue;
 use crate::pod_monitor::PodMonitors;
+use crate::reason::Reason;
+use crate::users::Users;
 
 struct Context {
     process: Process,
@@ -55,6 +57,7 @@ struct Context {
     announcer: Announcer,
     backups: Arc<Backups>,
     passwords: Arc<PasswordQueue>,
+    users: Arc<Users>,
     pod_monitors: Arc<PodMonitors>,
     clusters: Served<DorisCluster>,
     /// Empty until its CRD is installed and may be listed.
@@ -141,7 +144,7 @@ impl Context {
         }
         let message =
             format!("metadata.name: it gives the same CLUSTER_ID as {older}; choose another");
-        Err(Failure::retry("NameTaken", message))
+        Err(Failure::retry(Reason::NameTaken, message))
     }
 
     async fn refuse_name<K: ClusterKind>(
@@ -151,9 +154,9 @@ impl Context {
         holder: &str,
     ) -> Result<(), Failure> {
         let message = format!("metadata.name: an older {holder} has this name; choose another");
-        let refusal = Failure::wait_for_user("NameTaken", message);
+        let refusal = Failure::wait_for_user(Reason::NameTaken, message);
         match self.give_up(served, stored, refusal).await {
-            Err(failure) if failure.reason != "NameTaken" => Err(failure),
+            Err(failure) if Reason::of(&failure) != Reason::NameTaken => Err(failure),
             _ => Ok(()),
         }
     }
@@ -182,20 +185,25 @@ pub async fn run(process: &Process, route: Route, backup: backup::Args) -> anyho
         }
     });
     let start = async {
+        let users = Users::start(process, fe_address.clone()).await;
+        let told = Arc::clone(&users);
         tokio::join!(
-            Caches::start(process, &queue),
+            Caches::start(process, &queue, move |secret| told.secret_changed(secret)),
+            async { users },
             Backups::start(process, backup, fe_address.clone(), &queue),
             Served::start(process, &queue),
             serve_disaggregated
         )
     };
-    let Some((caches, backups, clusters, ())) = process.shutdown.run_until_cancelled(start).await
+    let Some((caches, users, backups, clusters, ())) =
+        process.shutdown.run_until_cancelled(start).await
     else {
         return Ok(());
     };
     let context = Arc::new(Context {
         process: process.clone(),
         caches,
+        users,
         backups,
         passwords: PasswordQueue::new(process, fe_address, &queue),
         pod_monitors: PodMonitors::new(process, &queue),
@@ -214,6 +222,7 @@ pub async fn run(process: &Process, route: Route, backup: backup::Args) -> anyho
         queue.run(process, cluster_kinds, reconcile),
         context.backups.run(),
         context.passwords.run(),
+        context.users.run(),
         context.pod_monitors.run()
     );
     Ok(())

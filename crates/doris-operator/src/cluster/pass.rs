@@ -17,6 +17,7 @@ use crate::cluster::plan::{self, Plan};
 use crate::cluster::report::{self, Report};
 use crate::doris::Fe;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// Doris has no watch, so it is asked this often.
 const AT_REST: Duration = Duration::from_secs(30);
@@ -42,6 +43,12 @@ impl Context {
             Err(failure) => return self.give_up(served, stored, failure).await,
         };
 
+        if cached.cluster.lacks_passwords && !cached.cluster.paused {
+            return match self.generate_passwords(&cached.cluster).await {
+                Err(failure) => self.give_up(served, stored, failure).await,
+                generated => generated,
+            };
+        }
         let (mut plan, mut fe) = (plan::plan(&cached, Timestamp::now()), None);
         let current;
         if plan.operations.has_work() {
@@ -71,7 +78,10 @@ impl Context {
     ) -> Result<(Subject<'a, K>, Observation), Failure> {
         let key = Key::of(&stored.meta);
         let mut subject = Subject::read(stored, self.large_passes.load()).await?;
-        let snapshot = self.caches.snapshot(&key, K::needs(&subject.spec)).await?;
+        let snapshot = self
+            .caches
+            .snapshot(&key, K::needs(&key.name, &subject.spec))
+            .await?;
         subject.load.add(snapshot.references.conf_bytes()).await;
         let mut observation = subject.model(stored.meta.clone(), snapshot).await?;
         observation.cluster.held_by = self.backups.held_by(&key);
@@ -127,7 +137,7 @@ impl Context {
     ) -> Result<Outcome, Failure> {
         if !failure.is_conflict() {
             let mut problems = Problems::default();
-            problems.block(failure.reason, failure.message.clone());
+            problems.block(Reason::of(&failure), failure.message.clone());
             let next = |old: &K::Status| {
                 let mut status = old.clone();
                 report::unplanned(K::common(&mut status), stored.meta.generation, &failure);
@@ -174,7 +184,7 @@ impl<'a, K: ClusterKind> Subject<'a, K> {
         load.add(stored.spec_bytes()).await;
         let text = Arc::clone(stored);
         let spec = load.run(move || text.spec()).await?;
-        let spec = Arc::new(spec.map_err(|why| Failure::wait_for_user("InvalidSpec", why))?);
+        let spec = Arc::new(spec.map_err(|why| Failure::wait_for_user(Reason::InvalidSpec, why))?);
         Ok(Self { stored, spec, load })
     }
 

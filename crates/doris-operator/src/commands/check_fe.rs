@@ -68,6 +68,7 @@ impl Args {
             ca: read(&self.tls_ca)?,
             certificate: read(&self.tls_cert)?,
             key: read(&self.tls_key)?,
+            scope: crate::doris::TlsScope::AllPorts,
         };
         Ok(Login {
             host: self.tls_name.as_ref().unwrap_or(&self.address.host).clone(),
@@ -183,11 +184,11 @@ async fn count_logs(fe: &Fe, backends: &[Node]) -> Result<String, Error> {
 
 fn describe(replication: Replication) -> String {
     let most = replication
-        .0
+        .tables
         .keys()
         .map(|allocation| allocation.values().sum::<u32>());
     let mut text = format!("needs at least {} backends", most.max().unwrap_or(0));
-    for (allocation, tables) in &replication.0 {
+    for (allocation, tables) in &replication.tables {
         let counts = allocation
             .iter()
             .map(|(location, count)| format!("{count} in {location}"));

@@ -13,6 +13,7 @@ use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::cluster::kinds::{ClusterKind, Raw, Stored};
 use crate::cluster::observe::{Observation, live};
 use crate::cluster::plan::{self, Plan};
+use crate::passwords::model::generated_name;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -89,7 +90,8 @@ async fn print<K: ClusterKind>(
                 Ok(spec) => {
                     let mut snapshot = snapshot.clone();
                     snapshot.references =
-                        live::references(client, &namespace, K::needs(&spec)).await?;
+                        live::references(client, &namespace, K::needs(&Key::of(&meta).name, &spec))
+                            .await?;
                     let observation = Observation::new(K::model(&meta, &spec, &snapshot), snapshot);
                     describe(&plan::plan(&observation, Timestamp::now()))
                 }
@@ -121,6 +123,12 @@ fn describe(plan: &Plan) -> (Vec<String>, Vec<String>) {
     let mut lines: Vec<String> = (plan.writes.iter())
         .map(|(_, write)| format!("{:?} {}: {}", write.kind, write.name, write.summary))
         .collect();
+    if plan.cluster().lacks_passwords {
+        lines.insert(
+            0,
+            format!("Secret {}: create", generated_name(plan.cluster().name())),
+        );
+    }
     let mut restarting = Vec::new();
     for state in plan.groups.iter().filter(|state| !state.is_frozen()) {
         let name = &state.group.set_name;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, ensure};
 use common::{Key, manifest, printable, process};
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::api::ObjectMeta;
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,15 +16,20 @@ use crate::api::disaggregated::DorisDisaggregatedCluster;
 use crate::api::{DorisCluster, Findings};
 use crate::cluster::kinds::{ClusterKind, Raw, Stored};
 use crate::cluster::model::Role;
-use crate::cluster::observe::{Files, Needs, Observation, References, Snapshot, conf_files};
+use crate::cluster::observe::{
+    Files, Needs, Observation, References, SecretData, Snapshot, conf_files,
+};
 use crate::cluster::plan::objects::budget;
 use crate::cluster::plan::{self, Action};
+use crate::doris::users::{ADMIN, ROOT};
 use crate::names;
+use crate::passwords::model::{MANAGER, generated_name};
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// YAML or JSON with clusters and the ConfigMaps of their conf files; - is standard input
+    /// YAML or JSON with clusters, the ConfigMaps of their conf files, and the Secret of `tls`; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
@@ -90,18 +95,29 @@ fn render<K: ClusterKind>(
         let (mut findings, mut problems) = (Findings::default(), Problems::default());
         findings.check("spec", &document["spec"], &schema);
         for field in findings.dropped {
-            problems.warn("FieldIgnored", format!("{field}: there is no such field"));
+            problems.warn(
+                Reason::FieldIgnored,
+                format!("{field}: there is no such field"),
+            );
         }
-        (findings.refused.into_iter()).for_each(|why| problems.block("InvalidSpec", why));
+        (findings.refused.into_iter()).for_each(|why| problems.block(Reason::InvalidSpec, why));
         let mut snapshot = Snapshot::default();
         snapshot.budgets = Some(BTreeMap::new());
         let namespace = Key::of(&meta).namespace;
-        snapshot.references = references::<K>(&spec, &namespace, config_maps);
+        snapshot.references = references::<K>(name, &spec, &namespace, config_maps);
+        let secrets = documents.iter().filter(|it| it["kind"] == "Secret");
+        (snapshot.references.secrets).extend(secrets.filter_map(secret_data));
         let mut cluster = K::model(&meta, &spec, &snapshot);
+        if cluster.lacks_passwords {
+            let passwords =
+                [ROOT, ADMIN, MANAGER].map(|user| (user.to_owned(), b"unknown".to_vec()));
+            (snapshot.references.secrets).insert(generated_name(name), Arc::new(passwords.into()));
+            cluster = K::model(&meta, &spec, &snapshot);
+        }
         if meta.namespace.is_none() && cluster.groups.iter().any(|it| it.role == Role::MetaService)
         {
             let message = "metadata.namespace: it is not set, so the addresses and CLUSTER_ID that are printed are for the namespace default";
-            problems.warn("NoNamespace", message.into());
+            problems.warn(Reason::NoNamespace, message.into());
             let namespace = Some("default".to_owned());
             cluster = K::model(
                 &ObjectMeta {
@@ -117,7 +133,8 @@ fn render<K: ClusterKind>(
         let observation = Observation::new(cluster, snapshot);
         let plan = plan::plan(&observation, Timestamp::now());
         // Without a cluster there is no telling whether a shared claim exists.
-        problems.extend((plan.problems().into_iter()).filter(|it| it.reason != "CheckSharePVC"));
+        problems
+            .extend((plan.problems().into_iter()).filter(|it| it.reason != Reason::CheckSharePVC));
         for mut problem in problems {
             problem.message = format!("{name}: {}", problem.message);
             all.problems.add(problem);
@@ -134,8 +151,14 @@ fn render<K: ClusterKind>(
 }
 
 /// Only the ConfigMaps with conf files shape the objects. The rest is taken to exist.
-fn references<K: ClusterKind>(spec: &K::Spec, namespace: &str, given: &ConfigMaps) -> References {
-    let needs = K::needs(spec).checked();
+fn references<K: ClusterKind>(
+    name: &str,
+    spec: &K::Spec,
+    namespace: &str,
+    given: &ConfigMaps,
+) -> References {
+    let mut needs = K::needs(name, spec).checked();
+    needs.secret_data.remove(&generated_name(name));
     // Every Secret is taken to hold a password that agrees with the spec's.
     let password = Some(K::password(spec)).filter(|it| !it.is_empty());
     let secret = [("password".to_owned(), password.unwrap_or("unknown").into())];
@@ -174,6 +197,16 @@ fn references<K: ClusterKind>(spec: &K::Spec, namespace: &str, given: &ConfigMap
             .map(|name| (name, Arc::new(secret.clone().into())))
             .collect(),
     }
+}
+
+fn secret_data(document: &Value) -> Option<(String, Arc<SecretData>)> {
+    let secret = Secret::deserialize(document).ok()?;
+    let bytes = (secret.data.into_iter().flatten()).map(|(key, value)| (key, value.0));
+    let texts = (secret.string_data.into_iter().flatten()).map(|(key, text)| (key, text.into()));
+    Some((
+        secret.metadata.name?,
+        Arc::new(bytes.chain(texts).collect()),
+    ))
 }
 
 fn without_bookkeeping(mut object: Value) -> Value {

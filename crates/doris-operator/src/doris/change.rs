@@ -2,6 +2,7 @@
 
 use super::login::is_plain;
 use super::{Kind, Node, Switch, literal};
+use crate::reason::Reason;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -17,13 +18,13 @@ pub enum Change {
 
 impl Change {
     /// The reason of the event that records it.
-    pub fn reason(&self) -> &'static str {
+    pub fn reason(&self) -> Reason {
         match self {
-            Self::Decommission(_) => "Decommissioning",
-            Self::CancelDecommission(_) => "DecommissionCancelled",
-            Self::Drop(_) => "MemberDropped",
-            Self::SetLocation(..) => "LocationSet",
-            Self::SetSwitch(..) => "SettingChanged",
+            Self::Decommission(_) => Reason::Decommissioning,
+            Self::CancelDecommission(_) => Reason::DecommissionCancelled,
+            Self::Drop(_) => Reason::MemberDropped,
+            Self::SetLocation(..) => Reason::LocationSet,
+            Self::SetSwitch(..) => Reason::SettingChanged,
         }
     }
 

@@ -98,6 +98,22 @@ impl Fe {
         }
     }
 
+    /// The same, as another user.
+    pub fn another_as(&self, user: &str, password: &str) -> Self {
+        Self {
+            login: self.login.as_user(user, password),
+            ..self.another()
+        }
+    }
+
+    /// Logs in, if it has not yet.
+    pub async fn log_in(&mut self) -> Result<(), Error> {
+        if self.connection.is_none() {
+            self.connection = Some(self.connect().await?);
+        }
+        Ok(())
+    }
+
     /// Says goodbye, so that FE logs no aborted connection.
     pub async fn close(mut self) {
         self.hang_up().await;
@@ -109,7 +125,7 @@ impl Fe {
         }
     }
 
-    async fn frontends(&mut self) -> Result<Vec<Node>, Error> {
+    pub async fn frontends(&mut self) -> Result<Vec<Node>, Error> {
         match self.nodes("SHOW FRONTENDS", node::frontend).await {
             // Other releases may have other words for it.
             Err(Error::Refused { cause, .. }) if cause.to_lowercase().contains("master") => {

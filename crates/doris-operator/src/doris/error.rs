@@ -1,6 +1,7 @@
 //! Why FE could not be asked, or did not do as it was told.
 
 use super::Address;
+use crate::reason::Reason;
 
 /// No variant holds a credential.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,6 +38,12 @@ impl Error {
         matches!(self, Self::Refused { cause, .. } if cause.contains("denied"))
     }
 
+    /// Whether the database or table was dropped, as may happen between two statements.
+    pub fn is_gone(&self) -> bool {
+        let wordings = ["unknown table", "unknown database", "does not exist"];
+        matches!(self, Self::Refused { cause, .. } if wordings.iter().any(|it| cause.to_lowercase().contains(it)))
+    }
+
     /// Whether a disaggregated cluster will take the statement once its members have settled.
     pub fn is_too_early(&self) -> bool {
         let wordings = ["not in safe time", "does not have a cloudUniqueId"];
@@ -44,13 +51,15 @@ impl Error {
     }
 
     /// The reason for a condition or an event.
-    pub fn reason(&self) -> &'static str {
+    pub fn reason(&self) -> Reason {
         match self {
-            Self::Unreachable { .. } | Self::TimedOut(_) | Self::NoAddress(_) => "FeUnreachable",
-            Self::LoginRefused(_) => "LoginRefused",
-            Self::NoMaster | Self::NoMajority { .. } => "NoMaster",
-            Self::Refused { .. } => "DorisRefused",
-            Self::Unreadable { .. } => "UnreadableReply",
+            Self::Unreachable { .. } | Self::TimedOut(_) | Self::NoAddress(_) => {
+                Reason::FeUnreachable
+            }
+            Self::LoginRefused(_) => Reason::LoginRefused,
+            Self::NoMaster | Self::NoMajority { .. } => Reason::NoMaster,
+            Self::Refused { .. } => Reason::DorisRefused,
+            Self::Unreadable { .. } => Reason::UnreadableReply,
         }
     }
 

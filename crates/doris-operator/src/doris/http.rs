@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::login::{Endpoint, is_plain};
-use super::{Address, Error, Fe, Login};
+use super::{Address, Error, Fe, Login, TlsScope};
 
 /// When FE cannot reach a backend, it tries for three minutes and then reports no logs. This
 /// timeout must be far shorter, so that such a report never arrives.
@@ -60,7 +60,11 @@ async fn fetch(login: &Login, endpoint: &Endpoint, path: &str) -> anyhow::Result
         .redirect(reqwest::redirect::Policy::none())
         .tls_certs_only([]);
     let mut url = format!("http://{address}{path}");
-    if let Some(tls) = &login.tls {
+    if let Some(tls) = login
+        .tls
+        .as_ref()
+        .filter(|it| it.scope == TlsScope::AllPorts)
+    {
         client = client.tls_certs_only(reqwest::Certificate::from_pem_bundle(&tls.ca)?);
         if !tls.key.is_empty() {
             let pem = [&tls.certificate[..], b"\n", &tls.key].concat();

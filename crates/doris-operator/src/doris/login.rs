@@ -66,6 +66,28 @@ pub struct Tls {
     pub ca: Vec<u8>,
     pub certificate: Vec<u8>,
     pub key: Vec<u8>,
+    pub scope: TlsScope,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum TlsScope {
+    /// SQL and HTTP. Each FE's certificate has the name that we dial.
+    AllPorts,
+    /// SQL alone. Each FE's certificate has this name.
+    QueryPort(String),
+    /// SQL alone, if FE offers it, with any certificate.
+    Unverified,
+}
+
+impl Tls {
+    pub fn unverified() -> Self {
+        Self {
+            ca: Vec::new(),
+            certificate: Vec::new(),
+            key: Vec::new(),
+            scope: TlsScope::Unverified,
+        }
+    }
 }
 
 impl fmt::Debug for Login {
@@ -101,9 +123,13 @@ impl Endpoint {
 impl Login {
     /// The same, as root with no password.
     pub fn as_root(&self) -> Self {
+        self.as_user("root", "")
+    }
+
+    pub fn as_user(&self, user: &str, password: &str) -> Self {
         Self {
-            user: "root".to_owned(),
-            password: String::new(),
+            user: user.to_owned(),
+            password: password.to_owned(),
             ..self.clone()
         }
     }
@@ -132,6 +158,11 @@ impl Login {
         }
         let Some(tls) = &self.tls else {
             return options.ssl_mode(MySqlSslMode::Disabled);
+        };
+        let name = match &tls.scope {
+            TlsScope::AllPorts => name,
+            TlsScope::QueryPort(name) => name,
+            TlsScope::Unverified => return options.ssl_mode(MySqlSslMode::Preferred),
         };
         if !tls.certificate.is_empty() || !tls.key.is_empty() {
             options = options

@@ -32,6 +32,8 @@ pub struct Node {
 
     /// What the journal knows a frontend by.
     pub name: String,
+    /// The number that a Doris gets when it is founded.
+    pub cluster_id: String,
     pub master: bool,
     /// Whether this is the frontend that we are talking to.
     pub connected: bool,
@@ -109,6 +111,7 @@ pub(super) fn frontend(row: &Row) -> Result<Node, String> {
     })?;
     Ok(Node {
         name: row.text("Name").to_owned(),
+        cluster_id: row.text("ClusterId").to_owned(),
         master: row.read("IsMaster", boolean)?,
         connected: boolean(row.text("CurrentConnected")) == Some(true),
         query_port: row.number("QueryPort").ok().filter(|&port| port > 0),
@@ -223,8 +226,8 @@ mod tests {
             let rows = [row];
             let _ = (
                 tablets::health(&rows),
-                tablets::databases(&rows),
-                tablets::allocations(&rows),
+                crate::doris::replication::databases(&rows),
+                crate::doris::replication::allocations(&rows),
             );
         });
         assert!(readable > 1000);

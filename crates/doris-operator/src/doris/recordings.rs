@@ -1,4 +1,4 @@
-//! The parsers against the replies of a real FE, which are in `$REFERENCE_DIR/doris/recordings`.
+//! The parsers against the replies of real FEs of Doris 4 and 2.1, in `$REFERENCE_DIR/doris`.
 
 use serde_json::Value;
 
@@ -86,8 +86,18 @@ fn read(entry: &Value) -> bool {
         "SHOW BACKENDS" => drop(nodes(&rows, node::backend)),
         "SHOW BROKER" => drop(nodes(&rows, node::broker)),
         "SHOW PROC '/cluster_health/tablet_health'" => _ = tablets::health(&rows).unwrap(),
-        "SHOW PROC '/statistic'" => drop(tablets::databases(&rows).unwrap()),
-        sql if sql.starts_with("SHOW PARTITIONS") => drop(tablets::allocations(&rows).unwrap()),
+        "SHOW PROC '/statistic'" => drop(replication::databases(&rows).unwrap()),
+        sql if sql.starts_with("SHOW PARTITIONS") => drop(replication::allocations(&rows).unwrap()),
+        "SHOW ALL GRANTS" => {
+            assert!(grants::principals(&rows, "UserIdentity").contains_key("'root'@'%'"))
+        }
+        sql if sql.starts_with("SHOW CREATE TABLE") && !rows[0].text("Create Table").is_empty() => {
+            let table = definition::Definition::parse(rows[0].text("Create Table"));
+            assert!(
+                allocation(table.get("replication_allocation")).is_some(),
+                "{sql}"
+            );
+        }
         sql if sql.starts_with("SHOW FRONTEND CONFIG") => {
             assert_eq!(switch::value(&rows).is_ok(), !sql.contains("no_such_key"));
         }
@@ -99,10 +109,12 @@ fn read(entry: &Value) -> bool {
 #[test]
 #[ignore = "needs REFERENCE_DIR"]
 fn every_reference_reply_to_our_statements_is_read() {
-    let files = std::fs::read_dir(folder()).unwrap();
-    let entries = files.flat_map(|file| recording(file.unwrap().file_name().to_str().unwrap()));
-    let count = entries.filter(read).count();
-    assert!(count >= 300, "{count}");
+    for (set, least) in [("recordings", 300), ("recordings-2.1", 30)] {
+        let files = std::fs::read_dir(folder().with_file_name(set)).unwrap();
+        let entries = files.flat_map(|file| recording(file.unwrap().path().to_str().unwrap()));
+        let count = entries.filter(read).count();
+        assert!(count >= least, "{set}: {count}");
+    }
 }
 
 #[test]
@@ -124,10 +136,10 @@ fn the_reference_health_and_replication_have_the_right_values() {
         let rows = &replies(name, "tablet_health")[0];
         assert_eq!(tablets::health(rows), Ok(expected), "{name}");
     }
-    let databases = tablets::databases(&replies("healthy", "/statistic")[0]).unwrap();
+    let databases = replication::databases(&replies("healthy", "/statistic")[0]).unwrap();
     let names: Vec<_> = databases.iter().map(|(_, name)| name).collect();
     assert_eq!(names, ["__internal_schema", "shop"]);
-    let audit_log = tablets::allocations(&replies("first-start", "SHOW PARTITIONS")[0]);
+    let audit_log = replication::allocations(&replies("first-start", "SHOW PARTITIONS")[0]);
     assert_eq!(audit_log, Ok(vec![[("default".into(), 1)].into()]));
 }
 

@@ -8,6 +8,10 @@ use super::{Error, Fe, Row, Statement, boolean, literal};
 
 pub const ROOT: &str = "root";
 pub const ADMIN: &str = "admin";
+/// FE's conf may leave this user out of the audit log. It sends the statement that holds S3 keys.
+pub const UNAUDITED: &str = "doris_operator_keys";
+/// The start of the comment of a user that a DorisUser manages. That object's key follows.
+pub const MANAGED_BY: &str = "managed by DorisUser ";
 
 /// A password as Doris stores it.
 pub fn hash(password: &str) -> String {

@@ -1,8 +1,8 @@
-//! One pass over a cluster's passwords: set those that the spec asks for, or warn if root has none.
+//! One pass over a cluster's passwords: set those that it should have, or warn of an open account.
 
 pub mod model;
 mod plan;
-mod record_secret;
+mod secrets;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,27 +10,32 @@ use std::time::Duration;
 use common::Key;
 use common::process::Process;
 use common::retry::{Failure, Outcome, Queue};
-use kube::api::ObjectMeta;
 
 use self::model::Passwords;
-use self::record_secret::RecordSecret;
-use crate::api::DorisCluster;
-use crate::doris::users::{self, ROOT};
+use self::secrets::RecordSecret;
+pub use self::secrets::generate;
+use crate::doris::users::{self, ADMIN, ROOT};
 use crate::doris::{Address, Error, Fe, Login};
 use crate::leader::lead;
+use crate::own_secret::Owner;
 use crate::problem::Problem;
+use crate::reason::Reason;
 use crate::request_queue::RequestQueue;
 
 /// Doris has no watch. This finds a user that was dropped, or a cluster that lost its metadata.
 const RECHECK: Duration = Duration::from_secs(300);
+/// The garbage collector is about to delete the Secret of an earlier cluster, and FE needs one.
+const WHILE_LEFT_OVER: Duration = Duration::from_secs(5);
 
 #[derive(PartialEq)]
 pub struct Request {
-    /// Only the cluster's name, namespace and UID.
-    cluster: ObjectMeta,
-    login: Login,
-    wanted: Option<Passwords>,
-    contact: Contact,
+    pub cluster: Owner,
+    pub login: Login,
+    /// `None` if the operator sets no passwords.
+    pub wanted: Option<Passwords>,
+    /// Whether pods mount the login from a Secret of ours.
+    pub for_pods: bool,
+    pub contact: Contact,
 }
 
 /// What came of the cluster's own login.
@@ -42,52 +47,37 @@ pub enum Contact {
 }
 
 impl Request {
-    /// `None` if there is nothing to do for `cluster`. `last` is its request so far.
-    pub fn of(
-        cluster: &ObjectMeta,
-        login: Login,
-        passwords: Option<&Passwords>,
-        paused: bool,
-        contact: Contact,
-        last: Option<&Self>,
-    ) -> Option<Self> {
-        let wanted = passwords.filter(|_| !paused).cloned();
-        let has_answered = contact != Contact::NoAnswer
-            || last.is_some_and(|last| last.cluster.uid == cluster.uid);
-        let must_probe = passwords.is_none() && !is_open_root(&login) && has_answered;
-        (wanted.is_some() || must_probe).then(|| Self {
-            cluster: ObjectMeta {
-                name: cluster.name.clone(),
-                namespace: cluster.namespace.clone(),
-                uid: cluster.uid.clone(),
-                ..ObjectMeta::default()
-            },
-            // A refused login counts towards a lockout, so root is tried once and not at each reconnection.
-            contact: if must_probe {
-                Contact::LoggedIn
-            } else {
-                contact
-            },
-            login,
-            wanted,
-        })
+    /// A refused login counts towards a lockout. So accounts that we do not manage are tried once,
+    /// and not at each reconnection. `last` is the cluster's request so far.
+    pub fn after(mut self, last: Option<&Self>) -> Self {
+        let had_answered = last
+            .is_some_and(|last| last.cluster == self.cluster && last.contact != Contact::NoAnswer);
+        if self.wanted.is_none() && (had_answered || self.contact != Contact::NoAnswer) {
+            self.contact = Contact::LoggedIn;
+        }
+        self
     }
 }
 
 /// The warning for a cluster whose own login shows that root has no password.
 pub fn open_root(login: Option<&Login>, contact: Contact) -> Option<Problem> {
     let is_open = contact == Contact::LoggedIn && login.is_some_and(is_open_root);
-    is_open.then(no_password)
+    is_open.then(|| no_password(ROOT))
 }
 
 fn is_open_root(login: &Login) -> bool {
     login.user == ROOT && login.password.is_empty()
 }
 
-fn no_password() -> Problem {
-    let message = "Doris's root has no password, so anybody who reaches FE can do anything. \
-                   Set one, in a DorisCluster with spec.rootPasswordSecret";
-    Problem::warning("RootHasNoPassword", message.to_owned())
+fn no_password(user: &str) -> Problem {
+    let reason = match user {
+        ROOT => Reason::RootHasNoPassword,
+        _ => Reason::AdminHasNoPassword,
+    };
+    let message = format!(
+        "Doris's {user} has no password, so anybody who reaches FE can do anything. Set spec.rootPasswordSecret"
+    );
+    Problem::warning(reason, message)
 }
 
 pub struct PasswordQueue {
@@ -112,103 +102,115 @@ impl PasswordQueue {
     }
 
     async fn pass(self: Arc<Self>, key: Key) -> Result<Outcome, Failure> {
-        let key = &key;
-        let Some(request) = self.requests.get(key) else {
+        let Some(request) = self.requests.get(&key) else {
             return Ok(Outcome::Settled);
         };
-        let Some(wanted) = &request.wanted else {
-            let is_open = self.root_is_open(&request.login).await?;
-            self.requests.set_warning(key, is_open.then(no_password));
-            return Ok(if is_open {
-                Outcome::LookAgain(RECHECK)
-            } else {
-                Outcome::Settled
-            });
+        let (mut open, client) = (None, &self.process.client);
+        let work = async {
+            if request.for_pods {
+                secrets::write_pod_login(client, &request.cluster, &request.login).await?;
+            }
+            match &request.wanted {
+                Some(wanted) => return self.set_passwords(&request, wanted).await,
+                None if request.contact == Contact::NoAnswer => {}
+                None => match self.open_account(&request.login).await {
+                    Ok(found) => open = found,
+                    Err(_) => return Ok(Outcome::LookAgain(Duration::from_secs(30))),
+                },
+            }
+            Ok(open.map_or(Outcome::Settled, |_| Outcome::LookAgain(RECHECK)))
         };
-        let result = self.set_passwords(key, &request, wanted).await;
-        if !result.as_ref().is_err_and(Failure::is_conflict) {
-            let failure = result.clone().err();
-            let warning = failure.map(|it| Problem::warning(it.reason, it.message));
-            self.requests.set_warning(key, warning);
-        }
-        result.map(|()| Outcome::LookAgain(RECHECK))
+        let result = work.await;
+        let warning = match &result {
+            Err(failure) if failure.is_conflict() => return result,
+            Err(failure) => Some(Problem::warning(
+                Reason::of(failure),
+                failure.message.clone(),
+            )),
+            Ok(_) => open.map(no_password),
+        };
+        self.requests.set_warning(&key, warning);
+        result
     }
 
     async fn set_passwords(
         &self,
-        key: &Key,
         request: &Request,
         wanted: &Passwords,
-    ) -> Result<(), Failure> {
-        let mut secret = RecordSecret::open(&self.process.client, &request.cluster, || {
-            plan::first_record(wanted)
-        })
-        .await?;
-        if request.contact == Contact::NoAnswer {
-            return Ok(());
+    ) -> Result<Outcome, Failure> {
+        let Request { cluster, login, .. } = request;
+        let mut stored =
+            RecordSecret::open(&self.process.client, cluster, plan::first_record(wanted)).await?;
+        let again = Outcome::LookAgain(match stored.secret.has_other_owner(cluster) {
+            true => WHILE_LEFT_OVER,
+            false => RECHECK,
+        });
+        let mut record = stored.record.clone();
+        match request.contact {
+            Contact::NoAnswer => return Ok(again),
+            // Somebody may have changed the management user's password in Doris.
+            Contact::Refused => _ = record.confirmed.remove(&wanted.manager),
+            Contact::LoggedIn => {}
         }
         let failed = |error: Error| {
             Failure::retry(
-                "PasswordsNotSet",
-                format!("spec.rootPasswordSecret: {error}"),
+                Reason::PasswordsNotSet,
+                format!("cannot set the passwords: {error}"),
             )
         };
-        let record = secret.record.clone();
         let logged_in = self
-            .log_in_as_root(&request.login, plan::candidates(&record, wanted))
+            .log_in(login, ROOT, plan::candidates(&record, wanted))
             .await;
         let (mut fe, password) = logged_in.map_err(failed)?.ok_or_else(|| {
-            let message = "spec.rootPasswordSecret: Doris refuses every root password that the operator knows. \
-                           Put root's present password in the Secret, and change it there afterwards";
-            Failure::look_again(RECHECK, "RootPasswordUnknown", message)
+            let message = "Doris refuses every root password that the operator knows. Put root's present \
+                password in the Secret that holds it, and change it there afterwards";
+            Failure::look_again(RECHECK, Reason::RootPasswordUnknown, message)
         })?;
         let accounts = users::accounts(&mut fe).await.map_err(failed)?;
-
         let plan = plan::plan(&record, wanted, password, &accounts);
-
-        secret.store(plan.before).await?;
+        stored.store(plan.before).await?;
         for change in &plan.changes {
             lead(&self.process.fence)?;
             fe.run(&change.statement()).await.map_err(failed)?;
         }
-        secret.store(plan.after).await?;
+        stored.store(plan.after).await?;
         fe.close().await;
-
         if !plan.changes.is_empty() {
-            let note = "Doris now has the passwords that are in the Secrets";
-            self.process
-                .events
-                .normal::<DorisCluster>(&request.cluster, "PasswordsSet", note);
-            self.requests.wake_cluster(key);
+            let events = self.process.events.about(&cluster.resource, &cluster.meta);
+            events.normal(
+                Reason::PasswordsSet,
+                "Doris now has the passwords that are in the Secrets",
+            );
+            self.requests.wake_cluster(&cluster.key());
         }
-        Ok(())
+        Ok(again)
     }
 
-    async fn root_is_open(&self, login: &Login) -> Result<bool, Failure> {
-        let later = |error: Error| {
-            Failure::look_again(Duration::from_secs(30), error.reason(), error.to_string())
-        };
-        let Some((mut fe, _)) = self.log_in_as_root(login, vec![""]).await.map_err(later)? else {
-            return Ok(false);
-        };
-        // From 127.0.0.1 the login works in any case, so Doris is asked.
-        let own = users::own_account(&mut fe).await.unwrap_or_default();
-        fe.close().await;
-        Ok(!own.get(ROOT).is_some_and(|root| root.has_password))
+    /// The first administrator that has no password. The cluster's pass warns of its own login.
+    async fn open_account(&self, login: &Login) -> Result<Option<&'static str>, Error> {
+        for user in [ROOT, ADMIN].into_iter().skip(is_open_root(login).into()) {
+            let Some((mut fe, _)) = self.log_in(login, user, vec![""]).await? else {
+                continue;
+            };
+            // From 127.0.0.1 the login works in any case, so Doris is asked.
+            let own = users::own_account(&mut fe).await.unwrap_or_default();
+            fe.close().await;
+            if !own.get(user).is_some_and(|it| it.has_password) {
+                return Ok(Some(user));
+            }
+        }
+        Ok(None)
     }
 
-    /// A connection to the master, with the first of `passwords` that Doris takes.
-    async fn log_in_as_root<'a>(
+    /// A connection to the master, with the first of `passwords` that Doris takes from `user`.
+    async fn log_in<'a>(
         &self,
         login: &Login,
+        user: &str,
         passwords: Vec<&'a str>,
     ) -> Result<Option<(Fe, &'a str)>, Error> {
         for password in passwords {
-            let login = Login {
-                password: password.to_owned(),
-                ..login.as_root()
-            };
-            match Fe::master(&login, self.fe_address.as_ref()).await {
+            match Fe::master(&login.as_user(user, password), self.fe_address.as_ref()).await {
                 Err(Error::LoginRefused(_)) => {}
                 connected => return connected.map(|(fe, _)| Some((fe, password))),
             }

@@ -10,7 +10,7 @@ pub struct PasswordPlan {
     pub after: PasswordRecord,
 }
 
-/// The record of a cluster that has none. A new FE starts with its root password.
+/// A record that knows only the wanted password.
 pub fn first_record(wanted: &Passwords) -> PasswordRecord {
     PasswordRecord {
         root_passwords: vec![wanted.root.clone()],
@@ -23,6 +23,10 @@ pub fn candidates<'a>(record: &'a PasswordRecord, wanted: &'a Passwords) -> Vec<
     let mut all: Vec<&str> = record.root_passwords.iter().map(String::as_str).collect();
     if !all.contains(&wanted.root.as_str()) {
         all.push(&wanted.root);
+    }
+    if !record.first_root.is_empty() {
+        let is_new = record.confirmed.is_empty();
+        all.insert(if is_new { 0 } else { all.len() }, &record.first_root);
     }
     all.push("");
     all
@@ -37,6 +41,7 @@ pub fn plan(
     accounts: &Accounts,
 ) -> PasswordPlan {
     let (mut before, mut after, mut changes) = (record.clone(), first_record(wanted), Vec::new());
+    after.first_root.clone_from(&record.first_root);
     for (user, password) in wanted.all() {
         let (user, hash, account) = (user.to_owned(), hash(password), accounts.get(user));
         let is_manager = user == wanted.manager;
@@ -136,6 +141,7 @@ mod tests {
                 let other = random.char('a'..='c').to_string();
                 let manager = [ROOT, ADMIN, "ops"][random.usize(..3)].to_owned();
                 Passwords {
+                    admin: root.clone(),
                     manager_password: if manager == ROOT { root.clone() } else { other },
                     root,
                     manager,

@@ -13,6 +13,7 @@ use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
 
 use crate::pod_monitor::plan::{MONITORED, name};
+use crate::reason::Reason;
 
 fn resource() -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(
@@ -55,7 +56,7 @@ pub async fn write(client: &Client, cluster: &Key, wanted: Option<&Value>) -> Re
     let name = name(&cluster.name);
     let failed = |error: kube::Error| match &error {
         kube::Error::Api(status) if status.code == 404 => Failure::retry(
-            "NotFound",
+            Reason::NotFound,
             "the Prometheus operator's PodMonitor CRD is not installed",
         ),
         _ => Failure::api(format!("writing PodMonitor {name}"), &error),
@@ -69,7 +70,7 @@ pub async fn write(client: &Client, cluster: &Key, wanted: Option<&Value>) -> Re
         .map(|live| live.labels().contains_key(MONITORED));
     match (wanted, is_ours) {
         (Some(_), Some(false)) => Err(Failure::retry(
-            "NameTaken",
+            Reason::NameTaken,
             format!("PodMonitor {name} belongs to somebody else"),
         )),
         (Some(wanted), _) => {

@@ -15,6 +15,7 @@ use tokio::sync::OnceCell;
 
 pub use self::plan::manifest;
 use crate::problem::Problem;
+use crate::reason::Reason;
 use crate::request_queue::RequestQueue;
 
 /// PodMonitors are not watched. One that was edited or deleted is put back after this long.
@@ -63,7 +64,8 @@ impl PodMonitors {
             return Ok(Outcome::Settled);
         }
         let written = apply::write(&self.process.client, key, wanted).await;
-        let warning = |why| Problem::warning("MonitoringFailed", format!("spec.monitoring: {why}"));
+        let warning =
+            |why| Problem::warning(Reason::MonitoringFailed, format!("spec.monitoring: {why}"));
         self.requests
             .set_warning(key, written.as_ref().err().map(warning));
         written?;

@@ -17,7 +17,7 @@ pub use self::model::Settings;
 use self::model::{Model, Row};
 use self::pods::Follower;
 use self::statements::Connection;
-use super::wire;
+use super::{http, wire};
 use crate::harness::{Api, Listener, lock};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -28,6 +28,7 @@ const TICK: Duration = Duration::from_millis(50);
 pub struct CloudDoris {
     model: Arc<Mutex<Model>>,
     listener: Listener,
+    http: Listener,
 }
 
 impl CloudDoris {
@@ -42,7 +43,23 @@ impl CloudDoris {
             let connection = Connection::open(&shared);
             async move { wire::serve(stream, None, connection?).await.ok() }
         });
-        Self { model, listener }
+        let shared = Arc::clone(&model);
+        let http = Listener::start(move |stream| {
+            let model = Arc::clone(&shared);
+            http::serve(stream, None, move |path, _| {
+                lock(&model).unfinished_logs(path)
+            })
+        });
+        Self {
+            model,
+            listener,
+            http,
+        }
+    }
+
+    /// For `--fe-http-address`.
+    pub fn http_address(&self) -> SocketAddr {
+        self.http.address
     }
 
     /// For `--fe-address`.

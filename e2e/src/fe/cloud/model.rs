@@ -58,7 +58,7 @@ pub struct Settings {
     pub copies: bool,
     /// Tablets that a decommissioned backend hands over in a tick.
     pub pace: u64,
-    /// Decommissioned backends still have group commits to flush.
+    /// Backends still have group commits to flush.
     pub unflushed: bool,
     /// Members that answer no heartbeat, though their pod is ready.
     pub deaf: BTreeSet<String>,

@@ -84,6 +84,15 @@ impl Model {
         Ok(Reply::Done)
     }
 
+    /// The reply to `GET path`, if that asks for a backend's write-ahead logs.
+    pub fn unfinished_logs(&self, path: &str) -> Option<serde_json::Value> {
+        let address = path.strip_prefix("/api/get_wal_size?host_ports=")?;
+        let count = u8::from(self.settings.unflushed);
+        Some(
+            serde_json::json!({"msg": "success", "code": 0, "data": [format!("{address}:{count}")]}),
+        )
+    }
+
     fn row(&self, name: &str, unknown: &str) -> Result<Row, String> {
         let is_named = |row: &&Row| format!("{}:{}", row.node.host, port(&row.node.role)) == name;
         let row = self.rows.iter().find(is_named).cloned();

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::container::Container;
 use super::java;
 use super::network::Network;
+use super::script::Start;
 use crate::harness::{Server, free_address, scratch};
 
-pub const HEARTBEAT_PORT: u16 = 9050;
 pub const STORAGE: &str = "/opt/apache-doris/be/storage";
 
 /// What the backends do with one kind of task.
@@ -42,8 +42,8 @@ impl Backends {
         }
     }
 
-    pub fn run(&self, host: &str, container: &Container) {
-        let conf = container.conf("be").remove("be.conf").unwrap_or_default();
+    pub fn run(&self, host: &str, container: &Container, start: &Start) {
+        let conf = String::from_utf8_lossy(&start.conf["be.conf"]);
         let is_compute = |line: &str| line.replace(' ', "") == "be_node_role=computation";
         let role = match conf.lines().any(is_compute) {
             true => "computation",

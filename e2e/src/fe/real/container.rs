@@ -1,4 +1,4 @@
-//! What a pod gives its main container: variables, mounted files and a disk.
+//! What a pod gives its main container: a command, variables, mounted files and a disk.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,7 +7,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::sql::Login;
 use crate::harness::{Api, ApiError, each, text};
 
 pub struct Container {
@@ -16,9 +15,10 @@ pub struct Container {
     pub disk: String,
     /// The version in its image's tag.
     pub version: String,
-    pub annotations: Value,
+    /// With its arguments, in which variables are expanded.
+    pub command: Vec<String>,
     /// What ConfigMaps and Secrets put there, by path.
-    files: BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
 }
 
 impl Container {
@@ -29,7 +29,7 @@ impl Container {
             environment: BTreeMap::new(),
             disk: text(&pod["metadata"]["uid"]).to_owned(),
             version: text(&spec["image"]).rsplit('-').next().unwrap().to_owned(),
-            annotations: pod["metadata"]["annotations"].clone(),
+            command: Vec::new(),
             files: BTreeMap::new(),
         };
         for variable in each(&spec["env"]) {
@@ -43,10 +43,32 @@ impl Container {
                 .environment
                 .extend(value.map(|value| (name, value)));
         }
+        for word in each(&spec["command"]).chain(each(&spec["args"])) {
+            let expand = |word: String, (name, value): (&String, &String)| {
+                word.replace(&format!("$({name})"), value)
+            };
+            container.command.push(
+                container
+                    .environment
+                    .iter()
+                    .fold(text(word).to_owned(), expand),
+            );
+        }
         for mount in each(&spec["volumeMounts"]) {
             let mut volumes = each(&pod["spec"]["volumes"]);
             if let Some(volume) = volumes.find(|volume| volume["name"] == mount["name"]) {
                 container.mount(api, mount, volume, data)?;
+                if volume["downwardAPI"].is_object() {
+                    let annotations = pod["metadata"]["annotations"]
+                        .as_object()
+                        .into_iter()
+                        .flatten();
+                    let lines = annotations.map(|(key, value)| format!("{key}={value}\n"));
+                    container.files.insert(
+                        format!("{}/annotations", text(&mount["mountPath"])),
+                        lines.collect(),
+                    );
+                }
             }
         }
         Ok(container)
@@ -81,33 +103,6 @@ impl Container {
             }
         }
         Ok(())
-    }
-
-    /// The files that end up in the program's `conf` folder, by name.
-    pub fn conf(&self, program: &str) -> BTreeMap<String, String> {
-        let own = format!("/opt/apache-doris/{program}/conf");
-        let folders = [Some(&own), self.environment.get("CONFIGMAP_MOUNT_PATH")];
-        let mut conf = BTreeMap::new();
-        for folder in folders.into_iter().flatten() {
-            conf.extend(self.files.iter().filter_map(|(path, content)| {
-                let name = path.strip_prefix(folder)?.strip_prefix('/')?;
-                Some((name.to_owned(), content.clone()))
-            }));
-        }
-        conf
-    }
-
-    /// The management user, as the images find it.
-    pub fn account(&self) -> Login {
-        let find = |file: &str, variable: &str| {
-            let mounted = self.files.get(&format!("/etc/basic_auth/{file}"));
-            let value = mounted.or(self.environment.get(variable));
-            value.map(|value| value.trim_end_matches('\n'))
-        };
-        Login::new(
-            find("username", "USER").unwrap_or("root"),
-            find("password", "PASSWD").unwrap_or_default(),
-        )
     }
 }
 

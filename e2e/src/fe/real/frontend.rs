@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::container::Container;
 use super::java;
 use super::network::{EDIT_LOG_PORT, HTTP_PORT, Network, QUERY_PORT, exposed};
+use super::script::Start;
 use crate::harness::{Server, http_get, scratch};
 
 pub const META: &str = "/opt/apache-doris/fe/doris-meta";
@@ -23,6 +24,7 @@ tablet_stat_update_interval_second = 10
 resource_not_ready_sleep_seconds = 2
 backup_handler_update_interval_millis = 1000
 check_wal_queue_timeout_threshold = 5000
+disable_backend_black_list = true
 ";
 
 /// By default an idle FE spends a fifth of a core polling for loads and exports.
@@ -39,8 +41,7 @@ pub struct Launch<'a> {
     pub container: &'a Container,
     pub meta: &'a Path,
     pub logs: &'a Path,
-    /// The master's host name, for the first start of an FE that joins.
-    pub helper: Option<String>,
+    pub start: Start,
     /// More lines for `fe.conf`.
     pub conf: String,
 }
@@ -60,15 +61,15 @@ impl Frontend {
         for folder in [&home.join("conf"), launch.meta, launch.logs] {
             fs::create_dir_all(folder).unwrap();
         }
-        let mut files = launch.container.conf("fe");
-        let own = files.remove("fe.conf").unwrap_or_default();
+        let mut files = launch.start.conf.clone();
+        let own = String::from_utf8_lossy(&launch.start.conf["fe.conf"]);
         let (meta, logs) = (launch.meta.display(), launch.logs.display());
         let fixed = format!(
-            "enable_fqdn_mode = true\narrow_flight_sql_port = -1\n\
+            "arrow_flight_sql_port = -1\n\
              meta_dir = {meta}\nLOG_DIR = {logs}\nsys_log_dir =\naudit_log_dir = {logs}\n"
         );
         let conf = [PACE, IDLE, &launch.conf, &own, &fixed].join("\n");
-        files.insert("fe.conf".to_owned(), conf);
+        files.insert("fe.conf".to_owned(), conf.into());
         for (name, content) in files {
             fs::write(home.join("conf").join(name), content).unwrap();
         }
@@ -79,11 +80,13 @@ impl Frontend {
         java.envs(&launch.container.environment);
         java.env("DORIS_HOME", &home).env("PID_DIR", &home);
         java.env("LOG_DIR", launch.logs);
-        if let Some(helper) = &launch.helper {
-            java.args(["-helper", &format!("{helper}:{EDIT_LOG_PORT}")]);
-        } else if !launch.container.annotations[RECOVERY].is_null() {
-            java.arg("--metadata_failure_recovery");
-        }
+        java.args(
+            launch
+                .start
+                .arguments
+                .iter()
+                .filter(|it| *it != "--console"),
+        );
         let server = Server::start(launch.pod, java);
         Self { server, home }
     }

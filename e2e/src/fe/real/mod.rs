@@ -7,11 +7,12 @@ mod backends;
 mod container;
 mod frontend;
 mod java;
-mod join;
+
 mod kubelet;
 mod network;
 mod run;
 mod score;
+mod script;
 mod service;
 mod sql;
 mod world;
@@ -88,6 +89,11 @@ impl Doris {
     /// The master's edit log port.
     pub fn edit_log_address(&self) -> SocketAddr {
         self.edit_log.address
+    }
+
+    /// The query port once more, for clients other than the operator.
+    pub fn service(&self) -> SocketAddr {
+        self.others.address
     }
 
     /// A port of one member, reached as through a port-forward: from 127.0.0.1.
@@ -213,6 +219,11 @@ impl Doris {
             Some(master) if master == pod && self.can_lose_a_follower() => Ok(()),
             other => Err(format!("{other:?}")),
         });
+    }
+
+    /// Ends a backend's heartbeats, and leaves its pod ready.
+    pub fn silence(&self, pod: &str) {
+        self.world.backends.stop(&self.host(pod));
     }
 
     /// Kills an FE's process. Its container starts again, in the same pod.

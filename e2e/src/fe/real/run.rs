@@ -1,15 +1,16 @@
 //! The life of one pod's container: its start script, its process, and its restarts.
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use super::backends::{HEARTBEAT_PORT, STORAGE};
+use super::backends::STORAGE;
 use super::container::Container;
 use super::frontend::{Frontend, Launch, META, has_metadata};
-use super::join::Joiner;
-use super::network::{EDIT_LOG_PORT, QUERY_PORT};
+use super::network::QUERY_PORT;
+use super::script::{Script, Start};
 use super::sql::Login;
 use super::world::World;
 use crate::harness::{Fate, lock};
@@ -58,8 +59,8 @@ impl Run {
 
     fn backend(&self) -> Option<()> {
         let (container, host) = (self.container(STORAGE)?, self.world.network.host(&self.pod));
-        self.join(&container, "BACKEND", HEARTBEAT_PORT)?;
-        self.world.backends.run(&host, &container);
+        let start = self.script(&container, None)?;
+        self.world.backends.run(&host, &container, &start);
         self.set_up(true);
         while self.pause(RETRY).is_some() {}
         self.world.backends.stop(&host);
@@ -73,18 +74,8 @@ impl Run {
             world.disks.join(&container.disk),
             world.logs.join(&self.pod),
         );
-        let ordinal: u32 = self.pod["fe-".len()..].parse().unwrap();
-        let followers = container.environment.get("ELECT_NUMBER");
-        let kind = match ordinal < followers.map_or(3, |count| count.parse().unwrap()) {
-            true => "FOLLOWER",
-            false => "OBSERVER",
-        };
-        let is_alone = ordinal == 0 && world.any_frontend(QUERY_PORT).is_none();
-        let is_new = is_alone && !has_metadata(&meta);
-        let helper = match has_metadata(&meta) || is_alone {
-            true => None,
-            false => Some(self.join(&container, kind, EDIT_LOG_PORT)?),
-        };
+        let start = self.script(&container, Some(&meta))?;
+        let is_new = !has_metadata(&meta) && !start.arguments.iter().any(|it| it == "--helper");
         let conf = lock(&world.conf).clone();
         let frontend = Frontend::start(&Launch {
             network: &world.network,
@@ -92,7 +83,7 @@ impl Run {
             container: &container,
             meta: &meta,
             logs: &logs,
-            helper,
+            start,
             conf,
         });
         let ending = self.supervise(&frontend, is_new);
@@ -139,13 +130,23 @@ impl Run {
         Some(container)
     }
 
-    fn join(&self, container: &Container, kind: &str, port: u16) -> Option<String> {
-        let joiner = Joiner {
-            service: self.service,
-            account: container.account(),
-        };
-        let host = self.world.network.host(&self.pod);
-        self.retry(|| joiner.join(kind, &host, port).ok())
+    /// Runs the container's command until it starts Doris.
+    fn script(&self, container: &Container, meta: Option<&Path>) -> Option<Start> {
+        loop {
+            let script = Script::run(
+                container,
+                &self.world.network.host(&self.pod),
+                self.service,
+                meta,
+            );
+            while !script.has_ended() {
+                self.pause(LOOK)?;
+            }
+            match script.start() {
+                Some(start) => return Some(start),
+                None => self.pause(RETRY)?,
+            }
+        }
     }
 
     fn set_up(&self, is_up: bool) {

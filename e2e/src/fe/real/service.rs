@@ -11,6 +11,8 @@ use tokio::net::{TcpSocket, TcpStream};
 use crate::harness::{Listener, lock};
 
 const COM_QUERY: u8 = 3;
+/// The number and length of the packet after which all is encrypted.
+const TLS_REQUEST: (u8, usize) = (1, 32);
 
 pub type Statements = Arc<Mutex<Vec<String>>>;
 
@@ -65,5 +67,8 @@ async fn note_changes(
             }
         }
         server.write_all(&[&head[..], &body].concat()).await?;
+        if (head[3], body.len()) == TLS_REQUEST {
+            return copy(&mut client, &mut server).await.map(drop);
+        }
     }
 }

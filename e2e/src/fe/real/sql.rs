@@ -12,9 +12,6 @@ use crate::runtime;
 /// Cells by column. `NULL` is empty.
 pub type Row = BTreeMap<String, String>;
 
-/// What an error starts with when the login is refused.
-pub const ACCESS_DENIED: &str = "1045:";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Login {
     pub user: String,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::DisaggregatedStatus;
 use crate::api::{
     AdminUser, AutoScalingPolicy, KerberosInfo, MountedSecret, Overlay, ReadinessProbePolicy,
-    Resources, ServicePort, SystemInitialization,
+    Resources, ServerTls, ServicePort, SystemInitialization,
 };
 
 /// Without a limit, the API server finds the rules of the groups too costly to check.
@@ -46,6 +46,12 @@ pub struct DisaggregatedSpec {
     pub auth_secret: String,
     /// The login for managing nodes, in plain text. Prefer `authSecret`.
     pub admin_user: Option<AdminUser>,
+    /// A Secret with the key `password`, for Doris's `root` and `admin`, as in a DorisCluster.
+    pub root_password_secret: String,
+    /// Whether a new cluster gets generated passwords, in the Secret `<cluster>-generated-passwords`. Default true.
+    pub generate_passwords: Option<bool>,
+    /// Turns on TLS for FE's query port.
+    pub tls: Option<ServerTls>,
     /// Before a scale-in stops a backend, Doris hands its tablets to the rest of its group.
     pub enable_decommission: bool,
     /// Kerberos files for frontends and compute groups.
@@ -111,6 +117,9 @@ pub struct ComputeGroup {
     /// Stops its pods, and keeps their claims and their places in Doris.
     #[serde(default)]
     pub suspend: bool,
+    /// How many of its pods may restart together in a rollout. Default 1.
+    #[schemars(range(min = 1))]
+    pub max_unavailable: Option<u32>,
     /// Hands the number of pods to a HorizontalPodAutoscaler.
     pub auto_scaling_policy: Option<AutoScalingPolicy>,
     /// Runs Doris privileged, so that it can manage cgroups for workload groups.
@@ -143,13 +152,13 @@ pub struct CommonSpec {
     pub config_maps: Vec<ConfigMapMount>,
     /// Secrets to mount.
     pub secrets: Vec<MountedSecret>,
-    /// Claims for each pod. With none, logs, metadata and caches go with the pod.
+    /// Claims for each pod. With none, logs and caches go with the pod.
     pub persistent_volumes: Vec<Claims>,
     /// The older form of `persistentVolumes`, which it overrides. Its claims have other names.
     pub persistent_volume: Option<Box<Claims>>,
     /// Makes no claim for the logs.
     pub log_not_store: bool,
-    /// Gives a new FE no claim for its metadata unless `persistentVolumes` has one.
+    /// Makes no claim unasked for a new FE's metadata, or a new compute group's write-ahead logs.
     pub ephemeral: bool,
     /// The Service for clients.
     pub service: Option<ClientService>,

@@ -18,6 +18,28 @@ pub fn backup_id(meta: &ObjectMeta) -> String {
     )
 }
 
+/// What the name of every scratch database starts with.
+pub const SCRATCH: &str = "doris_verify_";
+
+/// The same for those of one verification. With its whole UID, no other database has such a name.
+pub fn scratch_prefix(meta: &ObjectMeta) -> String {
+    let uid = meta.uid.as_deref().unwrap_or_default();
+    format!(
+        "{SCRATCH}{}_",
+        uid.replace(|c: char| !c.is_ascii_alphanumeric(), "")
+    )
+}
+
+/// What the labels of the backup with this name or ID start with.
+pub fn label_start(backup: &str) -> String {
+    backup
+        .replace('.', "-")
+        .split('_')
+        .take(2)
+        .map(|part| name_in_label(part) + "_")
+        .collect()
+}
+
 /// Doris allows no dot in a label.
 fn name_in_label(name: &str) -> String {
     name.replace('.', "-").chars().take(MAX_NAME).collect()

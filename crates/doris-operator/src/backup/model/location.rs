@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use common::truncate;
 use k8s_openapi::ByteString;
 use reqwest::Url;
+use sha2::{Digest, Sha256};
 
-use crate::backup::api::S3;
-use crate::backup::sql::REPOSITORY;
+use crate::backup::api::{BackupSource, S3};
+
+/// The repository of a cluster that has its own Doris. Every other repository's name starts with it.
+pub const REPOSITORY: &str = "doris_operator";
 
 /// Alibaba's OSS and Tencent's COS refuse a bucket's name in the path.
 const HOST_STYLE_ONLY: [&str; 2] = [".aliyuncs.com", ".myqcloud.com"];
@@ -24,6 +27,8 @@ pub struct Location {
     pub path_style: bool,
     pub role_arn: Option<String>,
     pub secret: Option<String>,
+    /// The name of the repository in Doris. It is part of every path in the bucket.
+    pub repository: String,
 }
 
 impl Location {
@@ -87,7 +92,16 @@ impl Location {
             path_style: s3.path_style.unwrap_or(usual) || has_no_host,
             role_arn: optional("roleArn", &s3.role_arn, "-_:/+=,.@")?,
             secret: optional("credentialsSecret", &s3.credentials_secret, "-.")?,
+            repository: REPOSITORY.to_owned(),
         })
+    }
+
+    pub fn of(field: &str, source: &BackupSource) -> Result<Self, String> {
+        let mut location = Self::new(field, &source.s3)?;
+        if let Some(name) = &source.repository {
+            location.repository.clone_from(name);
+        }
+        Ok(location)
     }
 
     /// The endpoint, with the bucket's name in it unless that goes into the path.
@@ -107,7 +121,16 @@ impl Location {
 
     /// The folder in the bucket that holds all of one snapshot, and nothing else.
     pub fn folder_of(&self, label: &str) -> String {
-        let folder = format!("{}/__palo_repository_{REPOSITORY}/__ss_{label}", self.path);
+        format!("{}/__ss_{label}", self.folder())
+    }
+
+    /// Our file beside that snapshot. It is written first, and Doris refuses a label whose folder exists.
+    pub fn definitions_of(&self, label: &str) -> String {
+        format!("{}/definitions/{label}.json", self.folder())
+    }
+
+    pub fn folder(&self) -> String {
+        let folder = format!("{}/__palo_repository_{}", self.path, self.repository);
         folder.trim_start_matches('/').to_owned()
     }
 
@@ -126,6 +149,14 @@ impl Location {
             .filter_map(|(name, value)| Some((name, value?)))
             .collect()
     }
+}
+
+/// Clusters that share FEs must not share a repository, so one that joins another's has its own.
+pub fn repository_of_guest(cluster: &common::Key) -> String {
+    format!(
+        "{REPOSITORY}_{}",
+        hex::encode(&Sha256::digest(cluster.to_string())[..6])
+    )
 }
 
 /// Amazon's endpoint for `service`.

@@ -11,8 +11,8 @@ use kube::Resource;
 use kube::api::ObjectMeta;
 use serde::de::DeserializeOwned;
 
-pub use self::label::{Label, backup_id};
-pub use self::location::{Keys, Location, amazon, origin};
+pub use self::label::{Label, SCRATCH, backup_id, label_start, scratch_prefix};
+pub use self::location::{Keys, Location, REPOSITORY, amazon, origin, repository_of_guest};
 use crate::backup::api::{BackupSpec, DorisBackup, DorisRestore, JobStatus, RestoreSpec};
 
 /// A DorisBackup or a DorisRestore.
@@ -63,6 +63,12 @@ impl Job {
             Task::Restore(spec) => &spec.cluster_name,
         };
         Key::new(self.meta.namespace.clone().unwrap_or_default(), name)
+    }
+
+    /// What the names of its scratch databases start with, if it is a verification.
+    pub fn scratch(&self) -> Option<String> {
+        let verifies = matches!(&self.task, Task::Restore(spec) if spec.is_verification());
+        verifies.then(|| scratch_prefix(&self.meta))
     }
 
     pub fn is_deleted(&self) -> bool {

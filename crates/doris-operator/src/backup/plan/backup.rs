@@ -2,12 +2,19 @@
 
 use super::{Step, causes, fail_database, in_progress, size, some_of};
 use crate::backup::api::{BackupSpec, DatabaseState, DatabaseStatus, JobStatus, MAX_DATABASES};
+use crate::backup::definitions::Kind;
 use crate::backup::model::Label;
 use crate::backup::observe::{DatabaseView, Tables};
 use crate::backup::sql::{Direction, JobChange, JobRow};
+use crate::doris::Error;
 use crate::problem::Cause;
+use crate::reason::Reason;
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 const MAX_ATTEMPTS: u8 = 3;
+/// How long a temporary partition may hold up a database.
+const PARTITION_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 const MAX_LEFT_OUT: usize = 100;
 
 /// Fixes the list of databases. Doris cannot back up one that has no tables.
@@ -19,7 +26,7 @@ pub fn choose(spec: &BackupSpec, status: &mut JobStatus, found: &Tables) -> Step
         .collect();
     if !missing.is_empty() {
         return Step::fail(
-            "DatabaseNotFound",
+            Reason::DatabaseNotFound,
             format!(
                 "spec.databases: the cluster has no database {}",
                 some_of(missing)
@@ -30,11 +37,14 @@ pub fn choose(spec: &BackupSpec, status: &mut JobStatus, found: &Tables) -> Step
         let message = format!(
             "the cluster has more than {MAX_DATABASES} databases: split them over several backups with spec.databases"
         );
-        return Step::fail("TooManyDatabases", message);
+        return Step::fail(Reason::TooManyDatabases, message);
     }
-    let (empty, filled): (Vec<_>, Vec<_>) = found.iter().partition(|(_, tables)| tables.is_empty());
+    let (empty, filled): (Vec<_>, Vec<_>) = found.iter().partition(|(name, tables)| {
+        let excluded = excluded(spec, name);
+        tables.iter().all(|table| excluded.contains(table))
+    });
     if filled.is_empty() {
-        return Step::fail("NothingToBackUp", "no database has a table");
+        return Step::fail(Reason::NothingToBackUp, "no database has a table");
     }
     let backup = status.backup().to_owned();
     let entry = |(index, (name, _)): (usize, &(&String, _))| DatabaseStatus {
@@ -58,7 +68,19 @@ pub fn choose(spec: &BackupSpec, status: &mut JobStatus, found: &Tables) -> Step
     Step::Record
 }
 
+/// The tables of `database` that the spec leaves out.
+fn excluded(spec: &BackupSpec, database: &str) -> Vec<String> {
+    let all = spec
+        .exclude_tables
+        .iter()
+        .filter_map(|name| name.split_once('.'));
+    all.filter(|(its, _)| *its == database)
+        .map(|(_, table)| table.to_owned())
+        .collect()
+}
+
 pub fn advance(
+    spec: &BackupSpec,
     status: &mut JobStatus,
     index: usize,
     view: &DatabaseView,
@@ -83,22 +105,36 @@ pub fn advance(
             ),
         },
         _ if !view.has_repository => Step::CreateRepository,
+        (_, Some(_)) if view.saved.is_some() && !view.lacking.is_empty() => {
+            let cause = format!(
+                "these partitions changed during the snapshot, which lacks them: {}",
+                some_of(&view.lacking)
+            );
+            try_again(database, &cause)
+        }
         (_, Some(snapshot)) => {
             database.state = DatabaseState::Complete;
             database.message = None;
             database.timestamp = Some(snapshot.name.timestamp.clone());
             database.tables = snapshot.tables.len().try_into().ok();
             let name = database.name.clone();
+            let excluded = excluded(spec, &name);
+            let is_rebuilt = |table: &String| {
+                let saved = view.saved.as_ref().and_then(|it| it.objects.get(table));
+                saved.is_some_and(|it| it.kind == Kind::MaterializedView && !it.create.is_empty())
+            };
+            let tables = view.tables.difference(&snapshot.tables);
+            let tables = tables.filter(|table| !excluded.contains(table) && !is_rebuilt(table));
             leave_out(
                 status,
-                view.tables
-                    .difference(&snapshot.tables)
+                tables
+                    .chain(&view.lacking)
                     .map(|table| format!("{name}.{table}")),
             );
             Step::Record
         }
         _ if view.is_busy() => Step::wait(
-            "DorisBusy",
+            Reason::DorisBusy,
             format!("another backup of database {} is running", database.name),
         ),
         (Some(_), None) => fail_database(
@@ -109,6 +145,7 @@ pub fn advance(
         (None, None) => Step::Send(JobChange::Backup {
             database: database.name.clone(),
             label: database.snapshot.clone(),
+            excluded: excluded(spec, &database.name),
         }),
     }
 }
@@ -132,17 +169,31 @@ pub fn try_again(database: &mut DatabaseStatus, cause: &str) -> Step {
     }
 }
 
+/// `INSERT OVERWRITE` has a temporary partition while it runs. One that stays needs the user.
+pub fn wait_for_partition(database: &mut DatabaseStatus, error: &Error, now: Timestamp) -> Step {
+    let message = format!(
+        "{error}. If it stays, drop it with ALTER TABLE … DROP TEMPORARY PARTITION, or list the table in spec.excludeTables"
+    );
+    let since = database
+        .waiting_since
+        .get_or_insert(Time(Timestamp::from_second(now.as_second()).unwrap_or(now)));
+    match now.duration_since(since.0) > PARTITION_PATIENCE {
+        true => fail_database(database, &message),
+        false => Step::stall(Reason::TemporaryPartition, message),
+    }
+}
+
 pub fn summary(status: &JobStatus) -> Cause {
     match status.left_out.as_slice() {
-        [] => Cause::new("Complete", format!("backed up {}", size(status))),
+        [] => Cause::new(Reason::Complete, format!("backed up {}", size(status))),
         names => Cause::new(
-            "CompleteWithOmissions",
+            Reason::CompleteWithOmissions,
             format!("backed up {}. Left out: {}", size(status), some_of(names)),
         ),
     }
 }
 
-fn leave_out(status: &mut JobStatus, names: impl Iterator<Item = String>) {
+pub fn leave_out(status: &mut JobStatus, names: impl Iterator<Item = String>) {
     let room = MAX_LEFT_OUT.saturating_sub(status.left_out.len());
     status.left_out.extend(names.take(room));
 }

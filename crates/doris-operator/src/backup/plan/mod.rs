@@ -6,7 +6,9 @@ mod restore;
 pub mod schedule;
 #[cfg(test)]
 mod tests;
+pub mod verification;
 
+pub use self::backup::leave_out;
 use common::status::set_condition;
 use common::timetable::duration;
 use common::truncate;
@@ -18,9 +20,10 @@ use crate::backup::api::{
 };
 use crate::backup::model::{Job, Keys, Location, Task, backup_id};
 use crate::backup::observe::{JobView, direction};
-use crate::backup::sql::{JobChange, JobRow, is_busy, is_label_taken};
+use crate::backup::sql::{JobChange, JobRow, is_busy, is_label_taken, is_temporary_partition};
 use crate::doris::Error;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -29,6 +32,12 @@ pub enum Step {
     /// Point Doris's repository at this job's bucket.
     CreateRepository,
     Send(JobChange),
+    /// Put back what Doris's restore changed in the tables of the database with this index.
+    MendTables(usize),
+    /// Mend all that the restore may, and store the differences that are left.
+    Compare,
+    /// Another cluster's job is sending a statement to the same Doris.
+    Yield,
     /// All is well, and Doris or another job needs time.
     Wait(Cause),
     /// Something is wrong that may be mended.
@@ -40,33 +49,40 @@ pub enum Step {
 }
 
 impl Step {
-    pub fn wait(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn wait(reason: Reason, message: impl Into<String>) -> Self {
         Self::Wait(Cause::new(reason, message))
     }
 
-    pub fn stall(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn stall(reason: Reason, message: impl Into<String>) -> Self {
         Self::Stall(Cause::new(reason, message))
     }
 
-    pub fn fail(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn fail(reason: Reason, message: impl Into<String>) -> Self {
         Self::Fail(Cause::new(reason, message))
     }
 }
 
 /// Where the job's backup is, or the step to take while that is not known. `named` is the
 /// DorisBackup that a restore names, if it exists.
-pub fn source(job: &Job, named: Option<&Job>) -> Result<(BackupSource, Location), Step> {
-    let invalid = |message| Step::fail("InvalidSpec", message);
+pub fn source(job: &Job, named: Option<&Job>) -> Result<(BackupSource, Location), Box<Step>> {
+    let invalid = |message| Step::fail(Reason::InvalidSpec, message);
     let (field, source) = match (&job.task, &job.status.source) {
         (_, Some(source)) => ("status.source.s3", source.clone()),
         (Task::Backup(spec), None) => {
             timeout(spec).map_err(invalid)?;
             let (s3, backup) = (spec.s3.clone(), backup_id(&job.meta));
-            ("spec.s3", BackupSource { s3, backup })
+            (
+                "spec.s3",
+                BackupSource {
+                    s3,
+                    backup,
+                    repository: None,
+                },
+            )
         }
         (Task::Restore(spec), None) => ("spec.source.s3", restore::source(spec, named)?),
     };
-    let location = Location::new(field, &source.s3).map_err(invalid)?;
+    let location = Location::of(field, &source).map_err(invalid)?;
     Ok((source, location))
 }
 
@@ -85,6 +101,9 @@ pub fn plan(job: &mut Job, view: &JobView, now: Timestamp) -> Step {
     let running = job.status.current().filter(|_| is_running);
     let database = running.map(|index| job.status.databases[index].name.clone());
     let cancel = database.map(|name| Step::Send(JobChange::Cancel(direction(job), name)));
+    if let JobView::Scratch(name) = view {
+        return Step::Send(JobChange::DropScratch(name.clone()));
+    }
     if job.is_deleted() {
         return cancel.unwrap_or(Step::Release);
     }
@@ -107,19 +126,30 @@ pub fn plan(job: &mut Job, view: &JobView, now: Timestamp) -> Step {
 }
 
 fn advance(job: &mut Job, view: &JobView, row: Option<&JobRow>) -> Step {
-    let status = &mut job.status;
+    let (scratch, status) = (job.scratch(), &mut job.status);
     match (&job.task, view, status.current()) {
         (Task::Backup(spec), JobView::Databases(tables), _) => backup::choose(spec, status, tables),
-        (Task::Restore(spec), JobView::Bucket(bucket), _) => restore::choose(spec, status, bucket),
-        (Task::Backup(_), JobView::Database(view), Some(index)) => {
-            backup::advance(status, index, view, row)
+        (Task::Restore(spec), JobView::Bucket(bucket), _) => {
+            restore::choose(spec, status, bucket, scratch)
+        }
+        (Task::Backup(spec), JobView::Database(view), Some(index)) => {
+            backup::advance(spec, status, index, view, row)
         }
         (Task::Restore(spec), JobView::Database(view), Some(index)) => {
-            restore::advance(spec, &mut status.databases[index], view, row)
+            restore::advance(spec, (index, &mut status.databases[index]), view, row)
         }
         (_, JobView::NoRepository, _) => Step::CreateRepository,
-        (Task::Backup(_), ..) => outcome(status, "BackupFailed", backup::summary(status)),
-        (Task::Restore(_), ..) => outcome(status, "RestoreFailed", restore::summary(status)),
+        (Task::Backup(_), ..) => outcome(
+            status,
+            Reason::BackupFailed,
+            Step::Complete(backup::summary(status)),
+        ),
+        (Task::Restore(_), ..) if status.differences.is_none() => Step::Compare,
+        (Task::Restore(spec), ..) => outcome(
+            status,
+            Reason::RestoreFailed,
+            restore::summary(spec, status),
+        ),
     }
 }
 
@@ -142,6 +172,7 @@ pub fn after_error(
     attempted: Option<&Step>,
     error: &Error,
     keys: Option<&Keys>,
+    now: Timestamp,
 ) -> Step {
     let mut message = error.to_string();
     let (is_busy, is_label_taken) = (is_busy(&message), is_label_taken(&message));
@@ -152,25 +183,32 @@ pub fn after_error(
         return Step::stall(error.reason(), message);
     }
     if is_busy {
-        return Step::wait("DorisBusy", message);
+        return Step::wait(Reason::DorisBusy, message);
     }
     let (reason, message) = match attempted {
         _ if error.is_denied() => (
-            "AccessDenied",
+            Reason::AccessDenied,
             format!(
                 "{message}. The operator's user needs ADMIN_PRIV: as root, run GRANT ADMIN_PRIV ON *.*.* TO 'USER'@'%'"
             ),
         ),
-        Some(Step::CreateRepository) => ("BucketUnusable", message),
+        Some(Step::CreateRepository) => (Reason::BucketUnusable, message),
         _ => (error.reason(), message),
     };
     let status = &mut job.status;
     let has_begun = (status.databases.iter()).any(|it| it.state != DatabaseState::Pending);
     match (attempted, status.current()) {
         (Some(Step::CreateRepository), _) if !has_begun => Step::fail(reason, message),
-        (Some(Step::Send(JobChange::Cancel(..))), _) => Step::stall(reason, message),
+        (Some(Step::Send(JobChange::Cancel(..) | JobChange::DropScratch(_))), _) => {
+            Step::stall(reason, message)
+        }
         (Some(Step::Send(JobChange::Backup { .. })), Some(index)) if is_label_taken => {
             backup::try_again(&mut status.databases[index], &message)
+        }
+        (Some(Step::Send(JobChange::Backup { .. })), Some(index))
+            if is_temporary_partition(&message) =>
+        {
+            backup::wait_for_partition(&mut status.databases[index], error, now)
         }
         (Some(Step::Send(_)), Some(index)) => fail_database(&mut status.databases[index], &message),
         // A job of ours may be running in Doris, or have finished, so this is no outcome.
@@ -181,8 +219,19 @@ pub fn after_error(
             }
             Step::stall(reason, message)
         }
+        _ if has_begun => Step::stall(reason, message),
         _ => Step::fail(reason, message),
     }
+}
+
+/// When a backup has used up its time.
+pub fn deadline(job: &Job) -> Option<Timestamp> {
+    let Task::Backup(spec) = &job.task else {
+        return None;
+    };
+    (job.meta.creation_timestamp.as_ref()?.0)
+        .checked_add(timeout(spec).ok()?)
+        .ok()
 }
 
 /// The failure of a backup that has used up its time.
@@ -197,7 +246,7 @@ pub fn overdue(job: &Job, now: Timestamp) -> Option<Step> {
             .progress()
             .map_or("it had not begun", |condition| &condition.message);
         Step::fail(
-            "TimedOut",
+            Reason::TimedOut,
             format!("not done within {limit:#}. The last news was: {last}"),
         )
     })
@@ -207,8 +256,10 @@ pub fn overdue(job: &Job, now: Timestamp) -> Option<Step> {
 /// step is news.
 pub fn report(job: &mut Job, step: &Step, now: Time) -> Option<(Cause, bool)> {
     let status = &mut job.status;
-    let started = Cause::new("Started", "the job has started");
-    let is_new = status.progress().is_none_or(|old| old.reason != "Started");
+    let started = Cause::new(Reason::Started, "the job has started");
+    let is_new = status
+        .progress()
+        .is_none_or(|old| old.reason != Reason::Started.as_str());
     let (phase, note) = match step {
         Step::Record if status.databases.is_empty() && is_new => (JobPhase::Running, &started),
         Step::Wait(note) | Step::Stall(note) => (status.phase(), note),
@@ -218,7 +269,7 @@ pub fn report(job: &mut Job, step: &Step, now: Time) -> Option<(Cause, bool)> {
     };
     let is_news = status
         .progress()
-        .is_none_or(|old| old.reason != note.reason);
+        .is_none_or(|old| old.reason != note.reason.as_str());
     status.phase = Some(phase);
     if phase.has_ended() {
         status.completion_time = Some(now);
@@ -231,7 +282,9 @@ pub fn report(job: &mut Job, step: &Step, now: Time) -> Option<(Cause, bool)> {
         }
     }
     set_conditions(job, note);
-    is_news.then(|| (note.clone(), matches!(step, Step::Stall(_) | Step::Fail(_))))
+    let is_warning = matches!(step, Step::Stall(_) | Step::Fail(_))
+        || note.reason == Reason::CompleteWithDifferences;
+    is_news.then(|| (note.clone(), is_warning))
 }
 
 /// Sets the three conditions from the phase. `Progressing` always carries the message.
@@ -274,9 +327,9 @@ fn in_progress(database: &mut DatabaseStatus, row: &JobRow) -> Step {
     database.state = DatabaseState::Running;
     let doing = format!("database {} is in state {}", database.name, row.state);
     match causes(row) {
-        causes if causes.is_empty() => Step::wait("Running", doing),
+        causes if causes.is_empty() => Step::wait(Reason::Running, doing),
         causes => Step::stall(
-            "TasksFailing",
+            Reason::TasksFailing,
             format!("{doing}, and Doris keeps trying after: {causes}"),
         ),
     }
@@ -299,12 +352,12 @@ fn fail_database(database: &mut DatabaseStatus, message: &str) -> Step {
     Step::Record
 }
 
-fn outcome(status: &JobStatus, failure: &'static str, success: Cause) -> Step {
+fn outcome(status: &JobStatus, failure: Reason, success: Step) -> Step {
     let failed: Vec<_> = (status.databases.iter())
         .filter(|database| database.state == DatabaseState::Failed)
         .collect();
     let Some(first) = failed.first() else {
-        return Step::Complete(success);
+        return success;
     };
     let (name, cause) = (&first.name, first.message.as_deref().unwrap_or_default());
     Step::fail(

@@ -6,12 +6,21 @@ use super::{Step, causes, fail_database, in_progress, size, some_of};
 use crate::backup::api::{
     BackupSource, DatabaseState, DatabaseStatus, JobPhase, JobStatus, RestoreSpec, RestoredDatabase,
 };
+use crate::backup::definitions::placement;
 use crate::backup::model::Job;
 use crate::backup::observe::{BucketView, DatabaseView};
 use crate::backup::sql::{JobChange, JobRow, SnapshotContents};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
-pub fn source(spec: &RestoreSpec, named: Option<&Job>) -> Result<BackupSource, Step> {
+pub fn source(spec: &RestoreSpec, named: Option<&Job>) -> Result<BackupSource, Box<Step>> {
+    if spec.is_verification() && !spec.databases.is_empty() {
+        return Err(Step::fail(
+            Reason::InvalidSpec,
+            "spec.verify tests a whole backup, so leave out spec.databases",
+        )
+        .into());
+    }
     let mut targets = BTreeSet::new();
     if let Some(twice) = spec
         .databases
@@ -19,9 +28,10 @@ pub fn source(spec: &RestoreSpec, named: Option<&Job>) -> Result<BackupSource, S
         .find(|database| !targets.insert(database.target()))
     {
         return Err(Step::fail(
-            "InvalidSpec",
+            Reason::InvalidSpec,
             format!("spec.databases restores into {} twice", twice.target()),
-        ));
+        )
+        .into());
     }
     if let Some(source) = &spec.source {
         return Ok(source.clone());
@@ -29,29 +39,39 @@ pub fn source(spec: &RestoreSpec, named: Option<&Job>) -> Result<BackupSource, S
     let name = spec.backup_name.as_deref().unwrap_or_default();
     let Some(backup) = named else {
         return Err(Step::stall(
-            "BackupNotFound",
+            Reason::BackupNotFound,
             format!("spec.backupName: DorisBackup {name} does not exist"),
-        ));
+        )
+        .into());
     };
     match (backup.status.phase(), &backup.status.source) {
         (JobPhase::Pending | JobPhase::Running, _) => Err(Step::wait(
-            "WaitingForBackup",
+            Reason::WaitingForBackup,
             format!("DorisBackup {name} has not ended"),
-        )),
+        )
+        .into()),
         (JobPhase::Expired, _) => Err(Step::fail(
-            "BackupNotFound",
+            Reason::BackupNotFound,
             format!("DorisBackup {name} has expired"),
-        )),
+        )
+        .into()),
         (_, None) => Err(Step::fail(
-            "BackupNotFound",
+            Reason::BackupNotFound,
             format!("DorisBackup {name} failed before it began"),
-        )),
+        )
+        .into()),
         (_, Some(source)) => Ok(source.clone()),
     }
 }
 
-/// Fixes the list of snapshots, and checks all of them before anything is restored.
-pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -> Step {
+/// Fixes the list of snapshots, and checks all of them before anything is restored. In a
+/// verification, the names of the databases start with `scratch`.
+pub fn choose(
+    spec: &RestoreSpec,
+    status: &mut JobStatus,
+    bucket: &BucketView,
+    scratch: Option<String>,
+) -> Step {
     let wanted = status.backup();
     let ids: BTreeSet<_> = bucket
         .named
@@ -63,18 +83,22 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
             "the bucket has no backup {wanted:?}. Its complete backups, newest first: {}",
             some_of(complete_backups(bucket))
         );
-        return Step::fail("BackupNotFound", message);
+        return Step::fail(Reason::BackupNotFound, message);
     };
     if ids.len() > 1 {
         return Step::fail(
-            "BackupAmbiguous",
+            Reason::BackupAmbiguous,
             format!(
                 "several backups had the name {wanted}. Use one of these IDs: {}",
                 some_of(ids)
             ),
         );
     }
-    let by_name: BTreeMap<_, _> = (bucket.named.iter())
+    // Of two attempts at one database, the later counts.
+    let mut named: Vec<_> = bucket.named.iter().collect();
+    named.sort_by_key(|(label, _)| label.attempt);
+    let by_name: BTreeMap<_, _> = named
+        .into_iter()
         .map(|(_, snapshot)| (&snapshot.database, snapshot))
         .collect();
     let held = some_of(by_name.keys());
@@ -85,12 +109,16 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
             by_name.len(),
             label.total
         );
-        return Step::fail("BackupIncomplete", message);
+        return Step::fail(Reason::BackupIncomplete, message);
     }
-    let all = by_name.keys().map(|&name| RestoredDatabase {
-        name: name.clone(),
-        ..RestoredDatabase::default()
-    });
+    let all = by_name
+        .keys()
+        .enumerate()
+        .map(|(index, &name)| RestoredDatabase {
+            name: name.clone(),
+            into: scratch.as_ref().map(|start| format!("{start}{index}")),
+            ..RestoredDatabase::default()
+        });
     let chosen = if spec.databases.is_empty() {
         all.collect()
     } else {
@@ -101,7 +129,7 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
     for database in &chosen {
         let Some(snapshot) = by_name.get(&database.name) else {
             return Step::fail(
-                "DatabaseNotFound",
+                Reason::DatabaseNotFound,
                 format!(
                     "spec.databases: the backup has no database {}. It has: {held}",
                     database.name
@@ -114,7 +142,7 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
             .find(|table| !snapshot.tables.contains(*table))
         {
             return Step::fail(
-                "TableNotFound",
+                Reason::TableNotFound,
                 format!(
                     "spec.databases: the backup has no table {}.{table}",
                     database.name
@@ -127,6 +155,7 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
         }
         databases.push(DatabaseStatus {
             name: target.to_owned(),
+            from: Some(database.name.clone()).filter(|name| name != target),
             snapshot: snapshot.name.label.clone(),
             timestamp: Some(snapshot.name.timestamp.clone()),
             tables: tables.len().try_into().ok(),
@@ -134,7 +163,7 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
         });
     }
     if !in_the_way.is_empty() && spec.overwrite != Some(true) {
-        return Step::fail("TablesExist", refusal_to_overwrite(&in_the_way));
+        return Step::fail(Reason::TablesExist, refusal_to_overwrite(&in_the_way));
     }
     status.databases = databases;
     if let Some(source) = &mut status.source {
@@ -145,7 +174,7 @@ pub fn choose(spec: &RestoreSpec, status: &mut JobStatus, bucket: &BucketView) -
 
 pub fn advance(
     spec: &RestoreSpec,
-    database: &mut DatabaseStatus,
+    (index, database): (usize, &mut DatabaseStatus),
     view: &DatabaseView,
     row: Option<&JobRow>,
 ) -> Step {
@@ -153,7 +182,7 @@ pub fn advance(
         Some(row) if row.is_running() => in_progress(database, row),
         Some(row) if row.is_finished() => {
             database.state = DatabaseState::Complete;
-            Step::Record
+            Step::MendTables(index)
         }
         Some(row) => fail_database(
             database,
@@ -169,7 +198,7 @@ pub fn advance(
             "Doris no longer lists the job, so its outcome is unknown: check the tables",
         ),
         None if view.is_busy() => Step::wait(
-            "DorisBusy",
+            Reason::DorisBusy,
             format!("another restore into database {} is running", database.name),
         ),
         None if !view.has_repository => Step::CreateRepository,
@@ -192,6 +221,19 @@ fn submit(spec: &RestoreSpec, database: &mut DatabaseStatus, view: &DatabaseView
     if !view.exists {
         return Step::Send(JobChange::CreateDatabase(database.name.clone()));
     }
+    // Under a new name, Doris would garble the text of views. It may also refuse to replace one.
+    let is_made_by_us = |name: &String| {
+        let saved = view.saved.as_ref().and_then(|it| it.objects.get(name));
+        let is_replaced =
+            view.tables.contains(name) && saved.is_some_and(|it| !it.create.is_empty());
+        snapshot.views.contains(name) && (snapshot.database != database.name || is_replaced)
+    };
+    let all = tables(spec, &database.name, snapshot).into_iter().cloned();
+    let sent: Vec<_> = all.filter(|name| !is_made_by_us(name)).collect();
+    if sent.is_empty() {
+        database.state = DatabaseState::Complete;
+        return Step::Record;
+    }
     if database.state == DatabaseState::Pending {
         let previous = view.last_job(&database.snapshot);
         database.previous_job = previous.map(|row| row.id.clone());
@@ -201,28 +243,38 @@ fn submit(spec: &RestoreSpec, database: &mut DatabaseStatus, view: &DatabaseView
     Step::Send(JobChange::Restore {
         database: database.name.clone(),
         snapshot: snapshot.name.clone(),
-        tables: listed_tables(spec, &database.name).to_vec(),
-        replicas: spec.replicas,
+        tables: if sent.len() == snapshot.tables.len() {
+            Vec::new()
+        } else {
+            sent
+        },
+        placement: (spec.placement()).or_else(|| placement(view.saved.as_ref()?, &view.backends)),
         atomic: !in_the_way.is_empty(),
     })
 }
 
-pub fn summary(status: &JobStatus) -> Cause {
-    Cause::new(
-        "Complete",
-        format!(
-            "restored {}. Doris restores tables with dynamic partitioning off and without colocation",
-            size(status)
-        ),
-    )
-}
-
-fn listed_tables<'a>(spec: &'a RestoreSpec, target: &str) -> &'a [String] {
-    let entry = spec
-        .databases
-        .iter()
-        .find(|database| database.target() == target);
-    entry.map_or(&[], |database| &database.tables)
+pub fn summary(spec: &RestoreSpec, status: &JobStatus) -> Step {
+    let (differences, size) = (
+        status.differences.as_deref().unwrap_or_default(),
+        size(status),
+    );
+    let Some(first) = differences.first() else {
+        let verb = if spec.is_verification() {
+            "verified"
+        } else {
+            "restored"
+        };
+        return Step::Complete(Cause::new(Reason::Complete, format!("{verb} {size}")));
+    };
+    let message = format!(
+        "restored {size}, with {} difference(s) in status.differences. The first: {}",
+        differences.len(),
+        first.what
+    );
+    match spec.is_verification() {
+        true => Step::fail(Reason::VerificationFailed, message),
+        false => Step::Complete(Cause::new(Reason::CompleteWithDifferences, message)),
+    }
 }
 
 /// The tables that will be restored into `target`.
@@ -231,7 +283,7 @@ fn tables<'a>(
     target: &str,
     snapshot: &'a SnapshotContents,
 ) -> Vec<&'a String> {
-    match listed_tables(spec, target) {
+    match spec.tables_of(target) {
         [] => snapshot.tables.iter().collect(),
         listed => listed.iter().collect(),
     }

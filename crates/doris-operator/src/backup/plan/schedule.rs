@@ -14,6 +14,7 @@ use crate::backup::api::{
 };
 use crate::backup::model::{Job, Label, Location, Task, backup_id};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// The schedule's name, for people.
 const SCHEDULE: &str = "doris.selectdb.com/schedule";
@@ -160,13 +161,16 @@ pub fn readiness(
     trouble: Option<Cause>,
 ) -> (bool, Cause) {
     match (&plan.invalid, trouble) {
-        (Some(why), _) => (false, Cause::new("InvalidSpec", why)),
+        (Some(why), _) => (false, Cause::new(Reason::InvalidSpec, why)),
         (_, Some(trouble)) => (false, trouble),
         _ if spec.suspend == Some(true) => (
             true,
-            Cause::new("Suspended", "no backup is started or deleted"),
+            Cause::new(Reason::Suspended, "no backup is started or deleted"),
         ),
-        _ => (true, Cause::new("Scheduled", "backups start on schedule")),
+        _ => (
+            true,
+            Cause::new(Reason::Scheduled, "backups start on schedule"),
+        ),
     }
 }
 
@@ -192,6 +196,14 @@ pub fn location_of(backup: &Job, spec: &ScheduleSpec) -> Result<Location, String
         return Ok(present);
     };
     let mut location = Location::new("spec.s3", &then.s3)?;
+    if let Some(name) = backup
+        .status
+        .source
+        .as_ref()
+        .and_then(|it| it.repository.clone())
+    {
+        location.repository = name;
+    }
     if (&location.endpoint, &location.bucket) == (&present.endpoint, &present.bucket) {
         location.secret = present.secret;
     }
@@ -202,10 +214,33 @@ pub fn location_of(backup: &Job, spec: &ScheduleSpec) -> Result<Location, String
 fn backup_for(schedule: &DorisScheduledBackup, due: Timestamp) -> DorisBackup {
     let name = format!("{}-{}", schedule.name_any(), due.strftime(DUE_FORMAT));
     let mut backup = DorisBackup::new(&name, schedule.spec.backup.clone());
-    backup.labels_mut().extend([
+    backup.labels_mut().extend(labels(schedule));
+    backup
+}
+
+/// The labels of the jobs that `schedule` makes.
+pub fn labels(schedule: &DorisScheduledBackup) -> [(String, String); 2] {
+    [
         (SCHEDULE.to_owned(), schedule.name_any()),
         (SCHEDULE_UID.to_owned(), schedule.uid().unwrap_or_default()),
-    ]);
+    ]
+}
+
+/// A backup without what [`plan`] does not read, so that a schedule's many backups fit in memory.
+pub fn outline(mut backup: Job) -> Job {
+    if let Task::Backup(spec) = &mut backup.task {
+        (spec.databases, spec.exclude_tables) = Default::default();
+    }
+    let status = &mut backup.status;
+    (
+        backup.meta.managed_fields,
+        backup.meta.annotations,
+        status.left_out,
+    ) = Default::default();
+    status.conditions.retain(|it| it.type_ == "Progressing");
+    if status.phase() != JobPhase::Failed {
+        status.databases = Vec::new();
+    }
     backup
 }
 

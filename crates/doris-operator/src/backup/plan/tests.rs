@@ -57,17 +57,19 @@ fn snapshot(label: &str, database: &str) -> SnapshotContents {
         name,
         database: database.into(),
         tables: ["orders".into()].into(),
+        ..SnapshotContents::default()
     }
 }
 
 fn view(jobs: &[JobRow], has_snapshot: bool, tables: &[&str]) -> JobView {
-    JobView::Database(DatabaseView {
+    JobView::Database(Box::new(DatabaseView {
         exists: true,
         has_repository: true,
         jobs: jobs.to_vec(),
         snapshot: has_snapshot.then(|| snapshot(LABEL, "shop")),
         tables: tables.iter().map(|&name| name.into()).collect(),
-    })
+        ..DatabaseView::default()
+    }))
 }
 
 /// The next step, an hour after the job was created.
@@ -128,6 +130,7 @@ fn a_backup_whose_files_went_with_the_old_master_starts_again_under_a_new_label(
         let again = JobChange::Backup {
             database: "shop".into(),
             label: format!("{LABEL}_try2"),
+            excluded: Vec::new(),
         };
         assert_eq!(next(job, &cancelled), Step::Send(again));
         assert_eq!(
@@ -144,14 +147,14 @@ fn a_bucket_that_fails_in_the_middle_of_a_backup_is_tried_again_until_the_timeou
     let (statement, cause) = ("SHOW SNAPSHOT".to_owned(), "403".to_owned());
     let error = Error::Unreadable { statement, cause };
     for attempted in [None, Some(&Step::CreateRepository)] {
-        let step = after_error(&mut job, attempted, &error, None);
+        let step = after_error(&mut job, attempted, &error, None, now().0);
         assert!(report(&mut job, &step, now()).is_some_and(|(_, warns)| warns));
         assert_eq!(
             (job.status.phase(), &job.status.repository_id),
             (JobPhase::Running, &None)
         );
     }
-    let view = JobView::Database(DatabaseView::default());
+    let view = JobView::Database(Box::default());
     assert_eq!(next(&mut job, &view), Step::CreateRepository);
     let message = failure(plan(&mut job, &view, at("02T01")));
     assert!(
@@ -166,7 +169,13 @@ fn a_bucket_that_fails_before_the_first_database_ends_the_backup() {
     job.status.databases[0].state = DatabaseState::Pending;
     let (statement, cause) = ("CREATE REPOSITORY".to_owned(), "403".to_owned());
     let error = Error::Unreadable { statement, cause };
-    let step = after_error(&mut job, Some(&Step::CreateRepository), &error, None);
+    let step = after_error(
+        &mut job,
+        Some(&Step::CreateRepository),
+        &error,
+        None,
+        now().0,
+    );
     assert!(failure(step).starts_with("BucketUnusable"));
 }
 

@@ -13,6 +13,7 @@ use crate::cluster::model::Cluster;
 use crate::cluster::observe::Caches;
 use crate::cluster::plan::Plan;
 use crate::doris::Fe;
+use crate::reason::Reason;
 
 pub struct Writer<'a> {
     pub process: &'a Process,
@@ -41,7 +42,7 @@ impl Writer<'_> {
         written.and(operated)
     }
 
-    fn record_event(&self, cluster: &Cluster, reason: &str, note: &str) {
+    fn record_event(&self, cluster: &Cluster, reason: Reason, note: &str) {
         let events = self.process.events.about(&cluster.resource, &cluster.meta);
         events.normal(reason, note);
     }

@@ -18,6 +18,7 @@ use crate::cluster::observe::{
 };
 use crate::cluster::plan::objects::accept_stored;
 use crate::cluster::plan::{Action, ObjectKind, Plan, Write};
+use crate::reason::Reason;
 
 impl Writer<'_> {
     /// A lost race is returned before any other failure.
@@ -50,15 +51,17 @@ impl Writer<'_> {
                 Err(failure) => failure,
             };
             let (reason, halts) = match (write.kind, &write.action) {
-                (ObjectKind::PersistentVolumeClaim, Action::Create(_)) => ("PVCCreateFailed", true),
-                (ObjectKind::PersistentVolumeClaim, _) => ("PVCUpdateFailed", false),
+                (ObjectKind::PersistentVolumeClaim, Action::Create(_)) => {
+                    (Reason::PVCCreateFailed, true)
+                }
+                (ObjectKind::PersistentVolumeClaim, _) => (Reason::PVCUpdateFailed, false),
                 (ObjectKind::HorizontalPodAutoscaler, Action::Delete { .. }) => {
-                    ("AutoScalerDeleteFailed", true)
+                    (Reason::AutoScalerDeleteFailed, true)
                 }
                 (ObjectKind::HorizontalPodAutoscaler | ObjectKind::PodDisruptionBudget, _) => {
-                    (failure.reason, false)
+                    (Reason::of(&failure), false)
                 }
-                _ => (failure.reason, true),
+                _ => (Reason::of(&failure), true),
             };
             let message = format!("{}: {}", state.group.field, failure.message);
             if halts {
@@ -154,7 +157,7 @@ impl Writer<'_> {
                 if status.code == 404 && !matches!(write.action, Action::Create(_)) =>
             {
                 return Err(Failure::retry(
-                    "Conflict",
+                    Reason::Conflict,
                     format!("{kind:?} {name} has gone"),
                 ));
             }

@@ -20,6 +20,7 @@ use crate::cluster::plan::{GroupState, ObjectKind, Plan, Write};
 use crate::doris::Fe;
 use crate::leader::lead;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 enum Stop {
     Api(Failure),
@@ -88,18 +89,18 @@ impl Writer<'_> {
                 let patch = json!({"spec": {"replicas": replicas}});
                 self.patch_set(state, patch, "scale").await?;
                 let name = &state.group.set_name;
-                ("Scaled", format!("scaled {name} to {replicas}"))
+                (Reason::Scaled, format!("scaled {name} to {replicas}"))
             }
             Step::Restart { ordinal, uid } => {
                 let name = state.group.pod_name(*ordinal);
                 delete(&Api::<Pod>::namespaced(client, namespace), &name, uid).await?;
-                ("PodRestarted", format!("restarted {name}"))
+                (Reason::PodRestarted, format!("restarted {name}"))
             }
             Step::DeleteClaim { name, uid } => {
                 let api = Api::<PersistentVolumeClaim>::namespaced(client, namespace);
                 delete(&api, name, uid).await?;
                 (
-                    "ClaimDeleted",
+                    Reason::ClaimDeleted,
                     format!("deleted {name}, whose member has left"),
                 )
             }
@@ -118,10 +119,13 @@ impl Writer<'_> {
                         "the master is to leave, and could not be moved: {error}. Let the operator \
                          reach the master's edit-log port, or keep more FEs"
                     );
-                    Stop::Doris(Progress::Blocked(Cause::new("MasterLeaving", message)))
+                    Stop::Doris(Progress::Blocked(Cause::new(
+                        Reason::MasterLeaving,
+                        message,
+                    )))
                 })?;
                 (
-                    "MasterMoved",
+                    Reason::MasterMoved,
                     format!("asked the master to hand over to {successor}"),
                 )
             }
@@ -134,7 +138,7 @@ impl Writer<'_> {
     /// The connection, if this process may still change Doris.
     fn master<'a>(&self, fe: &'a mut Option<&mut Fe>) -> Result<&'a mut Fe, Failure> {
         lead(&self.process.fence)?;
-        let lost = || Failure::retry("FeUnreachable", "the connection to FE was lost");
+        let lost = || Failure::retry(Reason::FeUnreachable, "the connection to FE was lost");
         fe.as_deref_mut().ok_or_else(lost)
     }
 
@@ -147,7 +151,7 @@ impl Writer<'_> {
     ) -> Result<(), Failure> {
         let set = state
             .set()
-            .ok_or_else(|| Failure::retry("Conflict", "the StatefulSet has gone"))?;
+            .ok_or_else(|| Failure::retry(Reason::Conflict, "the StatefulSet has gone"))?;
         let write = Write::patch(ObjectKind::StatefulSet, &set.meta, patch, summary);
         state.live.set = self.write_set(&write).await?;
         Ok(())
@@ -169,7 +173,7 @@ impl Writer<'_> {
                     "the {} gate is closed again, as no operation needs it open",
                     gate.as_str()
                 );
-                events.normal("OverrideRemoved", &note);
+                events.normal(Reason::OverrideRemoved, &note);
             }
             None => {
                 let gates = Gate::ALL.map(Gate::as_str).join(", ");
@@ -177,7 +181,7 @@ impl Writer<'_> {
                     "removed {}, whose value must be one of: {gates}",
                     gate::ANNOTATION
                 );
-                events.warning("OverrideInvalid", &note);
+                events.warning(Reason::OverrideInvalid, &note);
             }
         }
         Ok(())

@@ -9,6 +9,7 @@ use super::syntax::{self, BadEscape, Entry};
 use crate::cluster::model::Role;
 use crate::cluster::observe::Files;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// Variables may refer to each other, in a circle too.
@@ -48,7 +49,7 @@ impl<'a> File<'a> {
                     "{origin}: {file} is larger than {} KiB",
                     MAX_FILE_BYTES >> 10
                 );
-                problems.block("ConfInvalid", message);
+                problems.block(Reason::ConfInvalid, message);
                 continue;
             }
             let entries = match is_read_by_cpp(role) {
@@ -57,11 +58,14 @@ impl<'a> File<'a> {
             };
             let entries = entries.unwrap_or_else(|BadEscape(line)| {
                 let message = format!("{origin}: {file} line {line}: \\u needs four hex digits");
-                problems.block("ConfInvalid", message);
+                problems.block(Reason::ConfInvalid, message);
                 Vec::new()
             });
             if let Some(misreading) = misreading(role, text, &entries) {
-                problems.warn("ConfSuspect", format!("{origin}: {file} {misreading}"));
+                problems.warn(
+                    Reason::ConfSuspect,
+                    format!("{origin}: {file} {misreading}"),
+                );
             }
             for Entry { key, value, line } in entries {
                 if !key.starts_with(BYTE_ORDER_MARK) {

@@ -14,6 +14,7 @@ pub use self::paths::default_data_path;
 use crate::cluster::model::Role;
 use crate::cluster::observe::Files;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// As in the `fe.conf` that Doris ships.
 const USUAL_HEAP: i128 = 8 << 30;
@@ -33,6 +34,9 @@ pub struct Settings {
     #[serde(deserialize_with = "Option::deserialize")]
     pub grace_seconds: Option<u32>,
     pub krb5_path: String,
+    /// FE offers TLS on its query port, to clients that have no certificate.
+    pub ssl: bool,
+    pub http_auth: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -58,6 +62,8 @@ pub struct Conf {
     pub settings: Settings,
     /// Where Doris keeps its data (in a compute group, its caches), or why that cannot be told.
     pub data_paths: Result<Vec<String>, String>,
+    /// See [`crate::cluster::model::Workload::wal_paths`].
+    pub wal_paths: Vec<String>,
     pub log_path: String,
     /// FE's largest heap. Which of its options counts depends on the image's Java, so it is the lesser.
     pub heap_bytes: Option<i128>,
@@ -116,6 +122,8 @@ pub fn read(
         |key| text(key).eq_ignore_ascii_case("true") || role.is_backend() && text(key) == "1";
     let settings = Settings {
         custom,
+        ssl: is_on("enable_ssl") && !is_on("ssl_force_client_auth"),
+        http_auth: is_on("enable_all_http_auth"),
         ports: ports(role, &file, problems),
         fqdn: !custom || is_on("enable_fqdn_mode"),
         tls: is_on("enable_tls").then(|| TlsPaths {
@@ -137,7 +145,7 @@ pub fn read(
     };
     if role == Role::Fe && !settings.fqdn {
         problems.warn(
-            "ConfSuspect",
+            Reason::ConfSuspect,
             format!(
                 "{origin}: fe.conf does not set enable_fqdn_mode = true, so Doris knows each \
                  frontend by an IP address that changes when its pod restarts"
@@ -147,6 +155,7 @@ pub fn read(
     Conf {
         settings,
         data_paths: paths::data(role, &file),
+        wal_paths: paths::write_ahead_logs(role, &file),
         log_path: paths::log(role, &file),
         heap_bytes: match role {
             Role::Fe if custom => java_options(&file, "-Xmx").filter_map(java_bytes).min(),
@@ -179,7 +188,7 @@ fn ports(role: Role, file: &File, problems: &mut Problems) -> Vec<(String, u16)>
             }),
         };
         let number = number.unwrap_or_else(|message| {
-            problems.block("ConfInvalid", message);
+            problems.block(Reason::ConfInvalid, message);
             -1
         });
         let Ok(number) = u16::try_from(number) else {
@@ -188,7 +197,7 @@ fn ports(role: Role, file: &File, problems: &mut Problems) -> Vec<(String, u16)>
         if let Some((other, ..)) = ports.iter().find(|port| port.2 == number) {
             let place = file.place(if file.get(key).is_some() { key } else { other });
             problems.block(
-                "PortClash",
+                Reason::PortClash,
                 format!("{place}: {other} and {key} are both {number}"),
             );
         }

@@ -72,6 +72,21 @@ pub(super) fn data(role: Role, file: &File) -> Result<Vec<String>, String> {
     Ok(paths)
 }
 
+/// Unless the conf says otherwise, a backend keeps them in `storage_root_path`, even in a compute group.
+pub(super) fn write_ahead_logs(role: Role, file: &File) -> Vec<String> {
+    let own = file
+        .get("group_commit_wal_path")
+        .and_then(Result::ok)
+        .unwrap_or_default();
+    let paths = own.split(';').map(|path| path.trim().trim_end_matches('/'));
+    let paths = paths.filter(|path| path.starts_with('/') && role.is_backend());
+    let paths: Vec<_> = paths.take(MOST_DATA_PATHS).map(str::to_owned).collect();
+    match role {
+        Role::CacheBe if paths.is_empty() => data(Role::Be, file).unwrap_or_default(),
+        _ => paths,
+    }
+}
+
 /// A shell reads `LOG_DIR`, so it may have quotes, and `$DORIS_HOME` with no braces. `log_dir` is
 /// the meta service's.
 pub(super) fn log(role: Role, file: &File) -> String {

@@ -38,8 +38,8 @@ pub trait ClusterKind:
         crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].take()
     }
 
-    /// The ConfigMaps, Secrets and claims that the spec names.
-    fn needs(spec: &Self::Spec) -> Needs;
+    /// The ConfigMaps, Secrets and claims that the cluster `name` reads or mounts.
+    fn needs(name: &str, spec: &Self::Spec) -> Needs;
 
     /// What the cluster should be. It reads the live StatefulSets, as their claim templates and
     /// selectors cannot change.

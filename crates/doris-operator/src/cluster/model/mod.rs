@@ -21,6 +21,8 @@ pub struct Cluster {
     /// The label that holds the cluster's name on its StatefulSets and Services.
     pub owner_label: &'static str,
     pub paused: bool,
+    /// It joins the Doris of another cluster, through `feAddress`.
+    pub is_guest: bool,
     /// Why no scale-in or rollout may begin, as in "DorisBackup nightly is running".
     pub held_by: Option<String>,
     /// Those in the spec, and those that have left it and may still have objects or members.
@@ -29,6 +31,8 @@ pub struct Cluster {
     pub login: Result<Login, String>,
     /// The passwords that Doris should have, if the operator is to set them.
     pub passwords: Option<Passwords>,
+    /// It is new, and its passwords must be generated before anything of it is created.
+    pub lacks_passwords: bool,
     pub monitoring: Option<crate::api::monitoring::Monitoring>,
     /// What is wrong with the spec, outside any one group.
     pub problems: Problems,
@@ -42,10 +46,12 @@ impl Cluster {
             meta,
             owner_label,
             paused: false,
+            is_guest: false,
             held_by: None,
             groups: Vec::new(),
             login: Err("the spec names no frontend".to_owned()),
             passwords: None,
+            lacks_passwords: false,
             monitoring: None,
             problems: Problems::default(),
         }
@@ -92,6 +98,10 @@ pub struct Group {
     pub decommission_first: bool,
     /// The `tag.location` that its backends should have.
     pub location: Option<String>,
+    /// How many of its pods may restart together. 0 counts as 1.
+    pub max_unavailable: u32,
+    /// Whether its pods take their login from a Secret that the operator writes.
+    pub mounts_pod_login: bool,
     /// `None` once it has left the spec.
     pub workload: Option<Workload>,
     /// If any of them blocks, nothing of the group is changed.

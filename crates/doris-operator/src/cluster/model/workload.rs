@@ -23,6 +23,8 @@ pub struct Workload {
     pub mounts: Vec<Mount>,
     /// The folders whose loss would lose data. `None` if the conf does not tell.
     pub data_paths: Option<Vec<String>>,
+    /// The other folders that hold write-ahead logs, or their folder `wal`.
+    pub wal_paths: Vec<String>,
     /// A digest of the conf's settings, if the conf comes from a ConfigMap.
     pub conf_digest: Option<String>,
     pub services: Vec<Service>,
@@ -99,6 +101,11 @@ pub struct Mount {
 }
 
 impl Mount {
+    /// Whether it holds the write-ahead logs of one of [`Workload::wal_paths`].
+    pub fn holds_logs(&self, path: &str) -> bool {
+        self.holds(&format!("{path}/wal"))
+    }
+
     /// Whether `path` is its folder or lies in it.
     pub fn holds(&self, path: &str) -> bool {
         let rest = path.strip_prefix(self.path.trim_end_matches('/'));

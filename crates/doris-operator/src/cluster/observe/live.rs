@@ -16,6 +16,7 @@ use super::snapshot::{ByName, Snapshot};
 use super::stateful_set::LiveSet;
 use super::wire::WireSet;
 use crate::cluster::model::Cluster;
+use crate::reason::Reason;
 
 /// The metadata of `cluster`. It fails with a conflict if the spec has changed since it was read.
 pub async fn confirm(client: &Client, cluster: &Cluster) -> Result<ObjectMeta, Failure> {
@@ -30,7 +31,12 @@ pub async fn confirm(client: &Client, cluster: &Cluster) -> Result<ObjectMeta, F
     live.map(|live| live.metadata)
         .filter(|live| (&live.uid, live.generation) == (&seen.uid, seen.generation))
         .filter(|live| live.deletion_timestamp.is_none())
-        .ok_or_else(|| Failure::retry("Conflict", "the cluster has changed since it was read"))
+        .ok_or_else(|| {
+            Failure::retry(
+                Reason::Conflict,
+                "the cluster has changed since it was read",
+            )
+        })
 }
 
 /// Brings up to date what an operation rests on: the StatefulSets, their pods, and the claims
@@ -51,7 +57,9 @@ pub async fn refresh(
             .map_err(|error| Failure::api(format!("reading StatefulSet {name}"), &error))?
             .and_then(|wire| LiveSet::of(wire, Some(cached)))
             .filter(|set| set.meta.uid == cached.meta.uid)
-            .ok_or_else(|| Failure::retry("Conflict", format!("StatefulSet {name} has gone")))?;
+            .ok_or_else(|| {
+                Failure::retry(Reason::Conflict, format!("StatefulSet {name} has gone"))
+            })?;
         let selector = (group.selector.iter()).map(|(key, value)| format!("{key}={value}"));
         let selector = selector.collect::<Vec<_>>().join(",");
         let pods = list(client, namespace, &selector, LivePod::of).await?;

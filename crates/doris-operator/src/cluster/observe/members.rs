@@ -9,6 +9,7 @@ use crate::api::DorisStatus;
 use crate::cluster::model::{Cluster, Group, GroupId, Role};
 use crate::doris::{Kind, Node};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 const MAX_DEAD_LISTED: usize = 20;
 
@@ -70,7 +71,7 @@ impl DorisState {
             let runs = objects.set.as_ref().is_some_and(|set| set.replicas > 0);
             if group.role == Role::Fe && runs && self.of(id).next().is_none() {
                 let message = "the FE that answers lists none of this cluster's FE pods, so it serves another cluster";
-                return Err(Cause::new("WrongCluster", message));
+                return Err(Cause::new(Reason::WrongCluster, message));
             }
         }
         Ok(())

@@ -28,13 +28,13 @@ pub use self::meta::{Meta, Ownership};
 pub use self::neighbours::Neighbour;
 pub use self::objects::{LiveAutoscaler, LiveBudget, LiveClaim, LiveService};
 pub use self::observation::Observation;
-pub use self::operation_record::{Drain, OperationRecord, Rollout};
+pub use self::operation_record::{Drain, OperationRecord, Replaced, Rollout};
 pub use self::pod::{LivePod, PodState};
 #[cfg(test)]
 pub use self::questions::Answers;
 pub use self::questions::Questions;
 pub use self::record::{ConfInUse, ServiceRecord, SetRecord};
-pub use self::references::{Files, Needs, References, conf_files};
+pub use self::references::{ALLOWED_NAMESPACES, Files, Needs, References, SecretData, conf_files};
 pub use self::snapshot::{GroupObjects, Snapshot};
 pub use self::stateful_set::LiveSet;
 pub use self::survey::Surveyor;

@@ -31,6 +31,9 @@ pub struct OperationRecord {
     /// One above the highest autoscaled CN that holds tablets.
     #[serde(skip_serializing_if = "is_default")]
     pub floor: u32,
+    /// The CNs that were removed through the membership gate. They are not brought back for their tablets.
+    #[serde(skip_serializing_if = "is_default")]
+    pub abandoned: BTreeSet<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub rollout: Option<Rollout>,
     /// How many pods there were before they were stopped. They all come back.
@@ -95,6 +98,34 @@ pub struct Rollout {
     pub ordinal: u32,
     pub uid: String,
     pub started: String,
+    /// The pods that were replaced together with it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub others: Vec<Replaced>,
+    /// Why no others were, though the spec allows it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub alone: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Replaced {
+    pub ordinal: u32,
+    pub uid: String,
+    pub started: String,
+}
+
+impl Rollout {
+    /// All the pods that were replaced last.
+    pub fn last(&self) -> impl Iterator<Item = Replaced> {
+        let (ordinal, uid, started) = (self.ordinal, self.uid.clone(), self.started.clone());
+        [Replaced {
+            ordinal,
+            uid,
+            started,
+        }]
+        .into_iter()
+        .chain(self.others.iter().cloned())
+    }
 }
 
 impl OperationRecord {

@@ -48,6 +48,8 @@ pub struct LivePod {
     pub orphan: bool,
     /// Its volumes that are claims.
     pub claims: Vec<Mount>,
+    /// The authority of its certificate, if it serves TLS.
+    pub tls_ca: Option<String>,
 }
 
 impl LivePod {
@@ -85,6 +87,7 @@ impl LivePod {
             terminating,
             orphan: !terminating && meta.owner_references.is_none_or(|all| all.is_empty()),
             claims: spec.claims(),
+            tls_ca: (meta.annotations).and_then(|mut all| all.remove(names::TLS_CA)),
             name,
         })
     }

@@ -15,7 +15,7 @@ pub struct Questions {
     pub disaggregated: bool,
     /// A backend is due to restart, and the one before it is back.
     pub health: bool,
-    /// A backend with no volume is due to restart.
+    /// A backend with no volume is due to restart, or several backends are.
     pub replication: bool,
     /// Backends are being upgraded.
     pub balancing: bool,
@@ -35,7 +35,7 @@ pub struct Reads<'a> {
     pub health: bool,
     pub replication: bool,
     pub switches: Vec<Switch>,
-    /// Leaving backends that are alive and have no tablets.
+    /// Leaving backends that are alive, and have no tablets or hold only a cache.
     pub drained: Vec<&'a Node>,
     pub is_stalled: bool,
 }
@@ -61,6 +61,13 @@ impl Questions {
             node.kind == Kind::Backend && self.leaving.iter().any(is_named)
         };
         let leaving = || nodes.iter().copied().filter(is_leaving);
+        if self.disaggregated {
+            let drained = leaving().filter(|node| node.alive).collect();
+            return Reads {
+                drained,
+                ..Reads::default()
+            };
+        }
         let must_move =
             |node: &&Node| node.tablets > 0 && (node.decommissioning || is_leaving(node));
         let has_to_move = nodes.iter().any(must_move);

@@ -11,7 +11,10 @@ use kube::{Api, Client};
 use crate::cluster::model::Role;
 use crate::names;
 
-/// The conf files of a ConfigMap, by name.
+/// The annotation by which a ConfigMap lets clusters of other namespaces read it.
+pub const ALLOWED_NAMESPACES: &str = "doris.selectdb.com/allowed-namespaces";
+
+/// The conf files of a ConfigMap by name, and its [`ALLOWED_NAMESPACES`].
 pub type Files = BTreeMap<String, String>;
 /// A Secret's values by key.
 pub type SecretData = BTreeMap<String, Vec<u8>>;
@@ -99,5 +102,6 @@ pub fn conf_files(map: ConfigMap) -> Files {
     let text = map.data.into_iter().flatten();
     text.filter(|(name, _)| is_conf(name))
         .chain(binary)
+        .chain((map.metadata.annotations).and_then(|mut all| all.remove_entry(ALLOWED_NAMESPACES)))
         .collect()
 }

@@ -18,6 +18,7 @@ use super::questions::{Answers, Questions};
 use crate::cluster::model::{Role, Size};
 use crate::doris::{Client, Error, Fe, Login, SlowReads};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// How long a pass waits for Doris.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -90,7 +91,7 @@ impl Surveyor {
     ) -> Option<Fe> {
         let answer = match (self.request(observation, questions), &earlier.doris) {
             (Err(why), _) => Err(why),
-            (_, Some(Err(why))) if why.reason == "FeUnreachable" => Err(why.clone()),
+            (_, Some(Err(why))) if why.reason == Reason::FeUnreachable => Err(why.clone()),
             (Ok(request), _) => request.send().await.map_err(|error| Cause::from(&error)),
         };
         let (fe, answer) = match answer {
@@ -200,14 +201,14 @@ impl Surveyor {
 /// The login, or why it is no use to ask.
 fn login(observation: &Observation) -> Result<&Login, Cause> {
     let login = observation.cluster.login.as_ref();
-    let login = login.map_err(|why| Cause::new("NoCredentials", why))?;
+    let login = login.map_err(|why| Cause::new(Reason::NoCredentials, why))?;
     let is_down = observation.groups().any(|(group, live)| {
         group.role == Role::Fe
             && group.size != Size::Removed
             && !live.pods.iter().any(|pod| pod.is_ready())
     });
     match is_down {
-        true => Err(Cause::new("FeNotReady", "no FE pod is ready")),
+        true => Err(Cause::new(Reason::FeNotReady, "no FE pod is ready")),
         false => Ok(login),
     }
 }

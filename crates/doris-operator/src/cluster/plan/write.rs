@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::cluster::observe::Meta;
+use crate::reason::Reason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectKind {
@@ -32,7 +33,7 @@ pub struct Write {
     /// What it does, in words that hold no value from the spec.
     pub summary: String,
     /// The reason of an event to record once it is done.
-    pub event: Option<&'static str>,
+    pub event: Option<Reason>,
 }
 
 impl Write {
@@ -64,7 +65,7 @@ impl Write {
         Self::new(kind, &meta.name, Action::Delete { uid, version }, "delete")
     }
 
-    pub fn with_event(self, reason: &'static str) -> Self {
+    pub fn with_event(self, reason: Reason) -> Self {
         Self {
             event: Some(reason),
             ..self

@@ -9,9 +9,10 @@ use kube::Resource;
 
 use super::Report;
 use crate::cluster::plan::operations::gate::Gate;
+use crate::reason::Reason;
 
 /// Why a cluster is blocked, and its open gate.
-type Announced = (Option<&'static str>, Option<Gate>);
+type Announced = (Option<Reason>, Option<Gate>);
 
 #[derive(Default)]
 pub struct Announcer(Mutex<HashMap<Key, Announced>>);
@@ -33,7 +34,7 @@ impl Announcer {
                 "the {} gate is open until this operation ends",
                 gate.as_str()
             );
-            events.warning::<K>(&cluster.meta, "SafetyOverridden", &note);
+            events.warning::<K>(&cluster.meta, Reason::SafetyOverridden, &note);
         }
     }
 

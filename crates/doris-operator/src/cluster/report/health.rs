@@ -4,6 +4,7 @@ use crate::api::OperationStatus;
 use crate::cluster::model::Role;
 use crate::cluster::observe::{GroupObjects, LivePod, PodState};
 use crate::cluster::plan::GroupState;
+use crate::reason::Reason;
 
 const STOPPED: &str = "its pods are stopped, as the spec asks";
 
@@ -36,10 +37,10 @@ pub(super) fn of<'a>(
     operation: Option<&OperationStatus>,
     was_available: bool,
 ) -> Health<'a> {
-    let health = |phase, reason: &str, message: String| Health {
+    let health = |phase, reason: &dyn AsRef<str>, message: String| Health {
         state,
         phase,
-        reason: reason.to_owned(),
+        reason: reason.as_ref().to_owned(),
         message,
         stuck: false,
     };
@@ -47,22 +48,26 @@ pub(super) fn of<'a>(
     let Some(set) = state.set() else {
         let (phase, reason, message) = match state.problems.blocking().next() {
             Some(problem) => (waiting, problem.reason, &*problem.message),
-            None if state.group.stopped => (Phase::Stopped, "Stopped", STOPPED),
-            None if !state.waits_to_start => {
-                (waiting, "NotCreated", "its StatefulSet does not exist yet")
-            }
-            None if state.group.role == Role::Fe => {
-                (waiting, "WaitingForMS", "no meta service is ready yet")
-            }
-            None => (waiting, "WaitingForFE", "no frontend is ready yet"),
+            None if state.group.stopped => (Phase::Stopped, Reason::Stopped, STOPPED),
+            None if !state.waits_to_start => (
+                waiting,
+                Reason::NotCreated,
+                "its StatefulSet does not exist yet",
+            ),
+            None if state.group.role == Role::Fe => (
+                waiting,
+                Reason::WaitingForMS,
+                "no meta service is ready yet",
+            ),
+            None => (waiting, Reason::WaitingForFE, "no frontend is ready yet"),
         };
-        return health(phase, reason, message.to_owned());
+        return health(phase, &reason, message.to_owned());
     };
     let troubles = live.pods.iter().filter_map(|pod| trouble(pod, live));
     if let Some((stuck, phase, reason, message)) = troubles.min_by_key(|(stuck, ..)| !stuck) {
         return Health {
             stuck,
-            ..health(phase, reason, message)
+            ..health(phase, &reason, message)
         };
     }
     if let Some(operation) = operation.filter(|operation| operation.component == state.group.name) {
@@ -76,16 +81,16 @@ pub(super) fn of<'a>(
     let wanted = state.wanted_replicas();
     if wanted != set.replicas {
         let message = format!("it has {} pods, and should have {wanted}", set.replicas);
-        return health(Phase::Scaling, "Scaling", message);
+        return health(Phase::Scaling, &Reason::Scaling, message);
     }
     if state.group.stopped && live.pods.is_empty() {
-        return health(Phase::Stopped, "Stopped", STOPPED.into());
+        return health(Phase::Stopped, &Reason::Stopped, STOPPED.into());
     }
     let outdated = |pod: &LivePod| (set.revision.as_ref()).is_some_and(|it| *it != pod.revision);
     if state.restarts || state.held || live.pods.iter().any(|pod| outdated(pod)) {
         return health(
             Phase::Restarting,
-            "PodsOutdated",
+            &Reason::PodsOutdated,
             "some pods have yet to restart".into(),
         );
     }
@@ -93,7 +98,7 @@ pub(super) fn of<'a>(
     // Until the StatefulSet controller has seen our last write, the pods may turn out to be old.
     let is_current = set.revision.is_some() || was_available;
     if is_current && ready == live.pods.len() && usize::try_from(wanted) == Ok(ready) {
-        return health(Phase::Available, "", String::new());
+        return health(Phase::Available, &"", String::new());
     }
     let mut message = format!("{ready} of {wanted} pods are ready");
     if live.pods.is_empty() {
@@ -102,7 +107,7 @@ pub(super) fn of<'a>(
             set.meta.name
         );
     }
-    health(waiting, "PodsNotReady", message)
+    health(waiting, &Reason::PodsNotReady, message)
 }
 
 /// Whether it is stuck, and its phase, reason and message.
@@ -126,7 +131,7 @@ fn trouble<'a>(pod: &'a LivePod, live: &GroupObjects) -> Option<(bool, Phase, &'
             if let PodState::Unschedulable(why) = state {
                 cause = format!("{cause}: {why}");
             }
-            (Phase::Unscheduled, "ClaimUnbound", cause)
+            (Phase::Unscheduled, Reason::ClaimUnbound.as_str(), cause)
         }
         (PodState::Unschedulable(why), None) => (Phase::Unscheduled, "Unschedulable", why.clone()),
     };

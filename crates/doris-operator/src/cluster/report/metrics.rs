@@ -118,7 +118,7 @@ impl Gauges {
             }
         }
         if let Some(note) = &report.blocked {
-            show(Metric::Blocked, &[("reason", note.reason)], 1);
+            show(Metric::Blocked, &[("reason", note.reason.as_str())], 1);
         }
         let mut shown = lock(&self.shown);
         let shown = shown.entry(Key::of(&cluster.meta)).or_default();

@@ -15,6 +15,7 @@ use crate::cluster::model::{Group, Role};
 use crate::cluster::observe::DorisState;
 use crate::cluster::plan::Plan;
 use crate::problem::{Cause, Problem, Problems};
+use crate::reason::Reason;
 
 pub struct Report<'a> {
     /// As it is after it was applied.
@@ -69,7 +70,7 @@ impl<'a> Report<'a> {
                 format!("{}: {}", health.state.group.title(), health.message),
             )
         };
-        let of_cause = |cause: &Cause| (cause.reason.to_owned(), cause.message.clone());
+        let of_cause = |cause: &Cause| (cause.reason.to_string(), cause.message.clone());
         let words = |reason: &str, message: &str| (reason.to_owned(), message.to_owned());
         let fault = summary(self.problems.blocking())
             .or(healths.iter().find(|health| health.stuck).map(of_group));
@@ -84,11 +85,17 @@ impl<'a> Report<'a> {
             .clone()
             .find(|health| !health.state.is_frozen())
             .map(of_group));
-        let paused = (cluster.paused).then(|| words("Paused", "spec.paused stops all changes"));
+        let paused = (cluster.paused)
+            .then(|| words(Reason::Paused.as_str(), "spec.paused stops all changes"));
         // A suspended compute group leaves the rest of its cluster serving.
         let hibernated = (healths.iter())
             .any(|it| it.phase == Phase::Stopped && it.state.group.role != Role::CacheBe)
-            .then(|| words("Hibernated", "spec.hibernate has stopped the pods"));
+            .then(|| {
+                words(
+                    Reason::Hibernated.as_str(),
+                    "spec.hibernate has stopped the pods",
+                )
+            });
         let unready = (degraded.clone())
             .or(under_way.clone())
             .or(unavailable.next().map(of_group))
@@ -140,7 +147,7 @@ fn both(fault: Option<Words>, blocked: Option<&Cause>) -> Option<Words> {
         return fault;
     };
     Some(match fault {
-        None => ((*reason).to_owned(), message.clone()),
+        None => (reason.to_string(), message.clone()),
         Some((first, words)) => {
             let words = common::truncate(&words, MAX_FAULT_BYTES);
             let words = words.trim_end_matches('.');
@@ -153,5 +160,5 @@ fn both(fault: Option<Words>, blocked: Option<&Cause>) -> Option<Words> {
 fn summary<'a>(problems: impl Iterator<Item = &'a Problem>) -> Option<Words> {
     let problems: Vec<&Problem> = problems.collect();
     let messages: Vec<&str> = problems.iter().map(|problem| &*problem.message).collect();
-    Some((problems.first()?.reason.to_owned(), messages.join(". ")))
+    Some((problems.first()?.reason.to_string(), messages.join(". ")))
 }

@@ -5,6 +5,7 @@ use crate::api::{DorisClusterSpec, MOST_POOLS};
 use crate::cluster::kinds::pod;
 use crate::names;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// What concerns no single group.
 pub fn cluster(spec: &DorisClusterSpec, problems: &mut Problems) {
@@ -13,9 +14,13 @@ pub fn cluster(spec: &DorisClusterSpec, problems: &mut Problems) {
         .all(|section| section.base.is_none())
     {
         problems.block(
-            "InvalidSpec",
+            Reason::InvalidSpec,
             "spec: it names no component; add feSpec and beSpec".into(),
         );
+    }
+    if spec.tls.is_some() && spec.fe_spec.is_none() {
+        let message = "spec.tls: set it on the cluster that has feSpec";
+        problems.warn(Reason::FieldIgnored, message.into());
     }
     pod::checks::admin_user(spec.admin_user.as_ref(), problems);
     for (index, pool) in spec.be_pools.iter().enumerate().take(MOST_POOLS) {
@@ -24,7 +29,7 @@ pub fn cluster(spec: &DorisClusterSpec, problems: &mut Problems) {
             .any(|other| other.name == pool.name)
         {
             problems.block(
-                "InvalidSpec",
+                Reason::InvalidSpec,
                 format!("spec.bePools[{index}].name: an earlier pool has this name"),
             );
         }
@@ -34,7 +39,7 @@ pub fn cluster(spec: &DorisClusterSpec, problems: &mut Problems) {
         if let Some(unknown) = claim.support_components.iter().find(|name| !is_known(name)) {
             let field = format!("spec.sharedPersistentVolumeClaims[{index}].supportComponents");
             problems.warn(
-                "FieldIgnored",
+                Reason::FieldIgnored,
                 format!("{field}: {unknown:?} is not fe, be, cn or broker"),
             );
         }
@@ -45,7 +50,7 @@ pub fn pool(section: &Section, problems: &mut Problems) {
     let field = &section.field;
     if (section.name.strip_prefix("be-")).is_some_and(|name| !names::is_dns_label(name)) {
         let message = format!("{field}.name: use lower-case letters, digits and dashes");
-        problems.block("InvalidSpec", message);
+        problems.block(Reason::InvalidSpec, message);
     }
     // Doris's own rule for the value of a tag.
     let is_tag = |tag: &str| {
@@ -57,6 +62,6 @@ pub fn pool(section: &Section, problems: &mut Problems) {
         let message = format!(
             "{field}.location: Doris takes a letter and then up to 32 letters, digits and underscores, as in zone_a"
         );
-        problems.block("InvalidSpec", message);
+        problems.block(Reason::InvalidSpec, message);
     }
 }

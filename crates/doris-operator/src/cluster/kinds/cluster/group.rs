@@ -5,12 +5,15 @@ use super::checks;
 use super::section::Section;
 use crate::api::{BaseSpec, DorisClusterSpec};
 use crate::cluster::conf::Settings;
+use crate::cluster::kinds::pod::accounts::Accounts;
 use crate::cluster::kinds::pod::checks::{FieldNames, Subject};
+use crate::cluster::kinds::pod::tls::Certificate;
 use crate::cluster::kinds::pod::{self, Identity, Inputs};
 use crate::cluster::model::{Cluster, Group, Mount, Restarts, Role, Size, Template, Workload};
 use crate::cluster::observe::{LiveSet, Snapshot};
 use crate::names;
 use crate::problem::{Problem, Problems};
+use crate::reason::Reason;
 
 const FIELD_NAMES: FieldNames = FieldNames {
     labels: "podLabels",
@@ -32,6 +35,7 @@ pub fn build(
     spec: &DorisClusterSpec,
     section: &Section,
     snapshot: &Snapshot,
+    (accounts, certificate): (&Accounts, Option<&Certificate>),
     fe: &mut Frontends,
 ) -> Group {
     let (role, set_name) = (section.role, format!("{}-{}", cluster.name(), section.name));
@@ -49,6 +53,7 @@ pub fn build(
         delete_claims: section.be.is_some_and(|be| be.delete_claims_on_scale_in)
             || section.cn.is_some_and(|cn| cn.delete_claims_on_scale_in),
         location: section.location.map(str::to_owned),
+        max_unavailable: section.max_unavailable,
         set_name,
         ..Group::default()
     };
@@ -66,7 +71,7 @@ pub fn build(
     );
     let shared = spec.shared_persistent_volume_claims.len();
     if let Err(why) = pod::checks::size(&group.field, base, shared) {
-        group.problems.block("InvalidSpec", why);
+        group.problems.block(Reason::InvalidSpec, why);
         if let (Role::Fe, Some(fault)) = (role, group.problems.blocking().next()) {
             *fe = Frontends::Broken(fault.clone());
         }
@@ -94,14 +99,18 @@ pub fn build(
                 "spec.feSpec: it is missing, and {}.feAddress names no other frontend",
                 group.field
             );
-            problems.block("InvalidSpec", message);
+            problems.block(Reason::InvalidSpec, message);
         }
         _ => {}
     }
     let mut inputs = inputs(cluster, spec, (section, base), conf.settings.clone(), fe);
+    let mounts_pod_login = accounts.give_to(role, set, snapshot, &mut inputs);
+    if let (Role::Fe, Some(certificate)) = (role, certificate) {
+        inputs.tls = certificate.for_frontends(&subject, &mut problems);
+    }
     let mut volumes = pod::claims::wanted(&group, base, &conf, &inputs.shared, &mut problems);
-    let data_paths = conf.data_paths.as_deref().unwrap_or_default();
-    pod::default_claims::add(&subject, set, data_paths, &inputs.shared, &mut volumes);
+
+    pod::default_claims::add(&subject, set, &conf, &inputs.shared, &mut volumes);
     let recorded: Option<Inputs> = set.and_then(|set| set.record.as_ref()?.inputs(&inputs.conf));
     (volumes, inputs.data) = pod::fit(
         &group.field,
@@ -134,6 +143,7 @@ pub fn build(
         mounts: inputs.data.clone(),
         services: pod::services::of(&subject, &conf.settings, &mut problems),
         data_paths: conf.data_paths.ok(),
+        wal_paths: conf.wal_paths,
         conf_digest: conf.settings.custom.then_some(conf.digest),
         autoscaling,
     };
@@ -147,11 +157,12 @@ pub fn build(
     Group {
         workload: Some(workload),
         problems,
+        mounts_pod_login,
         ..group
     }
 }
 
-/// All but `data` and `spread_within_cluster`, which depend on the live StatefulSet.
+/// All but the login, `data` and `spread_within_cluster`, which depend on the live StatefulSet.
 fn inputs(
     cluster: &Cluster,
     spec: &DorisClusterSpec,
@@ -172,9 +183,6 @@ fn inputs(
         fe_address,
         fe_port,
         shared: shared_mounts(spec, section.role),
-        auth_secret: super::passwords::login_secret(spec).to_owned(),
-        sets_root_password: section.role == Role::Fe && !spec.root_password_secret.is_empty(),
-        admin_user: spec.admin_user.clone(),
         kerberos: spec.kerberos_info.clone(),
         ..Inputs::new(base, conf)
     };

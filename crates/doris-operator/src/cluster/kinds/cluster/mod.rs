@@ -2,7 +2,6 @@
 
 mod checks;
 mod group;
-mod passwords;
 mod section;
 mod status;
 
@@ -11,6 +10,8 @@ use serde_json::Value;
 
 use self::section::Section;
 use super::ClusterKind;
+use super::pod::accounts::Accounts;
+use super::pod::tls::Certificate;
 use super::pod::{self, login};
 use crate::api::{self, CommonStatus, DorisCluster, DorisClusterSpec, DorisClusterStatus};
 use crate::cluster::model::Cluster;
@@ -26,14 +27,18 @@ impl ClusterKind for DorisCluster {
         api::definition()
     }
 
-    fn needs(spec: &Self::Spec) -> Needs {
-        let mut needs = pod::needs::of_cluster(&spec.auth_secret, spec.kerberos_info.as_ref());
+    fn needs(name: &str, spec: &Self::Spec) -> Needs {
+        let mut needs = pod::needs::of_cluster(
+            &accounts(name, spec),
+            spec.tls.as_ref(),
+            spec.kerberos_info.as_ref(),
+        );
         for section in Section::all(spec) {
             if let Some(base) = section.base {
                 pod::needs::add_group(&mut needs, section.role, base);
             }
         }
-        needs.secret_data.insert(spec.root_password_secret.clone());
+
         let shared = spec.shared_persistent_volume_claims.iter();
         (needs.claims).extend(shared.map(|claim| claim.persistent_volume_claim_name.clone()));
         needs
@@ -47,14 +52,24 @@ impl ClusterKind for DorisCluster {
         sections.extend(Section::removed_pools(&cluster, &sections, snapshot));
         // FE comes first, since the others need its query port.
         let mut fe = group::Frontends::Missing;
+        let (name, namespace) = (
+            meta.name.as_deref().unwrap_or_default(),
+            cluster.namespace(),
+        );
+        let (accounts, host) = (
+            accounts(name, spec),
+            format!("{name}-fe-service.{namespace}"),
+        );
+        let certificate =
+            (spec.tls.as_ref()).map(|tls| Certificate::read(tls, name, &host, snapshot));
+        let access = (&accounts, certificate.as_ref());
         for section in &sections {
-            let group = group::build(&cluster, spec, section, snapshot, &mut fe);
+            let group = group::build(&cluster, spec, section, snapshot, access, &mut fe);
             cluster.groups.push(group);
         }
         let external = (sections.iter()).find_map(|section| section.external_fe(spec));
         let (address, settings) = match (&fe, external) {
             (group::Frontends::Own(settings), _) => {
-                let host = format!("{}-fe-service.{}", cluster.name(), cluster.namespace());
                 (Some((host, settings.port("query-port"))), Some(settings))
             }
             (group::Frontends::Missing, Some(external)) => {
@@ -66,13 +81,17 @@ impl ClusterKind for DorisCluster {
         };
         let source = login::Source {
             address,
-            auth_secret: passwords::login_secret(spec),
-            admin_user: spec.admin_user.as_ref(),
-            tls: settings.and_then(|settings| settings.tls.as_ref()),
+            accounts: &accounts,
+            conf: settings,
+            certificate: certificate.as_ref().filter(|_| settings.is_some()),
             fe_secrets: spec.fe_spec.as_ref().map_or(&[], |fe| &fe.base.secrets),
         };
-        cluster.login = login::resolve(&source, &snapshot.references, &mut cluster.problems);
-        passwords::resolve(&mut cluster, spec, &snapshot.references);
+        cluster.login = login::resolve(&source, snapshot, &mut cluster.problems);
+        cluster.is_guest = external.is_some() && !accounts.owns_doris;
+        if cluster.is_guest {
+            Accounts::require_login(&mut cluster, snapshot);
+        }
+        accounts.resolve(&mut cluster, snapshot);
         cluster.monitoring.clone_from(&spec.monitoring);
         cluster
     }
@@ -95,6 +114,18 @@ impl ClusterKind for DorisCluster {
 
     fn password(spec: &Self::Spec) -> &str {
         spec.admin_user.as_ref().map_or("", |user| &user.password)
+    }
+}
+
+fn accounts<'a>(cluster: &'a str, spec: &'a DorisClusterSpec) -> Accounts<'a> {
+    let frontends = &Section::all(spec)[0];
+    Accounts {
+        cluster,
+        auth_secret: &spec.auth_secret,
+        admin_user: spec.admin_user.as_ref(),
+        root_secret: &spec.root_password_secret,
+        generate: spec.generate_passwords,
+        owns_doris: frontends.base.is_some() && frontends.external_fe(spec).is_none(),
     }
 }
 

@@ -16,6 +16,7 @@ pub struct Section<'a> {
     pub be: Option<&'a BeSpec>,
     pub cn: Option<&'a CnSpec>,
     pub location: Option<&'a str>,
+    pub max_unavailable: u32,
 }
 
 impl<'a> Section<'a> {
@@ -61,6 +62,7 @@ impl<'a> Section<'a> {
             base: Some(&pool.spec.base),
             be: Some(&pool.spec),
             cn: None,
+            max_unavailable: pool.max_unavailable.unwrap_or(1),
             location: Some(&*pool.location).filter(|location| !location.is_empty()),
         }
     }

@@ -9,6 +9,7 @@ use crate::cluster::kinds::pod::claims::{endings, trimmed};
 use crate::cluster::model::{Mount, Role, Volume};
 use crate::names::disaggregated::CLAIM_MANAGER;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// Where a conf file has Doris write.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub fn wanted(section: &Section, paths: Paths, problems: &mut Problems) -> Vec<V
     if !spec.persistent_volumes.is_empty() {
         let message =
             format!("{field}.persistentVolumes: persistentVolume is set, and overrides it");
-        problems.warn("FieldIgnored", message);
+        problems.warn(Reason::FieldIgnored, message);
     }
     let without_log = spec.log_not_store || entry.log_not_store;
     let mut data = paths.data.to_vec();
@@ -35,7 +36,7 @@ pub fn wanted(section: &Section, paths: Paths, problems: &mut Problems) -> Vec<V
         if section.role != Role::CacheBe {
             let message =
                 format!("{field}.persistentVolume.mountPaths: use persistentVolumes for these");
-            problems.warn("FieldIgnored", message);
+            problems.warn(Reason::FieldIgnored, message);
         } else if !data.contains(path) && !is_logged {
             data.push(path.clone());
         }
@@ -110,7 +111,7 @@ fn volume(entry: &Claims, mount: Mount, field: String, problems: &mut Problems) 
         (annotations.entry(CLAIM_MANAGER.into())).or_insert_with(|| "operator".into());
     } else if !entry.provisioner.is_empty() {
         let message = format!("{field}.provisioner: its only value is operator, in lower case");
-        problems.warn("FieldIgnored", message);
+        problems.warn(Reason::FieldIgnored, message);
     }
     Volume {
         mount,

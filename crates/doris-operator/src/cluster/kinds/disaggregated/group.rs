@@ -9,11 +9,14 @@ use super::{fdb, services};
 use crate::api::disaggregated::DisaggregatedSpec;
 use crate::api::{AutoScalingPolicy, BaseSpec};
 use crate::cluster::conf::Settings;
+use crate::cluster::kinds::pod::accounts::Accounts;
 use crate::cluster::kinds::pod::checks::{FieldNames, Subject};
+use crate::cluster::kinds::pod::tls::Certificate;
 use crate::cluster::kinds::pod::{self, Identity, Inputs};
 use crate::cluster::model::{Cluster, Group, Role, Size, Template, Volume, Workload};
 use crate::cluster::observe::{LiveSet, Snapshot};
 use crate::problem::{Problem, Problems};
+use crate::reason::Reason;
 
 const FIELD_NAMES: FieldNames = FieldNames {
     labels: "labels",
@@ -48,6 +51,7 @@ pub fn build(
     spec: &DisaggregatedSpec,
     section: &Section,
     snapshot: &Snapshot,
+    (accounts, certificate): (&Accounts, Option<&Certificate>),
     earlier: &mut Earlier,
 ) -> Group {
     let (role, base, mut problems) = (section.role, section.base(), Problems::default());
@@ -55,6 +59,7 @@ pub fn build(
         stopped: section.compute.is_some_and(|it| it.suspend),
         delete_claims: role == Role::CacheBe,
         decommission_first: spec.enable_decommission,
+        max_unavailable: (section.compute.and_then(|it| it.max_unavailable)).unwrap_or(1),
         ..section::named(cluster.name(), role, section.name, &section.field)
     };
     let set = snapshot.own_set(cluster, &group.set_name).map(|set| &**set);
@@ -67,7 +72,7 @@ pub fn build(
         .chain(section.common.persistent_volume.as_deref());
     let volumes = entries.map(|entry| entry.mount_paths.len().max(1)).sum();
     if let Err(why) = pod::checks::size(&group.field, &base, volumes) {
-        group.problems.block("InvalidSpec", why);
+        group.problems.block(Reason::InvalidSpec, why);
         let fault = group.problems.blocking().next().cloned();
         earlier.0.extend(fault.map(|fault| (role, Err(fault))));
         group.workload = Some(Workload::default());
@@ -89,14 +94,26 @@ pub fn build(
     problems.extend(conf_problems);
     check_last_newline(&subject, set.is_some(), &mut problems);
     let data = conf.data_paths.clone().unwrap_or_else(|why| {
-        problems.block("ConfInvalid", why);
+        problems.block(Reason::ConfInvalid, why);
         Vec::new()
     });
 
     let mut inputs = inputs(spec, section, &base, conf.settings.clone());
+    let mounts_pod_login =
+        role != Role::MetaService && accounts.give_to(role, set, snapshot, &mut inputs.common);
+    if let (Role::Fe, Some(certificate)) = (role, certificate) {
+        inputs.common.tls = certificate.for_frontends(&subject, &mut problems);
+    }
     match role {
         Role::MetaService => {
-            inputs.fdb = fdb::endpoint(&spec.meta_service.fdb, &snapshot.references, &mut problems)
+            let fdb = &spec.meta_service.fdb;
+            inputs.fdb = fdb::endpoint(
+                fdb,
+                cluster.namespace(),
+                set,
+                &snapshot.references,
+                &mut problems,
+            )
         }
         Role::Fe => {
             inputs.meta_service_port = earlier.port(Role::MetaService, "brpc-port", &mut problems)
@@ -111,7 +128,7 @@ pub fn build(
     };
     let old = recorded.as_ref().map(|old| &old.common);
     let mut wanted = claims::wanted(section, paths, &mut problems);
-    pod::default_claims::add(&subject, set, &data, &[], &mut wanted);
+    pod::default_claims::add(&subject, set, &conf, &[], &mut wanted);
     let volumes = place_volumes(
         section,
         paths,
@@ -131,6 +148,7 @@ pub fn build(
         services: services::of(&subject, section, &conf.settings, &mut problems),
         // A cache may be lost.
         data_paths: Some(if role == Role::Fe { data } else { Vec::new() }),
+        wal_paths: conf.wal_paths,
         conf_digest: conf.settings.custom.then_some(conf.digest),
         autoscaling,
         ..Workload::default()
@@ -150,6 +168,7 @@ pub fn build(
     Group {
         workload: Some(workload),
         problems,
+        mounts_pod_login,
         ..group
     }
 }
@@ -167,7 +186,7 @@ fn check_last_newline(subject: &Subject, exists: bool, problems: &mut Problems) 
             "{}.configMaps: ConfigMap {name}: end {file} with a newline, or a setting is lost when the image adds its own",
             group.field
         );
-        problems.block_if_new(exists, "ConfSuspect", message);
+        problems.block_if_new(exists, Reason::ConfSuspect, message);
     }
 }
 
@@ -182,7 +201,7 @@ fn size(
     let live = set.map(LiveSet::size_when_running);
     if replicas.is_some_and(|replicas| replicas < 0) {
         problems.block(
-            "InvalidSpec",
+            Reason::InvalidSpec,
             format!("{field}.replicas: it may not be negative"),
         );
     }
@@ -195,17 +214,17 @@ fn size(
         return size;
     } else if !(1..=MOST_FOLLOWERS).contains(&followers) {
         let message = format!("{field}.electionNumber: it must be from 1 to {MOST_FOLLOWERS}");
-        problems.block("InvalidSpec", message);
+        problems.block(Reason::InvalidSpec, message);
     } else if replicas.is_some_and(|replicas| replicas < followers) {
         let message = format!(
             "{field}.replicas: it is less than {field}.electionNumber, so there are {followers} pods"
         );
-        problems.warn("FESpecSetError", message);
+        problems.warn(Reason::FESpecSetError, message);
     }
     Size::Replicas(size.target(0).max(followers.unsigned_abs()))
 }
 
-/// All that comes from the spec alone. The meta service has no login and no Kerberos.
+/// All that comes from the spec alone. The meta service has no Kerberos.
 fn inputs(
     spec: &DisaggregatedSpec,
     section: &Section,
@@ -214,8 +233,6 @@ fn inputs(
 ) -> PodInputs {
     let mut common = Inputs::new(base, conf);
     if section.role != Role::MetaService {
-        common.auth_secret.clone_from(&spec.auth_secret);
-        common.admin_user.clone_from(&spec.admin_user);
         common.kerberos.clone_from(&spec.kerberos_info);
     }
     if section.role == Role::Fe {
@@ -248,8 +265,14 @@ fn place_volumes(
     let has_empty_dirs = !asks_for_claims || !wanted.is_empty();
     let volumes;
     (volumes, inputs.common.data) = pod::fit(field, wanted, set, recorded, &[], problems);
-    if inputs.common.data.is_empty() && has_empty_dirs {
+    let claimed = &inputs.common.data;
+    let has_only_defaults = !asks_for_claims
+        && claimed
+            .iter()
+            .all(|it| pod::default_claims::is_default(&it.name));
+    if (claimed.is_empty() && has_empty_dirs) || has_only_defaults {
         inputs.empty_dirs = claims::fixed_mounts(section.role, paths.log, paths.data);
+        (inputs.empty_dirs).retain(|dir| !claimed.iter().any(|it| it.holds(&dir.path)));
     }
     volumes
 }
@@ -269,7 +292,7 @@ fn keep_selected_labels(
         if spec.pod_labels.insert(key.clone(), value.clone()).as_ref() != Some(value) {
             let field = &group.field;
             problems.warn(
-                "ImmutableField",
+                Reason::ImmutableField,
                 format!(
                     "{field}.labels: {key} stays {value:?}, as it is in the StatefulSet's selector"
                 ),

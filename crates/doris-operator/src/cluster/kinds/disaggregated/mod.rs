@@ -16,6 +16,8 @@ use serde_json::Value;
 
 use self::section::Section;
 use super::ClusterKind;
+use super::pod::accounts::Accounts;
+use super::pod::tls::Certificate;
 use super::pod::{self, login};
 use crate::api::CommonStatus;
 use crate::api::disaggregated::{
@@ -25,6 +27,7 @@ use crate::cluster::model::{Cluster, Role};
 use crate::cluster::observe::{Needs, Snapshot};
 use crate::cluster::report::Report;
 use crate::names::disaggregated::CLUSTER;
+use crate::reason::Reason;
 
 impl ClusterKind for DorisDisaggregatedCluster {
     type Spec = DisaggregatedSpec;
@@ -34,8 +37,12 @@ impl ClusterKind for DorisDisaggregatedCluster {
         disaggregated::definition()
     }
 
-    fn needs(spec: &Self::Spec) -> Needs {
-        let mut needs = pod::needs::of_cluster(&spec.auth_secret, spec.kerberos_info.as_ref());
+    fn needs(name: &str, spec: &Self::Spec) -> Needs {
+        let mut needs = pod::needs::of_cluster(
+            &accounts(name, spec),
+            spec.tls.as_ref(),
+            spec.kerberos_info.as_ref(),
+        );
         for section in Section::all(spec) {
             pod::needs::add_group(&mut needs, section.role, &section.base());
         }
@@ -51,26 +58,35 @@ impl ClusterKind for DorisDisaggregatedCluster {
         pod::checks::admin_user(spec.admin_user.as_ref(), &mut cluster.problems);
         if spec.compute_groups.is_empty() {
             let message = "spec.computeGroups: there is none, so no query can run";
-            cluster.problems.warn("CGsEmpty", message.into());
+            cluster.problems.warn(Reason::CGsEmpty, message.into());
         }
         let sorted = unique_id::sort(&cluster, spec, snapshot);
         let mut earlier = group::Earlier::default();
+        let name = meta.name.as_deref().unwrap_or_default();
+        let (accounts, host) = (
+            accounts(name, spec),
+            section::fe_host(cluster.namespace(), name),
+        );
+        let certificate =
+            (spec.tls.as_ref()).map(|tls| Certificate::read(tls, name, &host, snapshot));
+        let access = (&accounts, certificate.as_ref());
         for section in &sorted.sections {
-            let group = group::build(&cluster, spec, section, snapshot, &mut earlier);
+            let group = group::build(&cluster, spec, section, snapshot, access, &mut earlier);
             cluster.groups.push(group);
         }
         sorted.add_the_rest(&mut cluster);
 
         let fe = earlier.settings(Role::Fe).ok();
-        let host = section::fe_host(cluster.namespace(), cluster.name());
+
         let source = login::Source {
             address: fe.map(|settings| (host, settings.port("query-port"))),
-            auth_secret: &spec.auth_secret,
-            admin_user: spec.admin_user.as_ref(),
-            tls: fe.and_then(|settings| settings.tls.as_ref()),
+            accounts: &accounts,
+            conf: fe,
+            certificate: certificate.as_ref(),
             fe_secrets: &spec.fe_spec.common.secrets,
         };
-        cluster.login = login::resolve(&source, &snapshot.references, &mut cluster.problems);
+        cluster.login = login::resolve(&source, snapshot, &mut cluster.problems);
+        accounts.resolve(&mut cluster, snapshot);
         cluster
     }
 
@@ -95,5 +111,16 @@ impl ClusterKind for DorisDisaggregatedCluster {
 
     fn password(spec: &Self::Spec) -> &str {
         spec.admin_user.as_ref().map_or("", |user| &user.password)
+    }
+}
+
+fn accounts<'a>(cluster: &'a str, spec: &'a DisaggregatedSpec) -> Accounts<'a> {
+    Accounts {
+        cluster,
+        auth_secret: &spec.auth_secret,
+        admin_user: spec.admin_user.as_ref(),
+        root_secret: &spec.root_password_secret,
+        generate: spec.generate_passwords,
+        owns_doris: true,
     }
 }

@@ -7,6 +7,7 @@ use crate::cluster::kinds::pod::checks::Subject;
 use crate::cluster::model::{Role, Service};
 use crate::names;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 pub fn of(
     subject: &Subject,
@@ -20,11 +21,11 @@ pub fn of(
         if asked.type_ == "LoadBalancer" && !asked.port_maps.is_empty() {
             let message =
                 format!("{field}.service.portMaps: they count only for the type NodePort");
-            problems.warn("FieldIgnored", message);
+            problems.warn(Reason::FieldIgnored, message);
         }
         if group.role == Role::MetaService && !matches!(&*asked.type_, "" | "ClusterIP") {
             problems.warn(
-                "MetaServiceExposed",
+                Reason::MetaServiceExposed,
                 format!("{field}.service.type: anyone who reaches the meta service and knows its token can drop the cluster's data, and the default token is public"),
             );
         }
@@ -36,7 +37,7 @@ pub fn of(
     if let Some(live) = ordinary {
         let name = &live.meta.name;
         problems.warn(
-            "ServiceDiffers",
+            Reason::ServiceDiffers,
             format!("{field}.service: Service {name} was adopted and is not headless; move its clients to {name}-external, and delete it"),
         );
     }

@@ -9,6 +9,7 @@ use crate::api::disaggregated::{
 use crate::cluster::model::{Group, GroupId, Role};
 use crate::cluster::plan::GroupState;
 use crate::cluster::report::{Health, Phase, Report};
+use crate::reason::Reason;
 
 const READY: &str = "Ready";
 
@@ -137,7 +138,7 @@ fn phase(report: &Report, health: &Health) -> &'static str {
 fn has_quorum(spec: &DisaggregatedSpec, report: &Report, fe: &GroupState) -> bool {
     match report.doris {
         Ok(_) => fe.ready_pods() > 0,
-        Err(why) if why.reason == "NoMaster" => false,
+        Err(why) if why.reason == Reason::NoMaster => false,
         Err(_) => {
             let followers = spec.fe_spec.election_number().unsigned_abs();
             let ready =

@@ -83,6 +83,7 @@ pub fn render(identity: &Identity, inputs: &PodInputs) -> Value {
     template["spec"]["containers"] = json!([main_container(identity, inputs, &attached)]);
     attached.sort_by_key(|attachment| place(attachment, role == Role::CacheBe));
     template["spec"]["volumes"] = attached.iter().map(Attachment::volume).collect();
+    pod::first_start::prepare(&mut template, &identity.cluster, common);
     overlay::pod(template, common.spec.pod_template.as_ref())
 }
 

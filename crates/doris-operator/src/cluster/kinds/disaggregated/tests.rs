@@ -25,7 +25,8 @@ fn workload(cluster: &Cluster, group: usize) -> &Workload {
 /// The compute group's claims as `name path`, or the first reason that blocks it.
 fn claims(mut fields: Value, conf: &str) -> Result<Vec<String>, String> {
     fields["configMaps"] = json!([{"name": "c"}]);
-    let cluster = model(json!({}), fields, &[("be.conf", conf)]);
+    fields["ephemeral"] = true.into();
+    let cluster = model(json!({}), fields, &[("be.conf", &format!("{conf}\n"))]);
     let mut faults = cluster.groups[2].problems.blocking();
     if let Some(fault) = faults.find(|it| !it.message.contains("persistentVolumeClaimSpec")) {
         return Err(fault.message.clone());

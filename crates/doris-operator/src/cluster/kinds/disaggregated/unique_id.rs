@@ -11,6 +11,7 @@ use crate::cluster::observe::Snapshot;
 use crate::names;
 use crate::names::disaggregated::{CLUSTER, UNIQUE_ID};
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 const FIELD: &str = "spec.computeGroups";
 
@@ -28,7 +29,7 @@ pub fn sort<'a>(cluster: &Cluster, spec: &'a DisaggregatedSpec, snapshot: &Snaps
     let (mut refusals, mut repeated) = (Problems::default(), BTreeSet::new());
     if spec.compute_groups.len() > MOST_COMPUTE_GROUPS {
         let message = format!("{FIELD}: there may be at most {MOST_COMPUTE_GROUPS}");
-        refusals.block("InvalidSpec", message);
+        refusals.block(Reason::InvalidSpec, message);
     }
     let mut sections = Section::all(spec);
     let mut running = running_groups(cluster, snapshot);
@@ -57,24 +58,24 @@ pub fn sort<'a>(cluster: &Cluster, spec: &'a DisaggregatedSpec, snapshot: &Snaps
             let id = common::truncate(id, 64);
             let rule = "use lower-case letters and digits, with _ or - between them";
             (
-                "CGUniqueIdentifierNotMatchRegex",
+                Reason::CGUniqueIdentifierNotMatchRegex,
                 format!("{id:?} cannot name a Service: {rule}"),
             )
         } else if group.set_name.len() > MAX_SET_NAME && !is_running {
             let most = MAX_SET_NAME.saturating_sub(cluster.name().len() + 1);
             (
-                "NameTooLong",
+                Reason::NameTooLong,
                 format!("too long for its pods' names; use at most {most} characters"),
             )
         } else if let Some((name, holder)) = other_holder {
             (
-                "CGUniqueIdentifierDuplicate",
+                Reason::CGUniqueIdentifierDuplicate,
                 format!("it needs the name {name} which {holder} has"),
             )
         } else if !accepted.insert(id) {
             repeated.insert(id);
             (
-                "CGUniqueIdentifierDuplicate",
+                Reason::CGUniqueIdentifierDuplicate,
                 format!("an earlier group is {id} too"),
             )
         } else {

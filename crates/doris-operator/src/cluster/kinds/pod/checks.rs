@@ -10,7 +10,9 @@ use crate::api::{AdminUser, AutoScalingPolicy, BaseSpec};
 use crate::cluster::model::{Group, Role, Workload};
 use crate::cluster::observe::Snapshot;
 use crate::names;
+use crate::passwords::model::POD_LOGIN;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// A pod's `controller-revision-hash` label adds eleven characters, and a label holds 63.
 pub const MAX_SET_NAME: usize = 52;
@@ -67,7 +69,7 @@ pub fn all(
     for (key, value) in &group.selector {
         if spec.pod_labels.get(key).is_some_and(|own| own != value) {
             problems.block(
-                "InvalidSpec",
+                Reason::InvalidSpec,
                 format!(
                     "{field}.{}: {key} selects the pods, and cannot be changed",
                     subject.field_names.labels
@@ -88,19 +90,19 @@ pub fn all(
     overlay::check_pod(group, spec.pod_template.as_ref(), inputs, problems);
     if spec.replicas > Some(MOST_REPLICAS) {
         problems.block(
-            "InvalidSpec",
+            Reason::InvalidSpec,
             format!("{field}.replicas: it may be at most {MOST_REPLICAS}"),
         );
     }
     if spec.image.trim().is_empty() {
-        problems.block("InvalidSpec", format!("{field}.image: name an image"));
+        problems.block(Reason::InvalidSpec, format!("{field}.image: name an image"));
     }
 }
 
 pub fn admin_user(user: Option<&AdminUser>, problems: &mut Problems) {
     if user.is_some_and(|user| user.name.eq_ignore_ascii_case("admin")) {
         problems.warn(
-            "AdminUserUnfit",
+            Reason::AdminUserUnfit,
             "spec.adminUser.name: Doris's built-in admin may not add or drop nodes; use root, or a \
              user with NODE_PRIV"
                 .into(),
@@ -123,8 +125,8 @@ pub fn autoscaling(
         group.field
     );
     match snapshot.autoscalers.contains_key(&group.autoscaler_name()) {
-        true => problems.block("InvalidSpec", message),
-        false => problems.warn("FieldIgnored", message),
+        true => problems.block(Reason::InvalidSpec, message),
+        false => problems.warn(Reason::FieldIgnored, message),
     }
     None
 }
@@ -138,10 +140,10 @@ fn name(group: &Group, exists: bool, problems: &mut Problems) {
             "metadata.name: too long for {}'s pods; use at most {most} characters",
             group.title()
         );
-        problems.block("NameTooLong", message);
+        problems.block(Reason::NameTooLong, message);
     } else if set.contains('.') || !set.starts_with(|c: char| c.is_ascii_lowercase()) {
         let message = "metadata.name: it starts its Services' names, so it must start with a letter and hold no dot";
-        problems.block("InvalidSpec", message.into());
+        problems.block(Reason::InvalidSpec, message.into());
     }
 }
 
@@ -174,17 +176,17 @@ fn clashes(subject: &Subject, this: &Attachment, earlier: &[Attachment], problem
     if !names::is_dns_label(this.volume) {
         let rule = "up to 63 lower-case letters, digits and dashes, with no dot";
         block(
-            "VolumeNameInvalid",
+            Reason::VolumeNameInvalid,
             format!("needs a name that suits a volume: {rule}"),
         );
     }
     if this.path.is_empty() {
-        block("InvalidSpec", "needs a mountPath".into());
+        block(Reason::InvalidSpec, "needs a mountPath".into());
     }
     if let Some(other) = earlier.iter().find(|other| other.volume == this.volume) {
         let (volume, other) = (this.volume, origin(subject, other).1);
         block(
-            "VolumeNameRepeated",
+            Reason::VolumeNameRepeated,
             format!("and {other} would both be the volume {volume}"),
         );
     }
@@ -194,9 +196,9 @@ fn clashes(subject: &Subject, this: &Attachment, earlier: &[Attachment], problem
         .find(|other| other.path.trim_end_matches('/') == path)
     {
         let reason = match this.source {
-            Source::ConfigMap => "ConfigMapPathRepeated",
-            Source::Secret => "SecretPathRepeated",
-            _ => "MountPathRepeated",
+            Source::ConfigMap => Reason::ConfigMapPathRepeated,
+            Source::Secret => Reason::SecretPathRepeated,
+            _ => Reason::MountPathRepeated,
         };
         block(
             reason,
@@ -216,17 +218,19 @@ fn existence(subject: &Subject, attachment: &Attachment, exists: bool, problems:
     let (name, found) = (attachment.object, &subject.snapshot.references);
     match attachment.source {
         Source::ConfigMap | Source::Krb5 if !found.config_maps.contains_key(name) => {
-            problems.block("ConfigMapGetFailed", say("does not exist"));
+            problems.block(Reason::ConfigMapGetFailed, say("does not exist"));
         }
+        // The operator writes it while the pods wait.
+        Source::Auth if name.ends_with(POD_LOGIN) => {}
         Source::Secret | Source::Auth | Source::Keytab if !found.secrets.contains_key(name) => {
-            problems.block("SecretNotExist", say("does not exist"));
+            problems.block(Reason::SecretNotExist, say("does not exist"));
         }
         Source::Shared => match subject.snapshot.claim(name) {
             // New pods can wait for it. Running ones must not be replaced by pods that wait.
-            None if !exists => problems.warn("CheckSharePVC", say("does not exist")),
-            None => problems.block("CheckSharePVC", say("does not exist")),
+            None if !exists => problems.warn(Reason::CheckSharePVC, say("does not exist")),
+            None => problems.block(Reason::CheckSharePVC, say("does not exist")),
             Some(claim) if !claim.shareable => {
-                problems.warn("CheckSharePVC", say("is not ReadWriteMany"))
+                problems.warn(Reason::CheckSharePVC, say("is not ReadWriteMany"))
             }
             Some(_) => {}
         },
@@ -239,7 +243,7 @@ fn new_claims(workload: &Workload, problems: &mut Problems) {
     for volume in &workload.volumes {
         let mut require = |what: &str| {
             let message = format!("{}.persistentVolumeClaimSpec: set {what}", volume.field);
-            problems.block("InvalidSpec", message);
+            problems.block(Reason::InvalidSpec, message);
         };
         if volume.size().and_then(quantity::nanos).unwrap_or(0) == 0 {
             require("resources.requests.storage");
@@ -266,22 +270,25 @@ fn claim_names(subject: &Subject, workload: &Workload, problems: &mut Problems) 
                 "{}: claim {name} holds the data of {owner}; give the volume or the cluster another name",
                 volume.field
             );
-            problems.block("NameTaken", message);
+            problems.block(Reason::NameTaken, message);
         }
     }
 }
 
 fn persistence(subject: &Subject, workload: &Workload, inputs: &Inputs, problems: &mut Problems) {
     let group = subject.group;
-    if subject.spec.ephemeral || !matches!(group.role, Role::Fe | Role::Be) {
+    if subject.spec.ephemeral {
         return;
     }
-    for path in workload.data_paths.iter().flatten() {
+    let logs = workload.wal_paths.iter();
+    for path in workload.data_paths.iter().flatten().chain(logs) {
         let mut mounts = inputs.data.iter().chain(&inputs.shared);
-        if !mounts.any(|mount| mount.holds(path)) {
+        if !mounts.any(|mount| {
+            mount.holds(path) || (group.role == Role::CacheBe && mount.holds_logs(path))
+        }) {
             let field = &group.field;
             problems.warn(
-                "DataNotPersistent",
+                Reason::DataNotPersistent,
                 format!("{field}.persistentVolumes: no volume holds {path}, so its data is lost with the pod. Add one, or set ephemeral: true"),
             );
         }
@@ -301,16 +308,19 @@ fn node_ports(subject: &Subject, ports: &[(String, u16)], problems: &mut Problem
         }
         let say = |fault: &str| format!("{}.service.{name}[{index}]: {fault}", group.field);
         if matches!(&*service.type_, "" | "ClusterIP") {
-            problems.warn("FieldIgnored", say("a ClusterIP Service has no node ports"));
+            problems.warn(
+                Reason::FieldIgnored,
+                say("a ClusterIP Service has no node ports"),
+            );
         } else if ports.iter().all(|port| i32::from(port.1) != target) {
             let fault = format!("{} has no port {target}", group.role);
-            problems.warn("FieldIgnored", say(&fault));
+            problems.warn(Reason::FieldIgnored, say(&fault));
         } else if taken
             .iter()
             .any(|&(other, used)| used == node && other != target)
         {
             let fault = format!("node port {node} is given twice");
-            problems.block("PortClash", say(&fault));
+            problems.block(Reason::PortClash, say(&fault));
         } else {
             taken.push((target, node));
         }

@@ -7,6 +7,7 @@ use crate::cluster::conf::Conf;
 use crate::cluster::model::{Group, Mount, Role, Volume};
 use crate::names;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// `path` without its final slashes.
 pub fn trimmed(path: &str) -> &str {
@@ -41,7 +42,7 @@ pub fn wanted(
     for (index, entry) in spec.persistent_volumes.iter().enumerate() {
         if !matches!(&*entry.provisioner, "" | "StatefulSet" | "Operator") {
             problems.warn(
-                "FieldIgnored",
+                Reason::FieldIgnored,
                 format!(
                     "{}.provisioner: it is neither StatefulSet nor Operator",
                     field(index)
@@ -68,12 +69,12 @@ pub fn wanted(
                     .zip(paths.clone());
                 volumes.extend(named.map(|(name, path)| volume(index, entry, name, path)));
             }
-            Err(why) => problems.block("PVCExplainFailed", why.clone()),
+            Err(why) => problems.block(Reason::PVCExplainFailed, why.clone()),
         }
     }
     for (index, _) in pathless {
         problems.warn(
-            "FieldIgnored",
+            Reason::FieldIgnored,
             format!(
                 "{}: it needs a mountPath; only the last entry of FE, BE or CN may have none",
                 field(index)

@@ -5,6 +5,7 @@ use super::inputs::{Inputs, conf_config_map};
 use crate::cluster::conf::{self, Conf, Settings};
 use crate::cluster::observe::{Files, LiveSet};
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// Reads the conf of a group. Whatever would give defaults by accident blocks.
 pub fn read(subject: &Subject, set: Option<&LiveSet>, problems: &mut Problems) -> Conf {
@@ -21,7 +22,7 @@ pub fn read(subject: &Subject, set: Option<&LiveSet>, problems: &mut Problems) -
             subject.group.field,
             heap >> 20
         );
-        problems.block_if_new(set.is_some(), "HeapTooLarge", message);
+        problems.block_if_new(set.is_some(), Reason::HeapTooLarge, message);
     }
     conf
 }
@@ -37,14 +38,14 @@ fn load(subject: &Subject, set: Option<&LiveSet>, problems: &mut Problems) -> Co
     let main_file = role.conf_files()[0];
     let files = subject.snapshot.references.config_maps.get(name);
     match files {
-        None => problems.block("ConfigMapGetFailed", format!("{origin} does not exist")),
+        None => problems.block(Reason::ConfigMapGetFailed, format!("{origin} does not exist")),
         Some(files) if files.contains_key(main_file) => {}
         Some(_) if set.is_some_and(had_conf) => problems.block(
-            "ConfigMapGetFailed",
+            Reason::ConfigMapGetFailed,
             format!("{origin} has no key {main_file}, which the pods have been using; add it, or stop mounting the ConfigMap there"),
         ),
         Some(_) => problems.warn(
-            "ConfSuspect",
+            Reason::ConfSuspect,
             format!("{origin} has no key {main_file}, so Doris uses the image's own file"),
         ),
     }

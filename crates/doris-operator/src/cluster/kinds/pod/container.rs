@@ -21,15 +21,15 @@ pub fn main(role: Role, inputs: &Inputs, attached: &[Attachment]) -> Value {
     let mut container = skeleton(role, inputs, attached, scripts);
     container["env"] = env(role, inputs).into();
     let port = inputs.conf.port(main_port(role));
+    let listens = json!({"tcpSocket": {"port": port}});
     let (alive, ready) = match role {
         Role::Broker => {
             let exec = json!({"exec": {"command": [format!("{ROOT}/broker_is_alive.sh"), port.to_string()]}});
             (exec.clone(), exec)
         }
-        _ => (
-            json!({"tcpSocket": {"port": port}}),
-            health_check(role, inputs),
-        ),
+        // Doris's health check would ask the probe for a login.
+        _ if inputs.conf.http_auth => (listens.clone(), listens),
+        _ => (listens, health_check(role, inputs)),
     };
     set_probes(&mut container, &inputs.spec, alive, ready);
     container

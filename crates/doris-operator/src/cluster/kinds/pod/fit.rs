@@ -5,6 +5,7 @@ use super::inputs::Inputs;
 use crate::cluster::model::{Mount, Volume};
 use crate::cluster::observe::LiveSet;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// Where Apache's operator mounts a data path: it cuts it at the first dot.
 fn cut_at_dot(path: &str) -> &str {
@@ -73,14 +74,14 @@ pub fn fit(
         let (field, path) = (&volume.field, &volume.mount.path);
         let Some(mount) = found else {
             problems.warn(
-                "ImmutableField",
+                Reason::ImmutableField,
                 format!("{field}: no claim can be added for {path}: {WHY}"),
             );
             continue;
         };
         if !volume.follows_conf && mount.name != volume.mount.name {
             problems.warn(
-                "ImmutableField",
+                Reason::ImmutableField,
                 format!("{field}.name stays {}: {WHY}", mount.name),
             );
         }
@@ -92,7 +93,7 @@ pub fn fit(
         if !mounts.iter().chain(shared).any(displaces) {
             let Mount { name, path } = old;
             problems.warn(
-                "ImmutableField",
+                Reason::ImmutableField,
                 format!("{field}.persistentVolumes: {name} stays mounted at {path}: {WHY}"),
             );
             mounts.insert(index.min(mounts.len()), old.clone());

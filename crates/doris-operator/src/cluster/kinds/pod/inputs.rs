@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tls::ServedTls;
 use crate::api::{AdminUser, BaseSpec, KerberosInfo, is_default};
 use crate::cluster::conf::Settings;
 use crate::cluster::model::{Cluster, Group, Mount, Role};
@@ -52,6 +53,13 @@ pub struct Inputs {
     /// A new FE starts with a password for root.
     #[serde(skip_serializing_if = "is_default")]
     pub sets_root_password: bool,
+    /// This and the next field are only remembered: no pod depends on them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_generated_passwords: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub requires_login: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tls: Option<ServedTls>,
     #[serde(skip_serializing_if = "is_default")]
     pub admin_user: Option<AdminUser>,
     #[serde(skip_serializing_if = "is_default")]

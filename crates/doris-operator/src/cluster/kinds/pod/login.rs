@@ -1,35 +1,45 @@
-//! Where the operator's SQL connection goes, and with which credentials.
+//! Where the operator's SQL connection goes, and how it is protected.
 
-use crate::api::{AdminUser, MountedSecret};
-use crate::cluster::conf::TlsPaths;
-use crate::cluster::observe::References;
-use crate::doris::{Login, Tls};
+use super::accounts::Accounts;
+use super::tls::Certificate;
+use crate::api::MountedSecret;
+use crate::cluster::conf::{Settings, TlsPaths};
+use crate::cluster::observe::{References, Snapshot};
+use crate::doris::{Login, Tls, TlsScope};
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// The parts of a spec that a login comes from.
 pub struct Source<'a> {
     /// FE's host and query port.
     pub address: Option<(String, u16)>,
-    pub auth_secret: &'a str,
-    pub admin_user: Option<&'a AdminUser>,
-    /// From FE's conf, with the Secrets that FE mounts.
-    pub tls: Option<&'a TlsPaths>,
+    pub accounts: &'a Accounts<'a>,
+    /// FE's conf, with the Secrets that FE mounts.
+    pub conf: Option<&'a Settings>,
     pub fe_secrets: &'a [MountedSecret],
+    pub certificate: Option<&'a Certificate>,
 }
 
-/// The login, or why there is none. A Secret that cannot be used is never replaced by another login.
+/// The login, or why there is none.
 pub fn resolve(
     source: &Source,
-    references: &References,
+    snapshot: &Snapshot,
     problems: &mut Problems,
 ) -> Result<Login, String> {
     let (host, port) = (source.address.clone()).ok_or("spec.feSpec: FE's query port is unknown")?;
-    let (user, password) = credentials(source, references, problems)?;
-    let tls = (source
-        .tls
-        .map(|paths| tls(source.fe_secrets, paths, references)))
-    .transpose();
-    let tls = tls.inspect_err(|why| problems.warn("SecretInvalid", why.clone()))?;
+    let (user, password) = source.accounts.credentials(snapshot, problems)?;
+    let tls = match (
+        source.conf.and_then(|conf| conf.tls.as_ref()),
+        source.certificate,
+    ) {
+        (Some(paths), _) => tls(source.fe_secrets, paths, &snapshot.references).map(Some),
+        (None, Some(certificate)) => certificate.for_clients(snapshot).map(Some),
+        (None, None) => Ok(source
+            .conf
+            .filter(|conf| conf.ssl)
+            .map(|_| Tls::unverified())),
+    };
+    let tls = tls.inspect_err(|why| problems.warn(Reason::SecretInvalid, why.clone()))?;
     Ok(Login {
         host,
         port,
@@ -37,45 +47,6 @@ pub fn resolve(
         password,
         tls,
     })
-}
-
-fn credentials(
-    source: &Source,
-    references: &References,
-    problems: &mut Problems,
-) -> Result<(String, String), String> {
-    let or_root = |user: String| {
-        if user.is_empty() {
-            "root".to_owned()
-        } else {
-            user
-        }
-    };
-    if source.auth_secret.is_empty() {
-        let user = source.admin_user.cloned().unwrap_or_default();
-        return Ok((or_root(user.name), user.password));
-    }
-    let origin = format!("spec.authSecret: Secret {}", source.auth_secret);
-    let data = references
-        .secrets
-        .get(source.auth_secret)
-        .ok_or(format!("{origin} does not exist"))?;
-    if !data.contains_key("password") {
-        problems.warn(
-            "SecretInvalid",
-            format!("{origin} has no key password, so an empty one is used"),
-        );
-    }
-    let mut text = |key| match str::from_utf8(data.get(key).map_or(&[], Vec::as_slice)) {
-        // The images' scripts drop final newlines too, which `echo` often leaves.
-        Ok(text) => Ok(text.trim_end_matches('\n').to_owned()),
-        Err(_) => {
-            let why = format!("{origin}: the key {key} is not UTF-8 text");
-            problems.warn("SecretInvalid", why.clone());
-            Err(why)
-        }
-    };
-    Ok((or_root(text("username")?), text("password")?))
 }
 
 /// Each file is the key of its name in the Secret that FE has mounted at its folder.
@@ -101,6 +72,7 @@ fn tls(
             .ok_or(format!("{origin} Secret {name} has no key {key}"))
     };
     Ok(Tls {
+        scope: TlsScope::AllPorts,
         ca: file("tls_ca_certificate_path", &paths.ca)?,
         certificate: file("tls_certificate_path", &paths.certificate)?,
         key: file("tls_private_key_path", &paths.key)?,

@@ -1,14 +1,20 @@
 //! The ConfigMaps and Secrets that pods mount.
 
+use super::accounts::Accounts;
 use super::inputs::{conf_config_map, config_maps};
-use crate::api::{BaseSpec, KerberosInfo};
+use crate::api::{BaseSpec, KerberosInfo, ServerTls};
 use crate::cluster::model::Role;
 use crate::cluster::observe::Needs;
 
 /// Those that are named once for the whole cluster.
-pub fn of_cluster(auth_secret: &str, kerberos: Option<&KerberosInfo>) -> Needs {
+pub fn of_cluster(
+    accounts: &Accounts,
+    tls: Option<&ServerTls>,
+    kerberos: Option<&KerberosInfo>,
+) -> Needs {
     let mut needs = Needs::default();
-    needs.secret_data.insert(auth_secret.to_owned());
+    accounts.add_needs(&mut needs);
+    (needs.secret_data).extend(tls.map(|tls| tls.secret_name.clone()));
     if let Some(kerberos) = kerberos {
         add_config_map(&mut needs, &kerberos.krb5_config_map);
         needs.secrets.insert(kerberos.keytab_secret_name.clone());

@@ -13,6 +13,7 @@ use super::inputs::Inputs;
 use crate::api::Overlay;
 use crate::cluster::model::{Group, Mount, Role, Service, ServiceShape, normalize};
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// `template` with `overlay` on top, normalized. [`check_pod`] says why an overlay is left out.
 pub fn pod(template: Value, overlay: Option<&Overlay>) -> Value {
@@ -40,10 +41,11 @@ pub fn check_pod(
     let template: PodTemplateSpec = match overlay.map(|overlay| decode(overlay, &field)) {
         None => return,
         Some(Ok(template)) => template,
-        Some(Err(message)) => return problems.block("InvalidSpec", message),
+        Some(Err(message)) => return problems.block(Reason::InvalidSpec, message),
     };
-    let mut refuse =
-        |path: &str, why: &str| problems.block("InvalidSpec", format!("{field}.{path}: {why}"));
+    let mut refuse = |path: &str, why: &str| {
+        problems.block(Reason::InvalidSpec, format!("{field}.{path}: {why}"))
+    };
     let meta = template.metadata.unwrap_or_default();
     let spec = template.spec.unwrap_or_default();
     for (key, value) in meta.labels.iter().flatten() {
@@ -137,10 +139,11 @@ pub fn check_pod(
 pub fn service(service: &mut Service, overlay: &Overlay, field: &str, problems: &mut Problems) {
     let overlay: ServiceSpec = match decode(overlay, field) {
         Ok(overlay) => overlay,
-        Err(message) => return problems.block("InvalidSpec", message),
+        Err(message) => return problems.block(Reason::InvalidSpec, message),
     };
-    let mut refuse =
-        |path: &str, why: &str| problems.block("InvalidSpec", format!("{field}.{path}: {why}"));
+    let mut refuse = |path: &str, why: &str| {
+        problems.block(Reason::InvalidSpec, format!("{field}.{path}: {why}"))
+    };
     for (path, is_set, why) in [
         (
             "selector",

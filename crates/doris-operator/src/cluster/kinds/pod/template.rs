@@ -19,10 +19,8 @@ pub fn template(identity: &Identity, inputs: &Inputs) -> Value {
     let pod = &mut template["spec"];
     pod["affinity"] = affinity::of(identity, inputs);
     pod["containers"] = vec![container::main(role, inputs, &attached)].into();
-    if inputs.sets_root_password {
-        super::first_start::set_root_password(&mut pod["containers"][0], &identity.cluster);
-    }
     pod["volumes"] = volumes(role, attached).into();
+    super::first_start::prepare(&mut template, &identity.cluster, inputs);
     overlay::pod(template, inputs.spec.pod_template.as_ref())
 }
 

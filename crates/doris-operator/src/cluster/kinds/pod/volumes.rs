@@ -116,6 +116,9 @@ pub fn attachments(role: Role, inputs: &Inputs) -> Vec<Attachment<'_>> {
             "/etc/basic_auth",
         );
     }
+    if let Some(tls) = &inputs.tls {
+        add(Source::Secret, "fe-tls", &tls.secret, super::tls::PATH);
+    }
     for mount in &inputs.shared {
         add(Source::Shared, &mount.name, &mount.name, &mount.path);
     }

@@ -68,8 +68,12 @@ macro_rules! summary {
 summary!(LiveSet, LiveService, LiveAutoscaler, LiveClaim, LiveBudget);
 
 impl Caches {
-    /// Returns once every cache is full.
-    pub async fn start(process: &Process, queue: &Queue<Key>) -> Self {
+    /// Returns once every cache is full. `on_secret` hears of each Secret that changes.
+    pub async fn start(
+        process: &Process,
+        queue: &Queue<Key>,
+        on_secret: impl Fn(&Key) + Send + Sync + 'static,
+    ) -> Self {
         let waker = Waker::new(queue);
         let (claims_by_stem, unowned_budgets) = (Index::default(), Index::default());
         let pods = |selector| {
@@ -105,6 +109,7 @@ impl Caches {
         });
         let (stores, wake) = (Arc::clone(&caches.secrets), queue.clone());
         let secrets = Watch::<PartialObjectMeta<Secret>>::new(process).changes(move |key| {
+            key.inspect(|key| on_secret(key));
             (stores.iter().flat_map(|store| store.changed(key))).for_each(|it| wake.push(it))
         });
         let _ = tokio::join!(

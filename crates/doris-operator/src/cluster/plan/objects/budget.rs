@@ -16,6 +16,7 @@ use crate::cluster::observe::{LiveBudget, Ownership, Snapshot};
 use crate::cluster::plan::state::GroupState;
 use crate::cluster::plan::write::{ObjectKind, Write};
 use crate::names;
+use crate::reason::Reason;
 
 const KIND: ObjectKind = ObjectKind::PodDisruptionBudget;
 
@@ -82,7 +83,9 @@ pub(super) fn write(
     let Some(budgets) = &snapshot.budgets else {
         let message = "the operator cannot list PodDisruptionBudgets, so it keeps none and a drain \
                        may take several pods at once; see the operator's log";
-        state.problems.warn("BudgetsUnavailable", message.into());
+        state
+            .problems
+            .warn(Reason::BudgetsUnavailable, message.into());
         return None;
     };
     let mut covered = members(cluster, group);

@@ -11,6 +11,7 @@ use crate::cluster::plan::state::GroupState;
 use crate::cluster::plan::write::{ObjectKind, Write};
 use crate::names;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 const KIND: ObjectKind = ObjectKind::PersistentVolumeClaim;
 
@@ -36,7 +37,7 @@ pub fn creations(
         .filter(|(_, name)| snapshot.claim(name).is_none())
         .take(MAX_CREATED_AT_ONCE)
         .map(|(volume, name)| manifests::claim(cluster, group, volume, &name))
-        .map(|claim| Write::create(KIND, claim).with_event("PVCCreate"))
+        .map(|claim| Write::create(KIND, claim).with_event(Reason::PVCCreate))
         .collect()
 }
 
@@ -66,12 +67,12 @@ pub fn expansions(state: &mut GroupState, workload: &Workload, set: &LiveSet) ->
                 let patch = json!({"spec": {"resources": {"requests": {"storage": size}}}});
                 let summary = format!("expand from {} to {size}", claim.size);
                 writes.push(
-                    Write::patch(KIND, &claim.meta, patch, &summary).with_event("PVCUpdated"),
+                    Write::patch(KIND, &claim.meta, patch, &summary).with_event(Reason::PVCUpdated),
                 );
             } else if wanted < asked {
                 let asked = &claim.size;
                 problems.warn(
-                    "ImmutableField",
+                    Reason::ImmutableField,
                     format!("{field}.persistentVolumeClaimSpec.resources: claims cannot shrink from {asked} to {size}"),
                 );
             } else if let Some(capacity) = claim
@@ -88,7 +89,7 @@ pub fn expansions(state: &mut GroupState, workload: &Workload, set: &LiveSet) ->
             let message = format!(
                 "{field}: claim {name} asks for {size}, and its volume still has {capacity}: {why}"
             );
-            problems.warn("VolumeNotGrown", message);
+            problems.warn(Reason::VolumeNotGrown, message);
         }
     }
     writes
@@ -105,7 +106,7 @@ pub fn check_pods(state: &mut GroupState, workload: &Workload) {
     if let Some((pod, volume)) = lacking {
         let field = &state.group.field;
         state.problems.block(
-            "PodLacksVolume",
+            Reason::PodLacksVolume,
             format!("{field}.persistentVolumes: pod {pod} is older than the volume {volume}; delete that pod once the others are healthy"),
         );
     }
@@ -137,7 +138,7 @@ fn warn_of_other_edits(volume: &Volume, set: &LiveSet, problems: &mut Problems) 
     if !fields.is_empty() {
         let field = &volume.field;
         problems.warn(
-            "ImmutableField",
+            Reason::ImmutableField,
             format!("{field}.{fields}: a StatefulSet's claim templates cannot change"),
         );
     }

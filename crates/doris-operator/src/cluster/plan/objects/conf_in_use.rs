@@ -3,6 +3,7 @@
 use crate::cluster::model::Workload;
 use crate::cluster::observe::{ConfInUse, LivePod};
 use crate::cluster::plan::state::GroupState;
+use crate::reason::Reason;
 
 /// Keeps the record far below the size that an annotation may have.
 const MOST_REMEMBERED: usize = 1000;
@@ -42,7 +43,7 @@ pub fn warn(conf: &ConfInUse, state: &mut GroupState) {
             "{field}: the conf file has changed, and pods still run on the old one; restart them \
              with `kubectl rollout restart statefulset/{set}`"
         );
-        state.problems.warn("ConfOutdated", message);
+        state.problems.warn(Reason::ConfOutdated, message);
     }
 }
 

@@ -20,6 +20,7 @@ use super::state::GroupState;
 use super::write::{ObjectKind, Write};
 use crate::cluster::model::{Cluster, GroupId, Workload};
 use crate::cluster::observe::{Ownership, Snapshot};
+use crate::reason::Reason;
 
 /// Gives the writes in order, and notes in `groups` what they mean for the pods.
 pub fn plan(
@@ -43,7 +44,7 @@ pub fn plan(
             let message = format!(
                 "{field}: it was gone before StatefulSet {name} was adopted, so that is left as it is"
             );
-            state.problems.warn("NotAdopted", message);
+            state.problems.warn(Reason::NotAdopted, message);
         }
         state.is_written = (writes.iter()).any(|write| write.kind == ObjectKind::StatefulSet);
         writes.extend(budget::write(cluster, snapshot, state));
@@ -111,6 +112,6 @@ fn remove(cluster: &Cluster, state: &GroupState) -> Vec<Write> {
         .filter(|meta| !meta.deleting && meta.ownership(cluster) == Ownership::Ours);
     writes.extend(services.map(|meta| Write::delete(ObjectKind::Service, meta)));
     let deletion = (state.set()).map(|set| Write::delete(ObjectKind::StatefulSet, &set.meta));
-    writes.extend(deletion.map(|write| write.with_event("ComponentRemoved")));
+    writes.extend(deletion.map(|write| write.with_event(Reason::ComponentRemoved)));
     writes
 }

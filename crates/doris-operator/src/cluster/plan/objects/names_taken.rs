@@ -4,6 +4,7 @@ use crate::cluster::model::{Cluster, Group};
 use crate::cluster::observe::{Meta, Ownership, Snapshot};
 use crate::cluster::plan::write::{ObjectKind, Write};
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 /// Such an object blocks the group that needs its name.
 pub fn check(cluster: &Cluster, group: &Group, snapshot: &Snapshot, problems: &mut Problems) {
@@ -18,7 +19,7 @@ pub fn check(cluster: &Cluster, group: &Group, snapshot: &Snapshot, problems: &m
         if is_needed && let Ownership::Foreign(owner) = meta.ownership(cluster) {
             let (field, name) = (&group.field, &meta.name);
             problems.block(
-                "NameTaken",
+                Reason::NameTaken,
                 format!("{field}: {kind:?} {name} belongs to {owner}"),
             );
         }

@@ -10,6 +10,7 @@ use crate::cluster::observe::{LiveService, ServiceRecord};
 use crate::cluster::plan::state::GroupState;
 use crate::cluster::plan::write::{ObjectKind, Write};
 use crate::names;
+use crate::reason::Reason;
 
 pub fn writes(cluster: &Cluster, state: &mut GroupState, workload: &Workload) -> Vec<Write> {
     let adopting = state.set().is_some() && !workload.template.is_recorded();
@@ -38,7 +39,7 @@ pub fn writes(cluster: &Cluster, state: &mut GroupState, workload: &Workload) ->
             record.adopted_against = Some(Box::new(wanted.shape.clone()));
             let (field, name) = (&state.group.field, &wanted.name);
             state.problems.warn(
-                "ServiceDiffers",
+                Reason::ServiceDiffers,
                 format!("{field}.service: Service {name} was adopted with another type or other node ports, and keeps them until this field or a port changes"),
             );
         } else if target != live.shape {

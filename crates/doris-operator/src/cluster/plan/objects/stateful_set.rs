@@ -14,6 +14,7 @@ use crate::cluster::plan::state::GroupState;
 use crate::cluster::plan::write::{ObjectKind, Write};
 use crate::names;
 use crate::problem::Problems;
+use crate::reason::Reason;
 
 const KIND: ObjectKind = ObjectKind::StatefulSet;
 /// `kubectl rollout restart` sets it. It is a request, not an edit to undo.
@@ -100,7 +101,7 @@ pub fn update(
             let why = "adopt it with its pod template as it is".to_owned();
             (
                 baseline(cluster, workload, template, hash),
-                Some(("Adopted", why)),
+                Some((Reason::Adopted, why)),
             )
         }
     };
@@ -126,7 +127,7 @@ pub fn update(
                 true => format!("the pod template changes in {fields}"),
                 false => format!("undo a manual edit of the pod template in {fields}"),
             });
-            event = event.or(Some("TemplateRestored"));
+            event = event.or(Some(Reason::TemplateRestored));
         }
     }
     if set.graceful_action.is_some() && state.half_drained_pod().is_none() {
@@ -158,7 +159,7 @@ fn next_record(
     (set, old): (&LiveSet, &SetRecord),
     now: Timestamp,
     problems: &mut Problems,
-) -> (SetRecord, Option<(&'static str, String)>) {
+) -> (SetRecord, Option<(Reason, String)>) {
     let mut record = SetRecord {
         conf_digest: conf_digest(workload),
         ..old.clone()
@@ -185,7 +186,7 @@ fn next_record(
     {
         let mut refuse = |fault| {
             problems.warn(
-                "RestartTimeInvalid",
+                Reason::RestartTimeInvalid,
                 format!("metadata.annotations[{key}]: {fault}, so nothing restarts"),
             );
         };
@@ -225,7 +226,7 @@ fn next_record(
         }
     }
     record.template = template.to_string().into();
-    (record, why.map(|why| ("TemplateChanged", why)))
+    (record, why.map(|why| (Reason::TemplateChanged, why)))
 }
 
 /// Adoption changes no template, not even one that lacks what matters. Say so.
@@ -257,7 +258,7 @@ fn warn_if_outdated(state: &mut GroupState, workload: &Workload, record: &SetRec
         None => format!("{field}.image: the pods have another image"),
     };
     state.problems.warn(
-        "TemplateOutdated",
+        Reason::TemplateOutdated,
         format!("{fault}; the next restart, or edit that concerns the pods, applies the spec"),
     );
 }

@@ -76,16 +76,23 @@ fn keep_floor(group: RunningGroup, doris: &DorisState, plan: &mut OperationsPlan
         }
         _ => 0,
     };
-    if floor != group.record.floor {
-        // One that the autoscaler removed with its tablets must still come back, without a floor.
-        let end = group.target().max(group.set.replicas);
-        let unprotected = end.max(floor)..group.record.floor;
-        let holds = |ordinal: &u32| group.member(*ordinal).is_some_and(|it| it.node.tablets > 0);
-        group.remember(plan, |record| {
-            record.floor = floor;
-            record.leaving.extend(unprotected.filter(holds));
-        });
-    }
+    // An autoscaler may have removed a CN with tablets before there was a floor, and be gone by now.
+    let end = group.target().max(group.set.replicas).max(floor);
+    let removed = || {
+        doris
+            .of(group.id)
+            .filter(|(ordinal, _)| group.role == Role::Cn && *ordinal >= end)
+    };
+    group.remember(plan, |record| {
+        record.floor = floor;
+        (record.abandoned).retain(|ordinal| removed().any(|(other, _)| other == *ordinal));
+        let holders = removed()
+            .filter(|(_, member)| member.node.tablets > 0)
+            .map(|(ordinal, _)| ordinal);
+        record
+            .leaving
+            .extend(holders.filter(|it| !record.abandoned.contains(it)));
+    });
 }
 
 /// Undoes the scale-in of the marked ordinals that are wanted again.

@@ -5,6 +5,7 @@
 
 use super::planner::{OperationsPlan, RunningGroup};
 use crate::doris::{Change, Switch};
+use crate::reason::Reason;
 
 /// Says so if balancing cannot be switched off.
 pub(super) fn warn(group: RunningGroup, plan: &mut OperationsPlan) {
@@ -14,7 +15,7 @@ pub(super) fn warn(group: RunningGroup, plan: &mut OperationsPlan) {
         let message = format!(
             "Doris goes on balancing tablets during this upgrade. Switching that off needs ADMIN_PRIV: {error}"
         );
-        plan.warnings.warn("BalancingStaysOn", message);
+        plan.warnings.warn(Reason::BalancingStaysOn, message);
     }
 }
 

@@ -2,10 +2,11 @@
 //! Doris never checks the bytes. Older builds do not check the replicas either, and their
 //! decommission never ends.
 
-use super::planner::{Planner, RunningGroup};
+use super::planner::{OperationsPlan, Planner, RunningGroup};
 use crate::cluster::observe::{DorisState, Member};
-use crate::doris::{DEFAULT_LOCATION, Kind, Node, Replication, Tables, reallocation};
+use crate::doris::{DEFAULT_LOCATION, Kind, Node, Replication, Tables};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// By default, Doris moves no tablet to a disk that is fuller than this.
 const HIGH_WATER_PERCENT: u64 = 85;
@@ -13,6 +14,17 @@ const INTERNAL_DATABASE: &str = "__internal_schema";
 
 pub(super) fn has_tablets_to_move(group: RunningGroup, doris: &DorisState) -> bool {
     (doris.members.iter()).any(|member| member.node.tablets > 0 && is_leaving(group, member))
+}
+
+pub(super) fn warn_of_unknown_rules(planner: Planner, plan: &mut OperationsPlan) {
+    let replication =
+        (planner.doris.ok()).and_then(|doris| doris.answers.replication.as_ref()?.as_ref().ok());
+    if replication.is_some_and(|it| it.rules_unknown) {
+        let message = "the operator's user may not read the tables' definitions, so it cannot check that \
+            new partitions will find enough backends. Grant it ADMIN_PRIV";
+        plan.warnings
+            .warn(Reason::PartitionRulesUnknown, message.into());
+    }
 }
 
 fn is_leaving(group: RunningGroup, member: &Member) -> bool {
@@ -92,7 +104,7 @@ fn check_replicas(
     backends: usize,
     replication: Option<&Replication>,
 ) -> Result<(), Cause> {
-    let refuse = |message| Err(Cause::new("NotEnoughBackends", message));
+    let refuse = |message| Err(Cause::new(Reason::NotEnoughBackends, message));
     let place = match location {
         DEFAULT_LOCATION => String::new(),
         _ => format!(" in location {location:?}"),
@@ -101,7 +113,7 @@ fn check_replicas(
         .iter()
         .flat_map(|all| all.above(location, backends))
         .collect();
-    let Some((allocation, Tables { named, .. })) = too_many.first() else {
+    let Some((allocation, Tables { named, holders, .. })) = too_many.first() else {
         // Tablets may be on their way to another location, which no table wants here any more.
         return match (backends, replication) {
             (0, None) => refuse(format!("no live backend would remain{place}")),
@@ -141,7 +153,10 @@ fn check_replicas(
             }
             false => "",
         };
-        let statement = reallocation(database, table, &lower);
+        let statements = holders
+            .iter()
+            .map(|it| it.reallocation(database, table, &lower));
+        let statement = Vec::from_iter(statements).join("; ");
         message = format!("{message}, or lower each table's replication{who}, as in: {statement}");
     }
     refuse(message)
@@ -164,7 +179,7 @@ fn check_space(location: &str, leaving: &[&Node], staying: &[&Node]) -> Result<(
         gibibytes(data),
         gibibytes(room)
     );
-    Err(Cause::new("NotEnoughSpace", message))
+    Err(Cause::new(Reason::NotEnoughSpace, message))
 }
 
 fn room(node: &Node) -> u64 {

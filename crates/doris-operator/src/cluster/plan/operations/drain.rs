@@ -10,6 +10,7 @@ use super::planner::{OperationsPlan, RunningGroup};
 use crate::cluster::observe::{DorisState, Drain, Member, OperationRecord};
 use crate::doris::{Change, Switch};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// Seconds without progress after which a decommission is reported as stalled.
 const STALL: i64 = 600;
@@ -65,7 +66,7 @@ pub(super) fn follow(
     }
     let message = format!("the decommission has made no progress for over ten minutes: {why}");
     Some(Progress::Blocked(Cause::new(
-        "DecommissionStalled",
+        Reason::DecommissionStalled,
         message,
     )))
 }

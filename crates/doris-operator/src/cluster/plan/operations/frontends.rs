@@ -15,6 +15,7 @@ use super::step::Step;
 use crate::api::OperationStatus;
 use crate::cluster::observe::{DorisState, Member};
 use crate::doris::{Change, Kind};
+use crate::reason::Reason;
 
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let replicas = group.set.replicas;
@@ -145,7 +146,7 @@ fn drop_next(
         let message = format!(
             "with {target} FE pods no follower would remain, and the metadata would be lost"
         );
-        return Err(Gate::Membership.refuse("LastFollower", message));
+        return Err(Gate::Membership.refuse(Reason::LastFollower, message));
     }
     // Observers, then dead followers, whose going only helps the majority.
     let next = (leaving.iter().filter(|(_, member)| !member.node.master))
@@ -161,7 +162,7 @@ fn drop_next(
             "only {staying_up} of the {} followers that would remain are up",
             staying.len()
         );
-        return Err(Gate::Membership.refuse("NoMajority", message));
+        return Err(Gate::Membership.refuse(Reason::NoMajority, message));
     }
     if let Some(&master) = master {
         // The other followers keep the majority while the old master restarts, so they go after it.
@@ -180,7 +181,7 @@ fn drop_next(
             "without {name}, only {up} of {} followers would be up",
             registered - 1
         );
-        return Err(Gate::Membership.refuse("NoMajority", message));
+        return Err(Gate::Membership.refuse(Reason::NoMajority, message));
     }
     group.remember(plan, |record| _ = record.leaving.insert(ordinal));
     group.send(plan, Change::Drop(member.node.clone()));

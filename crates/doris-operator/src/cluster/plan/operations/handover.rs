@@ -9,6 +9,7 @@ use super::step::Step;
 use super::storage;
 use crate::cluster::observe::{DorisState, Member};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// The first tries ask the master to hand over. The others restart it, if that can help.
 const REQUESTS: u32 = 3;
@@ -36,7 +37,7 @@ pub(super) fn move_master(
             registered - 1
         );
         return Err(match group.pods().any(|pod| pod.trouble().is_some()) {
-            true => Progress::Blocked(Cause::new("NoMajority", message)),
+            true => Progress::Blocked(Cause::new(Reason::NoMajority, message)),
             false => Progress::Going(message),
         });
     }

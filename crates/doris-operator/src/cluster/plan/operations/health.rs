@@ -3,18 +3,20 @@
 use super::gate::Gate;
 use super::operation::Progress;
 use super::planner::{RunningGroup, START_PATIENCE, is_majority};
-use crate::cluster::observe::{DorisState, LivePod, Member};
+use crate::cluster::observe::{DorisState, LivePod, Member, Replaced, Rollout};
 use crate::doris::Kind;
+use crate::reason::Reason;
 
 /// Seconds by which `Alive` no longer speaks of a pod's predecessor.
 const HEARTBEAT_LAG: i64 = 60;
 
-/// Passes once the pod that was replaced last is ready, and Doris has heard from its new process.
+/// Passes once each pod that was replaced last is ready, and Doris has heard from its new process.
 pub(super) fn check_last_is_back(group: RunningGroup) -> Result<(), Progress> {
-    let rollout = group.record.rollout.as_ref();
-    let Some(last) = rollout.filter(|last| last.ordinal < group.set.replicas) else {
-        return Ok(());
-    };
+    let last = group.record.rollout.iter().flat_map(Rollout::last);
+    (last.filter(|it| it.ordinal < group.set.replicas)).try_for_each(|it| check_back(group, &it))
+}
+
+fn check_back(group: RunningGroup, last: &Replaced) -> Result<(), Progress> {
     let pod = group.pod(last.ordinal);
     if pod.is_some_and(|pod| pod.uid == last.uid && !pod.terminating)
         || group.record.leaving.contains(&last.ordinal)
@@ -79,7 +81,7 @@ pub(super) fn check_up(group: RunningGroup, ordinal: u32) -> Result<(), Progress
     Err(match pod.and_then(|pod| stuck(group, pod)) {
         Some(cause) => {
             let message = format!("the rollout has stopped, as {name} is not up: {cause}");
-            Gate::Health.refuse("PodNotUp", message)
+            Gate::Health.refuse(Reason::PodNotUp, message)
         }
         None if ready => Progress::waiting_for(&name, "to be alive in Doris"),
         None => Progress::waiting_for(&name, "to start"),
@@ -97,7 +99,7 @@ fn check_other_holders(group: RunningGroup, doris: &DorisState) -> Result<(), Pr
                  Start it, or drop it from Doris",
                 member.node.address
             );
-            return Err(Gate::Health.refuse("OtherBackendDown", message));
+            return Err(Gate::Health.refuse(Reason::OtherBackendDown, message));
         };
         if let Some(other) = planner
             .group(id)
@@ -128,7 +130,7 @@ fn check_reports(group: RunningGroup, doris: &DorisState, next: &LivePod) -> Res
                 other.pod_name(pod.ordinal)
             );
             return Err(match planner.now - pod.created > START_PATIENCE {
-                true => Gate::Health.refuse("TabletsUnhealthy", message),
+                true => Gate::Health.refuse(Reason::TabletsUnhealthy, message),
                 false => Progress::Going(message),
             });
         }
@@ -150,7 +152,7 @@ pub(super) fn check_tablets(
     let now = match &doris.answers.health {
         Some(Ok(health)) => health.unhealthy,
         Some(Err(cause)) => {
-            return Err(Gate::Health.refuse("HealthUnknown", cause));
+            return Err(Gate::Health.refuse(Reason::HealthUnknown, cause));
         }
         None => {
             return Err(Progress::Going(
@@ -176,7 +178,7 @@ pub(super) fn check_tablets(
             if last.is_some_and(|pod| planner.now - pod.created <= START_PATIENCE) {
                 Progress::Going(message)
             } else {
-                Gate::Health.refuse("TabletsUnhealthy", message)
+                Gate::Health.refuse(Reason::TabletsUnhealthy, message)
             },
         );
     }
@@ -197,5 +199,5 @@ pub(super) fn check_majority(
         "while {} restarts, only {up} of {registered} followers would be up",
         member.name(group.planner.cluster)
     );
-    Err(Gate::Health.refuse("NoMajority", message))
+    Err(Gate::Health.refuse(Reason::NoMajority, message))
 }

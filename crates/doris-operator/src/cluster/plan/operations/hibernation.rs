@@ -11,6 +11,7 @@ use crate::api::OperationStatus;
 use crate::cluster::conf::default_data_path;
 use crate::cluster::model::Role;
 use crate::names::image_tag;
+use crate::reason::Reason;
 
 /// Returns whether the group is stopped or starting again. If so, nothing else may scale it.
 pub(super) fn plan(group: RunningGroup, plan: &mut OperationsPlan) -> bool {
@@ -47,12 +48,12 @@ fn stop(group: RunningGroup, before: Option<u32>, plan: &mut OperationsPlan) -> 
             let message = format!(
                 "the pods of {name} have no persistent volume, so stopping them would lose their data"
             );
-            return Some(Gate::Storage.refuse("NoPersistentVolume", message));
+            return Some(Gate::Storage.refuse(Reason::NoPersistentVolume, message));
         }
         if stopping().any(would_not_wake) {
             let message = "the start script of Doris 2 and 3.0 looks for FE's metadata only in the default \
                            folder. With this meta_dir, FE would wait for a master for ever";
-            return Some(Gate::Storage.refuse("WouldNotWake", message));
+            return Some(Gate::Storage.refuse(Reason::WouldNotWake, message));
         }
         let loses_members = |other: &RunningGroup| {
             (other.pods()).any(|pod| storage::is_known_by_address(*other, pod.ordinal))
@@ -62,7 +63,7 @@ fn stop(group: RunningGroup, before: Option<u32>, plan: &mut OperationsPlan) -> 
             let message = format!(
                 "Doris knows the pods of {name} by their IP addresses, so they would not rejoin"
             );
-            return Some(Gate::Storage.refuse("KnownByAddress", message));
+            return Some(Gate::Storage.refuse(Reason::KnownByAddress, message));
         }
     }
     let goes_first =
@@ -83,12 +84,8 @@ fn would_not_wake(group: RunningGroup) -> bool {
         .into_iter()
         .flat_map(|it| it.data_paths.iter().flatten());
     // A disaggregated cluster has other scripts.
-    let is_disaggregated = group
-        .planner
-        .running()
-        .any(|it| it.role == Role::MetaService);
     group.role == Role::Fe
-        && !is_disaggregated
+        && !group.planner.is_disaggregated()
         && (version.starts_with("2.") || version.starts_with("3.0."))
         && paths.any(|path| Some(path.as_str()) != default_data_path(Role::Fe))
 }

@@ -24,6 +24,7 @@ mod step;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod together;
 mod version;
 
 use self::gate::Gate;
@@ -68,6 +69,7 @@ pub fn plan(
         }
     }
     compute_groups::warn_of_missing_vault(planner, &mut plan);
+    capacity::warn_of_unknown_rules(planner, &mut plan);
     rollout::roll(planner, &mut plan);
     for group in planner.running().filter(|group| !group.is_frozen()) {
         location::tag(group, &mut plan);

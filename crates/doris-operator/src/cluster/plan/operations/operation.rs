@@ -4,6 +4,7 @@ use super::gate::Gate;
 use crate::api::OperationStatus;
 use crate::cluster::model::{Cluster, GroupId};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 #[derive(Debug)]
 pub struct Operation {
@@ -35,7 +36,7 @@ impl Progress {
 
 impl Gate {
     /// Blocks an operation at this gate.
-    pub(super) fn refuse(self, reason: &'static str, message: impl Into<String>) -> Progress {
+    pub(super) fn refuse(self, reason: Reason, message: impl Into<String>) -> Progress {
         Progress::gated(self, Cause::new(reason, message))
     }
 }
@@ -50,7 +51,7 @@ impl Operation {
 
     pub fn status(&self, cluster: &Cluster) -> OperationStatus {
         let (message, blocked_by) = match &self.progress {
-            _ if cluster.paused => ("spec.paused is set", Some("Paused")),
+            _ if cluster.paused => ("spec.paused is set", Some(Reason::Paused)),
             Progress::Going(message) => (message.as_str(), None),
             Progress::Blocked(cause) => (cause.message.as_str(), Some(cause.reason)),
         };
@@ -59,7 +60,7 @@ impl Operation {
             component: cluster.groups[self.group].name.clone(),
             message: common::truncate(message, 1024),
             tablets_left: self.tablets_left,
-            blocked_by: blocked_by.map(str::to_owned),
+            blocked_by: blocked_by.map(|reason| reason.to_string()),
         }
     }
 }

@@ -14,14 +14,12 @@ use crate::cluster::observe::{
 use crate::cluster::plan::state::GroupState;
 use crate::doris::{Change, Kind};
 use crate::problem::{Cause, Problems};
+use crate::reason::Reason;
 
 /// Seconds after which a pod that is still starting counts as stuck.
 pub(super) const START_PATIENCE: i64 = 600;
 /// Seconds in which the followers should have replaced a restarted master.
 const ELECTION_PATIENCE: i64 = 60;
-
-/// Where a backend keeps them by default.
-const WRITE_AHEAD_LOGS: &str = "/opt/apache-doris/be/storage/wal";
 
 #[derive(Debug, Default)]
 pub struct OperationsPlan {
@@ -95,6 +93,10 @@ impl<'a> Planner<'a> {
 
     pub fn running(self) -> impl Iterator<Item = RunningGroup<'a>> {
         (0..self.groups.len()).filter_map(move |id| self.group(id))
+    }
+
+    pub fn is_disaggregated(self) -> bool {
+        self.running().any(|it| it.role == Role::MetaService)
     }
 
     pub fn has_use_for(self, gate: Gate, plan: &OperationsPlan) -> bool {
@@ -290,7 +292,9 @@ impl<'a> RunningGroup<'a> {
     pub fn delete_claims(self, plan: &mut OperationsPlan, ordinal: u32) {
         let suffix = format!("-{}", self.pod_name(ordinal));
         let mut with_logs = self.set.claim_mounts();
-        with_logs.retain(|mount| self.role == Role::CacheBe && mount.holds(WRITE_AHEAD_LOGS));
+        let paths = || self.spec().workload.iter().flat_map(|it| &it.wal_paths);
+        with_logs
+            .retain(|mount| self.role == Role::CacheBe && paths().any(|it| mount.holds_logs(it)));
         let is_its_own = |name: &str| {
             let volume = name.strip_suffix(&suffix);
             (self.set.claim_templates.iter()).any(|template| volume == Some(&template.name))
@@ -321,7 +325,10 @@ impl<'a> RunningGroup<'a> {
     /// Removes the pods from `target` up as they are. Unmarked, they keep their claims.
     pub fn force_shrink(self, plan: &mut OperationsPlan, target: u32) -> Progress {
         self.remember(plan, |record| {
-            record.leaving.retain(|&ordinal| ordinal < target)
+            record.leaving.retain(|&ordinal| ordinal < target);
+            if self.role == Role::Cn {
+                record.abandoned.extend(target..self.set.replicas);
+            }
         });
         self.push(plan, Step::Scale(target));
         Progress::Going(format!("shrinking to {target} without waiting for Doris"))
@@ -341,7 +348,7 @@ impl<'a> RunningGroup<'a> {
                  through feAddress, so their tablets cannot be moved",
                 self.spec().set_name
             );
-            return Err(Gate::Membership.refuse("UnknownMember", message));
+            return Err(Gate::Membership.refuse(Reason::UnknownMember, message));
         }
         let stray = doris.members.iter().find(|member| {
             let could_be = match member.node.kind {
@@ -362,6 +369,6 @@ impl<'a> RunningGroup<'a> {
             "Doris lists {}, which matches no pod, so it cannot be told whether {name} is a member",
             stray.node.address,
         );
-        Err(Gate::Membership.refuse("UnknownMember", message))
+        Err(Gate::Membership.refuse(Reason::UnknownMember, message))
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn of(cluster: &Cluster, objects: &[GroupObjects]) -> Questions {
         questions.own_sets = cluster.groups.iter().map(key).collect();
     }
     // In the order of a rollout.
-    let stores = [Role::Be, Role::Cn]
+    let stores = [Role::Be, Role::Cn, Role::CacheBe]
         .into_iter()
         .flat_map(|role| groups().filter(move |(group, _)| group.role == role));
     let mut is_first = true;
@@ -33,16 +33,17 @@ pub(super) fn of(cluster: &Cluster, objects: &[GroupObjects]) -> Questions {
             continue;
         };
         let is_stopped = group.stopped || set.operation.stopped.is_some();
-        if live.is_rolling() && !is_stopped {
+        if live.is_rolling() && !is_stopped && group.role != Role::CacheBe {
             let is_settled = |ordinal| {
                 let is_due = live
                     .outdated()
                     .any(|pod| pod.ordinal == ordinal && !pod.terminating);
                 is_due || live.pod(ordinal).is_some_and(|pod| pod.is_ready())
             };
-            questions.health |= std::mem::take(&mut is_first) && (0..set.replicas).all(is_settled);
-            questions.replication |=
-                live.outdated().next().is_some() && !planner::is_persistent(group, live);
+            let is_due = std::mem::take(&mut is_first) && (0..set.replicas).all(is_settled);
+            questions.health |= is_due;
+            questions.replication |= live.outdated().next().is_some()
+                && (!planner::is_persistent(group, live) || (is_due && group.max_unavailable > 1));
             questions.balancing |= version::changes_image(set, live);
         }
         if let Some(location) = &group.location {

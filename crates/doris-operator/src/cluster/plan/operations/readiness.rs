@@ -4,19 +4,30 @@ use super::planner::Planner;
 use crate::cluster::observe::DorisState;
 use crate::doris::{DEFAULT_LOCATION, Kind};
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// How many pods a message names.
 const MOST_NAMED: usize = 10;
 
 pub(super) fn check(planner: Planner) -> Result<(), Cause> {
-    let Ok(doris) = planner.doris else {
-        return Ok(());
+    let doris = match planner.doris {
+        Ok(doris) => doris,
+        Err(why)
+            if matches!(
+                why.reason,
+                Reason::LoginRefused | Reason::NoMaster | Reason::WrongCluster
+            ) =>
+        {
+            return Err(why.clone());
+        }
+        // The fault may be in the operator's own network.
+        Err(_) => return Ok(()),
     };
     let backends = || (planner.groups.iter()).filter(|it| it.group.role.is_backend());
     let wants_some = backends().any(|state| state.wanted_replicas() > 0);
     if wants_some && backends().all(|state| doris.alive(state.id) == 0) {
         let message = "Doris lists none of this cluster's backends as alive. See SHOW BACKENDS, and the pods' logs";
-        return Err(Cause::new("NoLiveBackend", message));
+        return Err(Cause::new(Reason::NoLiveBackend, message));
     }
     check_members(planner, doris)?;
     let uses_locations = backends().any(|state| state.group.location.is_some());
@@ -27,7 +38,7 @@ pub(super) fn check(planner: Planner) -> Result<(), Cause> {
     if wants_some && uses_locations && !has_default {
         let message = "no backend has the location default, which Doris needs for its own tables, \
                        for CREATE TABLE and for ordinary users. Add beSpec, or a pool with no location";
-        return Err(Cause::new("NoDefaultLocation", message));
+        return Err(Cause::new(Reason::NoDefaultLocation, message));
     }
     Ok(())
 }
@@ -54,5 +65,5 @@ fn check_members(planner: Planner, doris: &DorisState) -> Result<(), Cause> {
         "Doris does not list {} as alive. See SHOW BACKENDS or SHOW FRONTENDS, and the pods' logs",
         down.join(", ")
     );
-    Err(Cause::new("MemberNotAlive", message))
+    Err(Cause::new(Reason::MemberNotAlive, message))
 }

@@ -1,14 +1,14 @@
-//! Replacing the pods that run an earlier template, one at a time in the whole cluster.
+//! Replacing the pods that run an earlier template, one group at a time in the whole cluster.
 
 use super::gate::Gate;
 use super::health::{check_last_is_back, check_majority, check_tablets, check_up};
 use super::operation::Progress;
 use super::planner::{OperationsPlan, Planner, RunningGroup, START_PATIENCE};
 use super::step::Step;
-use super::{balancing, neighbours, storage, version};
+use super::{balancing, neighbours, storage, together, version};
 use crate::api::OperationStatus;
 use crate::cluster::model::{Role, Size};
-use crate::cluster::observe::{LivePod, Rollout};
+use crate::cluster::observe::{LivePod, Replaced, Rollout};
 use crate::doris::{Change, Kind};
 
 /// The order in which Doris must be upgraded.
@@ -43,6 +43,7 @@ pub(super) fn roll(planner: Planner, plan: &mut OperationsPlan) {
     }
     for group in planner.running() {
         neighbours::release(group, plan);
+        together::warn(group, plan);
         if !is_upgrading_backends {
             balancing::resume(group, plan);
         }
@@ -59,7 +60,7 @@ fn next<'a>(
         if is_editable(group, plan)
             && let Some(pod) = group.outdated().find(|pod| is_down_for_good(group, pod))
         {
-            return Some((group, replace(group, pod, None, plan)));
+            return Some((group, replace(group, pod, Ok(Vec::new()), None, plan)));
         }
     }
     if planner.open != Some(Gate::Version) {
@@ -108,8 +109,8 @@ fn pauses_balancing(group: RunningGroup) -> bool {
 }
 
 fn is_made_by_rollout(group: RunningGroup, pod: &LivePod) -> bool {
-    (group.record.rollout.as_ref())
-        .is_some_and(|rollout| rollout.ordinal == pod.ordinal && rollout.uid != pod.uid)
+    let mut last = group.record.rollout.iter().flat_map(Rollout::last);
+    last.any(|it| it.ordinal == pod.ordinal && it.uid != pod.uid)
 }
 
 /// Whether `pod` is an FE that has just gone down in an upgrade, and is given time to come back.
@@ -194,38 +195,53 @@ fn advance(group: RunningGroup, plan: &mut OperationsPlan) -> Result<Progress, P
     if planner.open != Some(Gate::Storage) {
         storage::check(group, pod.ordinal)?;
     }
+    let others = together::others(group, pod, unhealthy)?;
     if planner.open != Some(Gate::Health) {
         neighbours::ask(group, plan)?;
     }
     if pauses_balancing(group) {
         balancing::pause(group, plan);
     }
-    Ok(replace(group, pod, unhealthy, plan))
+    Ok(replace(group, pod, others, unhealthy, plan))
 }
 
 fn replace(
     group: RunningGroup,
     pod: &LivePod,
+    others: together::Others,
     unhealthy: Option<u64>,
     plan: &mut OperationsPlan,
 ) -> Progress {
     let earlier = group.record.rollout.as_ref();
     let from = version::oldest_tag(group.state).unwrap_or_default();
     let newest = version::newest_tag(group.state).filter(|tag| *tag != from);
+    let alone = others.as_ref().err().map(|why| common::truncate(why, 512));
+    let others = others.unwrap_or_default();
+    let replaced = |pod: &LivePod| Replaced {
+        ordinal: pod.ordinal,
+        uid: pod.uid.clone(),
+        started: (group.member(pod.ordinal)).map_or(String::new(), |it| it.node.started.clone()),
+    };
+    let Replaced {
+        ordinal,
+        uid,
+        started,
+    } = replaced(pod);
     let rollout = Rollout {
         from: from.to_owned(),
         reached: newest.unwrap_or_default().to_owned(),
         unhealthy: earlier.and_then(|rollout| rollout.unhealthy).or(unhealthy),
-        ordinal: pod.ordinal,
-        uid: pod.uid.clone(),
-        started: group
-            .member(pod.ordinal)
-            .map(|member| member.node.started.clone())
-            .unwrap_or_default(),
+        ordinal,
+        uid,
+        started,
+        others: others.iter().map(|pod| replaced(pod)).collect(),
+        alone: alone.unwrap_or_default(),
     };
     group.remember(plan, |record| {
         (record.rollout, record.wants_turn) = (Some(rollout), false)
     });
-    group.restart(plan, pod);
+    for pod in [pod].into_iter().chain(others) {
+        group.restart(plan, pod);
+    }
     Progress::waiting_for(&group.pod_name(pod.ordinal), "to start")
 }

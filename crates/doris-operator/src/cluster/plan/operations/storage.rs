@@ -6,6 +6,7 @@ use super::planner::RunningGroup;
 use crate::cluster::model::Role;
 use crate::cluster::observe::{DorisState, Member};
 use crate::doris::Kind;
+use crate::reason::Reason;
 
 /// Passes if the pod at `ordinal` can be replaced without a loss that Doris cannot repair.
 pub(super) fn check(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
@@ -18,10 +19,16 @@ pub(super) fn check(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
             "Doris knows {name} by its IP address. A new pod gets another address, and would not \
              rejoin. Move the cluster to FQDN mode first"
         );
-        return Err(Gate::Storage.refuse("KnownByAddress", message));
+        return Err(Gate::Storage.refuse(Reason::KnownByAddress, message));
     }
     if group.is_persistent() {
         return Ok(());
+    }
+    if group.role == Role::Fe && ordinal == 0 && group.planner.is_disaggregated() {
+        let message = format!(
+            "{name} has no persistent volume for the cluster's metadata. Empty, it would found a second Doris behind the same Service"
+        );
+        return Err(Gate::Storage.refuse(Reason::NoPersistentVolume, message));
     }
     let lost = match (group.planner.doris, group.member(ordinal)) {
         // Few CNs have a volume, and two gates cannot be open at once.
@@ -39,7 +46,7 @@ pub(super) fn check(group: RunningGroup, ordinal: u32) -> Result<(), Progress> {
         let message = format!(
             "{name} has no persistent volume for its data, so restarting it would lose {lost}"
         );
-        Err(Gate::Storage.refuse("NoPersistentVolume", message))
+        Err(Gate::Storage.refuse(Reason::NoPersistentVolume, message))
     })
 }
 

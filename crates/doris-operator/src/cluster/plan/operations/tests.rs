@@ -10,6 +10,7 @@ use crate::cluster::observe::{
     Rollout,
 };
 use crate::doris::{Change, Health, Kind, Node, Replication, Switch};
+use crate::reason::Reason;
 
 const FE: GroupId = 0;
 const BE: GroupId = 1;
@@ -87,7 +88,12 @@ fn unhealthy(unhealthy: u64) -> Option<Result<Health, String>> {
 /// One table, with so many replicas in the location that a [`Node`] has by default.
 pub(super) fn replication(replicas: u32) -> Option<Result<Replication, String>> {
     let mut replication = Replication::default();
-    replication.add([(String::new(), replicas)].into(), "shop", "orders");
+    replication.add(
+        [(String::new(), replicas)].into(),
+        "shop",
+        "orders",
+        vec![crate::doris::Holder::Partitions],
+    );
     Some(Ok(replication))
 }
 
@@ -209,7 +215,7 @@ impl Case {
     }
 
     fn plan_without_doris(&self) -> OperationsPlan {
-        let why = Cause::new("FeUnreachable", "");
+        let why = Cause::new(Reason::FeUnreachable, "");
         plan(&self.cluster, &self.states(), Err(&why), self.now)
     }
 
@@ -224,7 +230,7 @@ impl Case {
             (Some((_, step)), _) => format!("{step:?}"),
             (None, Some(operation)) => operation
                 .blocked()
-                .map_or("wait", |cause| cause.reason)
+                .map_or("wait", |cause| cause.reason.as_str())
                 .into(),
             (None, None) => "idle".into(),
         }
@@ -619,7 +625,9 @@ fn an_override_expires_unless_its_kind_of_operation_runs() {
 #[test]
 fn a_frozen_group_is_neither_scaled_nor_restarted() {
     let mut case = Case::mid_rollout();
-    case.group(BE).problems.block("InvalidSpec", String::new());
+    case.group(BE)
+        .problems
+        .block(Reason::InvalidSpec, String::new());
     case.group(BE).size = Size::Replicas(2);
     assert_eq!(case.next(), "wait");
 }

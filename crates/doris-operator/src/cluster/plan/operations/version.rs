@@ -8,6 +8,7 @@ use crate::cluster::observe::{GroupObjects, LiveSet};
 use crate::cluster::plan::state::GroupState;
 use crate::names::image_tag as tag;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 /// The last minor release of each finished major one.
 const LAST_MINORS: [(u32, u32); 4] = [(0, 15), (1, 2), (2, 1), (3, 1)];
@@ -122,11 +123,11 @@ pub(super) fn refusal(state: &GroupState) -> Option<Cause> {
         let message = format!(
             "{field}.image goes from {newest} back to {new}. A pod has run {newest}, and {new} may not read what it wrote"
         );
-        Some(Cause::new("Downgrade", message))
+        Some(Cause::new(Reason::Downgrade, message))
     } else if new.skips_from(old) {
         let message =
             format!("{field}.image goes from {old} to {new}: upgrade one minor version at a time");
-        Some(Cause::new("SkippedVersion", message))
+        Some(Cause::new(Reason::SkippedVersion, message))
     } else {
         None
     }

@@ -1,7 +1,7 @@
 //! Scaling the compute groups of a disaggregated cluster. Their backends hold only a cache.
 //!
 //! ```text
-//! (decommission ─▶ drained) ─▶ shrink ─▶ pod gone ─▶ drop ─▶ row gone ─▶ claims
+//! (decommission ─▶ drained) ─▶ no logs ─▶ shrink ─▶ pod gone ─▶ drop ─▶ row gone ─▶ claims
 //! ```
 //!
 //! Doris's rules differ from those of a cluster that stores its own data:
@@ -26,6 +26,7 @@ use crate::cluster::observe::operation_record::{Departure, Stage};
 use crate::cluster::observe::{DorisState, Member};
 use crate::doris::Change;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
     let replicas = group.set.replicas;
@@ -67,7 +68,7 @@ pub(super) fn warn_of_missing_vault(planner: Planner, plan: &mut OperationsPlan)
         .is_ok_and(|doris| doris.answers.has_default_vault == Some(false))
     {
         plan.warnings.warn(
-            "NoDefaultStorageVault",
+            Reason::NoDefaultStorageVault,
             "Doris shows no default storage vault, so CREATE TABLE fails: run CREATE STORAGE VAULT, \
              then SET <name> AS DEFAULT STORAGE VAULT. If there is one, grant the operator's user \
              USAGE_PRIV on it"
@@ -109,6 +110,9 @@ fn shrink(
             return Ok(Progress::Going(message));
         }
     }
+    if !forced {
+        check_logs(group, target, &rows)?;
+    }
     group.remember(plan, |record| {
         // Unmarked pods keep their claims.
         record.leaving.extend(leaving.clone().filter(|_| !forced));
@@ -131,6 +135,44 @@ fn shrink(
     });
     group.push(plan, Step::Scale(target));
     Ok(Progress::Going(format!("shrinking to {target}")))
+}
+
+/// Write-ahead logs are rows that clients were told are saved, and only their own backend can write
+/// them to tablets. One that is down keeps them on its claim.
+fn check_logs(group: RunningGroup, target: u32, rows: &[(u32, &Member)]) -> Result<(), Progress> {
+    let runs =
+        |ordinal: u32| ordinal >= target && group.pod(ordinal).is_some_and(|pod| pod.is_ready());
+    let doris = match group.planner.doris {
+        Err(why) if group.pods().any(|pod| runs(pod.ordinal)) => {
+            return Err(Progress::gated(Gate::Membership, why.clone()));
+        }
+        Err(_) => return Ok(()),
+        Ok(doris) => doris,
+    };
+    for &(ordinal, row) in rows
+        .iter()
+        .filter(|(ordinal, row)| runs(*ordinal) && row.node.alive)
+    {
+        let name = group.pod_name(ordinal);
+        match doris.answers.unfinished_logs.get(&row.node.address.host) {
+            Some(Ok(0)) => {}
+            Some(Ok(count)) => {
+                return Err(Progress::Going(format!(
+                    "{name} has {count} write-ahead logs, and stops once it has none. If loads never pause, set spec.enableDecommission"
+                )));
+            }
+            Some(Err(error)) => {
+                let message = format!("the write-ahead logs of {name} cannot be counted: {error}");
+                return Err(Gate::Membership.refuse(Reason::LogsUnknown, message));
+            }
+            None => {
+                return Err(Progress::Going(format!(
+                    "counting the write-ahead logs of {name}"
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A decommission ends only if its backend runs, and so does one that stays in the group.
@@ -159,7 +201,7 @@ fn check_handover(
         }
         None => return Ok(()),
     };
-    Err(Gate::Membership.refuse("PodNotUp", message))
+    Err(Gate::Membership.refuse(Reason::PodNotUp, message))
 }
 
 /// Starts the decommission of `row`, unless that is done.

@@ -54,6 +54,8 @@ struct Simulation {
     shows_start: bool,
     /// The rows whose pods were seen to be gone, or drained, when we first tried to drop them.
     condemned: BTreeSet<u32>,
+    /// Whether the running backends have write-ahead logs.
+    has_logs: bool,
     last_id: u32,
     log: Vec<String>,
 }
@@ -205,18 +207,23 @@ impl Simulation {
         };
         let mut doris = DorisState::new(vec![master], Answers::default());
         doris.members.extend(self.rows.iter().map(member));
+        doris.answers.unfinished_logs = [(String::new(), Ok(self.has_logs.into()))].into();
         doris
     }
 
     /// One pass of the operator. Returns whether it had nothing to do or to wait for.
     fn pass(&mut self, rng: &mut Rng, faults: bool) -> bool {
+        self.has_logs = faults && rng.u8(..4) == 0;
         let mut cluster = cluster();
         let mut group = group(Role::CacheBe, self.size, String::new());
         (group.stopped, group.decommission_first) = (self.suspended, self.decommission);
-        group.delete_claims = true;
+        (group.delete_claims, group.max_unavailable) = (true, self.revision % 3);
         cluster.groups.push(group);
         let groups = GroupState::all(&cluster, vec![self.objects()]);
-        let (doris, down) = (self.doris(), Cause::new("NoMaster", "there is no master"));
+        let (doris, down) = (
+            self.doris(),
+            Cause::new(crate::reason::Reason::NoMaster, "there is no master"),
+        );
         let answer = if faults && rng.u8(..6) == 0 {
             Err(&down)
         } else {
@@ -268,6 +275,15 @@ impl Simulation {
                         );
                     }
                 }
+                let serves = |(&ordinal, row): (&u32, &Row)| {
+                    row.heard.is_some() && self.runs(ordinal).is_some()
+                };
+                let stops =
+                    *size < self.replicas && self.rows.range(*size..self.replicas).any(serves);
+                assert!(
+                    !(stops && self.has_logs) || self.suspended,
+                    "a backend stopped with logs"
+                );
                 self.replicas = *size;
             }
             Step::Restart { ordinal, .. } => self.pods.get_mut(ordinal).unwrap().terminating = true,

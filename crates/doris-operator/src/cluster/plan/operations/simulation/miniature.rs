@@ -97,6 +97,8 @@ pub struct Miniature {
     pub now: i64,
     pub replication: u32,
     pub election_number: usize,
+    /// The pool is a location of its own, and may restart several pods together. No size changes then.
+    pub zoned: bool,
     pub cn_stores: bool,
     pub delete_claims: bool,
     pub drops_drained: bool,
@@ -137,6 +139,7 @@ impl Miniature {
             now: 0,
             replication,
             election_number: [1, 3, 3, 5][random.usize(..4)],
+            zoned: sizes.get(POOL) > Some(&1) && random.bool(),
             cn_stores: random.bool(),
             delete_claims: random.bool(),
             drops_drained: random.u8(..4) > 0,
@@ -147,7 +150,11 @@ impl Miniature {
         mini.run_until_still(random);
         for (first, tablet) in TABLETS.into_iter().enumerate() {
             for index in first..first + replication as usize {
-                mini.sets[1].slots[(index + 1) % sizes[1] as usize].tablets |= tablet;
+                let is_in_zone = mini.zoned
+                    && index - first < 2
+                    && random.u8(..if index == first { 1 } else { 8 }) == 0;
+                let role = if is_in_zone { POOL } else { 1 };
+                mini.sets[role].slots[(index + 1) % sizes[role] as usize].tablets |= tablet;
             }
         }
         mini

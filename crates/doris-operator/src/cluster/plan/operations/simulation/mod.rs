@@ -15,6 +15,7 @@ use crate::cluster::model::{GroupId, Role, Size};
 use crate::cluster::plan::operations::step::Step;
 use crate::cluster::plan::state::GroupState;
 use crate::problem::Cause;
+use crate::reason::Reason;
 
 const STORMY_PASSES: usize = 10;
 const CALM_PASSES: usize = 200;
@@ -26,6 +27,10 @@ struct Run {
     /// Whether nothing has failed since the operator began to read, and all that serves now did then.
     /// Only then can it know what a step will cost.
     informed: bool,
+    /// The pods that this pass has restarted.
+    restarts: u32,
+    /// Whether a pass has restarted several.
+    together: bool,
     verbose: bool,
 }
 
@@ -38,6 +43,8 @@ impl Run {
             random,
             revisions: 0,
             informed: true,
+            restarts: 0,
+            together: false,
             verbose,
         };
         run.edit();
@@ -64,12 +71,7 @@ impl Run {
             broken: random.u8(..4) == 0,
             ..set.spec
         };
-        // A limit that the manual states: a CN that the autoscaler removed before there was a floor
-        // is brought back only while the autoscaling policy stays.
-        let protected = set.replicas.max(set.operation.floor) as usize;
-        let needs_policy = matches!(set.wanted, Size::Autoscaled { .. })
-            && set.slots[protected..].iter().any(|slot| slot.tablets != 0);
-        match random.u8(..10) {
+        match random.u8(..if self.mini.zoned { 3 } else { 10 }) {
             0 => set.spec = edited,
             1 => {
                 let version = self.revisions;
@@ -88,7 +90,7 @@ impl Run {
                     max: random.u32(1..4),
                 }
             }
-            _ if needs_policy => {}
+
             _ => set.wanted = Size::Replicas(random.u32(..=MOST_PODS as u32)),
         }
         if self.verbose {
@@ -153,7 +155,7 @@ impl Run {
             .iter()
             .map(|set| set.resource_version)
             .collect();
-        self.informed = true;
+        (self.informed, self.restarts) = (true, 0);
         let mut delays = if stormy { START - 1 } else { 0 };
         let mut delay = |run: &mut Self| {
             if delays > 0 && run.random.u8(..3) == 0 {
@@ -169,7 +171,7 @@ impl Run {
         let plan = plan(
             &cluster,
             &GroupState::all(&cluster, objects),
-            doris.as_ref().ok_or(&Cause::new("NoMaster", "")),
+            doris.as_ref().ok_or(&Cause::new(Reason::NoMaster, "")),
             self.mini.now,
         );
         if self.verbose {
@@ -197,7 +199,16 @@ impl Run {
         let (had_quorum, served) = (mini.has_quorum(), mini.replicas(Slot::runs));
         let taken = mini.take(role, step, resource_version);
         let restart = matches!(step, Step::Restart { .. });
+        self.restarts += u32::from(restart && taken && role == POOL);
+        self.together |= self.restarts > 1;
         if self.informed {
+            let lacks_majority =
+                |(before, now): (u32, u32)| now < before && now <= mini.replication / 2;
+            let mut tablets = served.into_iter().zip(mini.replicas(Slot::runs));
+            assert!(
+                self.restarts < 2 || !tablets.any(lacks_majority),
+                "pods that restart together took a majority"
+            );
             let stops_a_process = restart || matches!(step, Step::HandOver { .. });
             let unavoidable = stops_a_process && mini.followers().0 < 3;
             assert!(
@@ -253,7 +264,16 @@ impl Run {
                 || (waits > 10 && reasons.iter().any(Option::is_some))
             {
                 self.check_end(reasons.is_empty());
-                return reasons.into_iter().flatten().next().unwrap_or("reached");
+                return reasons
+                    .into_iter()
+                    .flatten()
+                    .next()
+                    .map(Reason::as_str)
+                    .unwrap_or(if self.together {
+                        "reached, by zone"
+                    } else {
+                        "reached"
+                    });
             } else {
                 (self.mini.now, waits) = (self.mini.now + 60, waits + 1);
             }
@@ -332,7 +352,12 @@ fn ten_thousand_random_runs_lose_nothing_and_reach_every_feasible_spec() {
         }
     });
     println!("{ends:?}");
-    let covered =
-        ["reached", "LastFollower", "NotEnoughBackends"].map(|end| ends.contains_key(end));
-    assert_eq!(covered, [true; 3]);
+    let covered = [
+        "reached",
+        "reached, by zone",
+        "LastFollower",
+        "NotEnoughBackends",
+    ]
+    .map(|end| ends.contains_key(end));
+    assert_eq!(covered, [true; 4]);
 }

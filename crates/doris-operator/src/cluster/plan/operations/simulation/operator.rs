@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::miniature::{Miniature, POOL, Pod, ROLES, START, Slot, State};
+use super::miniature::{Miniature, POOL, Pod, ROLES, START, Slot, State, TABLETS};
 use crate::cluster::model::{Cluster, GroupId, Role};
 use crate::cluster::observe::{
     Answers, DorisState, GroupObjects, LivePod, LiveSet, Member, PodState, Questions,
 };
 use crate::cluster::plan::operations::step::Step;
 use crate::cluster::plan::operations::tests;
-use crate::doris::{Address, Change, Health, Kind, Node, Switch};
+use crate::doris::{Address, Change, Health, Kind, Node, Replication, Switch};
+
+const ZONE: &str = "zone";
 
 fn tag(version: u8) -> String {
     ["2.1.", &version.to_string()].concat()
@@ -22,6 +24,7 @@ impl Miniature {
             let mut group = tests::group(role, set.wanted, [":", &tag(set.spec.version)].concat());
             if cluster.groups.len() == POOL {
                 group.set_name += "-pool";
+                group.max_unavailable = 3;
             }
             group.delete_claims = self.delete_claims;
             let mut live = GroupObjects::default();
@@ -43,6 +46,30 @@ impl Miniature {
             objects.push(live);
         }
         (cluster, objects)
+    }
+
+    fn allocations(&self) -> Replication {
+        let mut replication = Replication::default();
+        for tablet in TABLETS {
+            let slots = self
+                .sets
+                .get(POOL)
+                .filter(|_| self.zoned)
+                .into_iter()
+                .flat_map(|set| &set.slots);
+            let in_zone = slots.filter(|slot| slot.tablets & tablet != 0).count() as u32;
+            let counts = [
+                (String::new(), self.replication - in_zone),
+                (ZONE.into(), in_zone),
+            ];
+            replication.add(
+                counts.into_iter().filter(|it| it.1 > 0).collect(),
+                "shop",
+                "orders",
+                Vec::new(),
+            );
+        }
+        replication
     }
 
     /// Doris answers only what it is asked.
@@ -76,6 +103,7 @@ impl Miniature {
                     decommissioning: row.decommissioning,
                     compute_only: role == Role::Cn && !self.cn_stores && row.alive,
                     tablets: slot.tablets.count_ones().into(),
+                    location: if self.zoned && id == POOL { ZONE } else { "" }.into(),
                     ..Node::default()
                 };
                 members.push(Member {
@@ -93,10 +121,7 @@ impl Miniature {
         };
         let mut answers = Answers {
             health: reads.health.then(|| Ok(health())),
-            replication: reads
-                .replication
-                .then(|| tests::replication(self.replication))
-                .flatten(),
+            replication: reads.replication.then(|| Ok(self.allocations())),
             ..Answers::default()
         };
         let balancing = Switch::BALANCING

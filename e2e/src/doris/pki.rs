@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use e2e::harness::scratch;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
+
+use crate::harness::scratch;
 
 /// A folder with `ca.crt`, and a `.crt` and a `.key` for `server` and for `client`.
 pub struct Pki(PathBuf);
@@ -48,8 +49,8 @@ impl Pki {
         let certificate = |file| CertificateDer::from_pem_file(self.path(file)).unwrap();
         let mut roots = RootCertStore::empty();
         roots.add(certificate("ca.crt")).unwrap();
-        let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), e2e::crypto());
-        let config = ServerConfig::builder_with_provider(e2e::crypto())
+        let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), crate::crypto());
+        let config = ServerConfig::builder_with_provider(crate::crypto())
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_client_cert_verifier(clients.build().unwrap())

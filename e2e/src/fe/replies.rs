@@ -1,4 +1,4 @@
-//! The tables that FE gives for backups and users, with its columns in its order.
+//! The statements about backups and users: taking them apart, and the tables that FE gives.
 
 use crate::fe::wire::Reply;
 
@@ -31,5 +31,19 @@ pub fn table(columns: &'static str, rows: impl IntoIterator<Item = Cells>) -> Re
 pub fn denied(privilege: &str) -> String {
     format!(
         "Access denied; you need (at least one of) the ({privilege}) privilege(s) for this operation"
+    )
+}
+
+/// The words of `statement` outside quotes, and the texts inside them.
+pub fn split(statement: &str) -> (String, Vec<&str>) {
+    let parts: Vec<_> = statement.split(['"', '\'', '`']).collect();
+    let words = parts
+        .iter()
+        .step_by(2)
+        .flat_map(|part| part.split(|c: char| !c.is_ascii_alphabetic() && c != '_'));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    (
+        words.join(" ").to_uppercase(),
+        parts.into_iter().skip(1).step_by(2).collect(),
     )
 }

@@ -1,11 +1,10 @@
 //! The stand-in FE's statements for users. It refuses a password that is not sent as a hash.
 
-use super::replies::{GRANTS, denied, table};
-use super::split;
+use super::replies::{GRANTS, denied, split, table};
 use crate::fe::wire::Reply;
 use crate::fe::{Privilege, Request};
 
-/// For [`Doris::extend`](crate::fe::Doris::extend).
+/// `None` for a statement that is not about users.
 pub fn serve_users(request: &mut Request) -> Option<Reply> {
     let (words, names) = split(request.statement);
     let (asker, settings) = (request.user, &mut *request.settings);
