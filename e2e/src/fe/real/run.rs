@@ -115,8 +115,12 @@ impl Run {
     /// Stops the loads and queries that a new cluster makes by itself: our backends run none.
     fn quieten(&self) -> Option<()> {
         let address = self.world.network.address(&self.pod, QUERY_PORT);
-        let sql = "SET GLOBAL enable_audit_plugin = false, GLOBAL enable_auto_analyze = false";
-        self.retry(|| Login::root().query(address, sql, BACK_OFF).map(drop).ok())
+        ["enable_audit_plugin", "enable_auto_analyze"]
+            .iter()
+            .try_for_each(|name| {
+                let sql = format!("SET GLOBAL {name} = false");
+                self.retry(|| Login::root().query(address, &sql, BACK_OFF).map(drop).ok())
+            })
     }
 
     fn container(&self, data: &str) -> Option<Container> {

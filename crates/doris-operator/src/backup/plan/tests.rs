@@ -227,6 +227,8 @@ fn a_restore_is_not_sent_again_once_it_has_run_or_when_a_table_has_appeared() {
             json!([{"name": "shop", "state": state, "snapshot": LABEL}]),
         );
         assert_eq!(next(&mut job, &view(&[], true, &["ORDERS"])), Step::Record);
+        assert_eq!(next(&mut job, &JobView::Nothing), Step::Compare);
+        job.status.differences = Some(Vec::new());
         assert!(failure(next(&mut job, &JobView::Nothing)).contains(cause));
     }
 }

@@ -42,9 +42,9 @@ fn the_secret_comes_first_and_its_user_defaults_to_root() {
 fn without_its_own_frontends_a_cluster_logs_in_to_the_external_one() {
     let endpoints = json!({":address": ["fe.example", "other"], "port": 1});
     let login = login(
-        json!({"beSpec": {"image": "i", "feAddress": {"endpoints": endpoints}}}),
+        json!({"beSpec": {"image": "i", "feAddress": {"endpoints": endpoints}}, "authSecret": "s"}),
         "",
-        &[],
+        &[("password", "p")],
     )
     .unwrap();
     assert_eq!(

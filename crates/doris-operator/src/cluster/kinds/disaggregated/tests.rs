@@ -150,6 +150,14 @@ fn a_cluster_file_gives_one_connection_string_however_it_was_saved() {
 #[test]
 fn the_stored_form_of_the_inputs_stays_readable() {
     let stored = r#"{"spec":{"image":"i"},"conf":{"custom":false,"ports":[],"fqdn":true,"tls":null,"graceSeconds":null,"krb5Path":""},"feAddress":"","fePort":9030,"emptyDirs":[{"name":"a","path":"/a"}],"fdb":"f","metaServicePort":5000}"#;
-    let inputs: template::PodInputs = serde_json::from_str(stored).unwrap();
-    assert_eq!(serde_json::to_string(&inputs).unwrap(), stored);
+    let text = format!(r#"{{"inputs":{stored},"template":{{}}}}"#);
+    let record = crate::cluster::observe::SetRecord::decode(&text, &"{}".into()).unwrap();
+    let inputs: template::PodInputs = record
+        .inputs(&crate::cluster::conf::Settings::default())
+        .unwrap();
+    let newer = r#","ssl":false,"httpAuth":false"#;
+    assert_eq!(
+        serde_json::to_string(&inputs).unwrap().replace(newer, ""),
+        stored
+    );
 }

@@ -381,6 +381,8 @@ fn a_compute_groups_claim_for_write_ahead_logs_outlives_its_pod() {
         let mut case = Case::new();
         case.group(BE).role = Role::CacheBe;
         case.group(BE).delete_claims = true;
+        case.group(BE).workload.as_mut().unwrap().wal_paths =
+            vec!["/opt/apache-doris/be/storage".into()];
         let mounts = serde_json::json!([{"name": "data", "mountPath": path}]);
         let template = serde_json::json!({"spec": {"containers": [{"name": "compute", "volumeMounts": mounts}]}});
         case.set(BE).template = template.to_string().into();

@@ -84,13 +84,13 @@ impl Run {
                 }
             }
             2 if set.spec.version == 0 => set.spec = Template::default(),
+            2 if self.mini.zoned => {}
             3 if role == POOL => set.wanted = Size::Removed,
             3 if ROLES[role] == Role::Cn => {
                 set.wanted = Size::Autoscaled {
                     max: random.u32(1..4),
                 }
             }
-
             _ => set.wanted = Size::Replicas(random.u32(..=MOST_PODS as u32)),
         }
         if self.verbose {
