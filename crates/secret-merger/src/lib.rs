@@ -3,7 +3,6 @@
 //! ```text
 //! merge        bytes in, bytes out, by format; knows no Kubernetes
 //! rules        annotations, consent and ownership of keys; pure
-//! threads      where work on users' input runs
 //! api          reads and writes Secrets and ConfigMaps
 //! controller   watches metadata, and keeps every primary and copy as the rules want it
 //! commands     `explain`, `preview` and `pin`, on the same rules
@@ -17,7 +16,6 @@ mod controller;
 mod fuzzing;
 pub mod merge;
 mod rules;
-mod threads;
 
 #[doc(hidden)]
 pub use cli::main;

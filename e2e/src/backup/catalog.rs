@@ -200,7 +200,7 @@ impl Catalog {
                 "PartitionName",
                 [vec![("PartitionName", (*name).into())]],
             )),
-            ("SHOW GLOBAL" | "SHOW ROLES", []) => Ok(table("Name", [])),
+            ("SHOW GLOBAL", []) => Ok(table("Name", [])),
             ("DROP DATABASE", [name]) => {
                 self.databases.remove(*name);
                 Ok(Reply::Done)

@@ -15,6 +15,9 @@ use crate::harness::{PATIENCE, Server, free_address, http_get, wait_within};
 use crate::{doris, tools};
 
 const BUCKET: &str = "backups";
+/// Doris 2.1 signs the user agent, as Amazon allows. moto would leave it out, and refuse the signature.
+const MOTO: &str = "import botocore.auth, moto.server; \
+    botocore.auth.SIGNED_HEADERS_BLACKLIST.remove('user-agent'); moto.server.main()";
 
 #[derive(Clone)]
 pub struct Keys {
@@ -49,7 +52,8 @@ impl S3 {
 
     fn start() -> Self {
         let address = free_address();
-        let mut command = Command::new(tools::program("s3", "moto_server"));
+        let mut command = Command::new(tools::program("s3", "python"));
+        command.args(["-c", MOTO]);
         command.args(["-H", "127.0.0.1", "-p", &address.port().to_string()]);
         command.env("AWS_EC2_METADATA_DISABLED", "true");
         // Without its compiled files, every start takes several times as long.

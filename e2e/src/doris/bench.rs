@@ -14,6 +14,7 @@ const CLUSTERS: usize = 200;
 const UNRELATED: usize = 5000;
 
 pub fn bench(options: &BenchOptions) {
+    super::bench_features::bench(options);
     if options.wants("fleet: 200 clusters among 5,000 unrelated pods") {
         beside(options, fleet);
     }

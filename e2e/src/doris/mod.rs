@@ -2,6 +2,7 @@
 
 pub mod apache;
 mod bench;
+mod bench_features;
 mod chaos;
 mod churn;
 mod fleet;
@@ -9,6 +10,7 @@ mod frontends;
 mod inherited;
 pub mod pki;
 mod stress;
+pub mod zones;
 
 use std::collections::BTreeMap;
 
@@ -68,6 +70,13 @@ pub fn config_map(name: &str, file: &str, text: &str) -> Value {
 
 pub fn secret(name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})
+}
+
+/// A DorisUser, DorisBackup or the like, for the cluster `db`.
+pub fn object(kind: &str, name: &str, extra: Value) -> Value {
+    let mut spec = json!({"clusterName": "db"});
+    merge(&mut spec, &extra);
+    json!({"apiVersion": "doris.selectdb.com/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
 /// The values of a Secret, once it exists.

@@ -15,12 +15,13 @@ pub const NAME: &str = "db";
 
 /// A cluster whose FEs and BEs have volumes, with `extra` merged into its spec.
 pub fn manifest(frontends: u32, backends: u32, extra: Value) -> Value {
-    let mut spec = json!({
+    let spec = json!({
         "feSpec": {"replicas": frontends, "persistentVolumes": [volume("meta", "", "1Gi")]},
         "beSpec": {"replicas": backends, "persistentVolumes": [volume("data", "", "1Gi")]},
     });
-    doris::merge(&mut spec, &extra);
-    doris::manifest(NAME, spec)
+    let mut manifest = doris::manifest(NAME, spec);
+    doris::merge(&mut manifest["spec"], &extra);
+    manifest
 }
 
 /// An entry of `bePools`, with a volume.

@@ -15,6 +15,8 @@ pub struct Settings {
     pub users: BTreeMap<String, String>,
     /// A user who is not listed has `NODE_PRIV` alone, like the one that the images create.
     pub grants: BTreeMap<String, BTreeSet<Privilege>>,
+    /// The users that were created with a comment.
+    pub comments: BTreeMap<String, String>,
     /// Replicas copied in a tick. With 0, a decommission stands still.
     pub pace: usize,
     pub drop_backend_after_decommission: bool,
@@ -48,6 +50,7 @@ impl Default for Settings {
                 [Privilege::Node, Privilege::Admin].into(),
             )]
             .into(),
+            comments: BTreeMap::new(),
             pace: 2,
             drop_backend_after_decommission: true,
             unflushed: false,

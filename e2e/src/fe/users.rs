@@ -1,4 +1,5 @@
 //! The stand-in FE's statements for users. It refuses a password that is not sent as a hash.
+//! It has no roles or properties, and no privileges but the two that the operator needs.
 
 use super::replies::{GRANTS, denied, split, table};
 use crate::fe::wire::Reply;
@@ -17,11 +18,28 @@ pub fn serve_users(request: &mut Request) -> Option<Reply> {
             | "SET PASSWORD FOR",
             _,
         ) if !is_admin => Reply::Error(denied("GRANT")),
-        ("SHOW GRANTS" | "SHOW ALL GRANTS", []) => {
+        ("SHOW GRANTS FOR", &[user, _]) if !settings.users.contains_key(user) => {
+            Reply::Error(format!("User: '{user}'@'%' does not exist"))
+        }
+        ("SHOW ROLES" | "SHOW PROPERTY FOR", _) => table("Name", []),
+        ("DROP USER IF EXISTS", &[user, _]) if is_admin => {
+            settings.users.remove(user);
+            Reply::Done
+        }
+        ("CREATE USER IDENTIFIED BY PASSWORD COMMENT", &[user, "%", hash, comment])
+            if is_admin && is_hash(hash) =>
+        {
+            settings.users.insert(user.into(), hash.into());
+            settings.grants.insert(user.into(), [].into());
+            settings.comments.insert(user.into(), comment.into());
+            Reply::Done
+        }
+        ("SHOW GRANTS" | "SHOW GRANTS FOR" | "SHOW ALL GRANTS", _) => {
+            let wanted = names.first().unwrap_or(&asker);
             let users = settings
                 .users
                 .iter()
-                .filter(|(user, _)| words.contains("ALL") || *user == asker);
+                .filter(|(user, _)| words.contains("ALL") || user == wanted);
             table(
                 GRANTS,
                 users.map(|(user, password)| {
@@ -41,6 +59,10 @@ pub fn serve_users(request: &mut Request) -> Option<Reply> {
                             if password.is_empty() { "No" } else { "Yes" }.into(),
                         ),
                         ("GlobalPrivs", held.join(",")),
+                        (
+                            "Comment",
+                            settings.comments.get(user).cloned().unwrap_or_default(),
+                        ),
                     ]
                 }),
             )

@@ -1,6 +1,7 @@
 //! What the benchmarks share: their options, and how a figure is summed up and printed.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -97,6 +98,16 @@ pub fn figure(name: &str, samples: &[f64], unit: &str) {
         1 => println!("{name:<60} {middle} {unit}"),
         n => println!("{name:<60} {middle} {unit} ({least} to {most}, {n} samples)"),
     }
+}
+
+/// Runs `command` so many times, and prints how long it takes.
+pub fn time(name: &str, command: &mut Command, runs: u32) {
+    let samples = Vec::from_iter((0..runs).map(|_| {
+        let start = Instant::now();
+        crate::tools::output(command);
+        start.elapsed().as_secs_f64()
+    }));
+    figure(name, &samples, "s");
 }
 
 /// Prints whether `value` keeps to an upper limit.

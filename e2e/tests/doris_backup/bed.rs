@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use e2e::backup::{Catalog, Databases, S3};
 use e2e::doris::merge;
+pub use e2e::doris::object;
 use e2e::fe::Privilege;
-use e2e::fe::rig::{NAME, Rig};
+use e2e::fe::rig::Rig;
 use e2e::harness::{Api, condition, lock, name_of};
 use serde_json::{Value, json};
 
@@ -113,12 +114,6 @@ pub fn labels_in(s3: &Value) -> Vec<String> {
     let mut labels: Vec<_> = labels.map(str::to_owned).collect();
     labels.dedup();
     labels
-}
-
-pub fn object(kind: &str, name: &str, extra: Value) -> Value {
-    let mut spec = json!({"clusterName": NAME});
-    merge(&mut spec, &extra);
-    json!({"apiVersion": "doris.selectdb.com/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
 pub fn has_ended(job: &Value) -> bool {

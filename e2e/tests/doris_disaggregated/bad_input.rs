@@ -11,8 +11,18 @@ fn foundationdb_is_followed_in_another_namespace_and_its_loss_changes_nothing() 
     let ns = Cluster::shared().namespace("fdb");
     ns.apply(config_map("fdb", "cluster-file", FDB));
     let rig = Rig::watching(&[&ns]);
+    let share = |key: &str, text: &str| {
+        let mut map = config_map("fdb", key, text);
+        map["metadata"]["annotations"] =
+            json!({"doris.selectdb.com/allowed-namespaces": format!("other, {}", rig.name)});
+        ns.apply(map);
+    };
     let fdb =
         json!({"address": null, "configMapNamespaceName": {"namespace": ns.name, "name": "fdb"}});
+    rig.apply(manifest(json!({"metaService": {"fdb": fdb}})));
+    rig.reported("Degraded", "allowed-namespaces");
+    assert!(rig.find("StatefulSet", "db-ms").is_none());
+    share("cluster-file", FDB);
     rig.launch(json!({"metaService": {"fdb": fdb}}));
     let template = rig.template("ms");
     assert_eq!(env(&template, "FDB_ENDPOINT"), FDB);
@@ -22,13 +32,13 @@ fn foundationdb_is_followed_in_another_namespace_and_its_loss_changes_nothing() 
         rig.reported("Degraded", "fdb does not exist"),
         "FDBAddressNotConfiged"
     );
-    ns.apply(config_map("fdb", "cluster", FDB));
+    share("cluster", FDB);
     rig.reported("Degraded", "has no key cluster-file");
     assert_eq!(rig.template("ms"), template);
     assert_eq!(rig.history("stop"), [""; 0]);
 
     let moved = "doris:main@192.0.2.8:4500";
-    ns.apply(config_map("fdb", "cluster-file", moved));
+    share("cluster-file", moved);
     rig.until("the restart", |cluster| {
         is_ready(cluster) && rig.history("start") == ["start ms-0"]
     });

@@ -34,7 +34,9 @@ mod mysql;
 mod pages;
 mod restart_safety;
 mod rollout;
+mod users;
 mod way_out;
+mod zones;
 
 use e2e::chaos::{Fault, suite};
 

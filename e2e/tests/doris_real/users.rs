@@ -1,17 +1,12 @@
 //! DorisUser.
 
-use e2e::doris::{secret, secret_texts};
+use e2e::doris::{object, secret, secret_texts};
 use e2e::fe::real::{Login, PATIENCE};
 use e2e::fe::rig::RealRig;
 use e2e::harness::{condition, wait_within};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const KIND: &str = "DorisUser";
-
-fn user(name: &str, mut spec: Value) -> Value {
-    spec["clusterName"] = "db".into();
-    json!({"apiVersion": "doris.selectdb.com/v1alpha1", "kind": KIND, "metadata": {"name": name}, "spec": spec})
-}
 
 #[track_caller]
 fn says(rig: &RealRig, name: &str, reason: &str) {
@@ -78,10 +73,11 @@ fn real_fe_has_the_users_that_the_objects_describe() {
 fn follows_its_spec(rig: &RealRig) {
     rig.ns.apply_file("examples/doris-operator/user.yaml");
     says(rig, "app", "ClusterNotFound");
-    let example = rig.ns.get(KIND, "app")["spec"].take();
+    let mut example = rig.ns.get(KIND, "app")["spec"].take();
+    example["clusterName"] = "db".into();
     rig.ns.delete(KIND, "app");
     rig.ns.wait_until_gone(KIND, "app");
-    rig.ns.create(user("app", example));
+    rig.ns.create(object(KIND, "app", example));
     says(rig, "app", "Applied");
     let url = &secret_texts(&rig.ns, "app-doris-user")["jdbc-url"];
     assert!(
@@ -131,7 +127,8 @@ fn leaves_others_alone(rig: &RealRig) {
     rig.doris.sql("CREATE USER old IDENTIFIED BY 'theirs'");
     rig.ns
         .apply(secret("given", json!({"password": "given-'\"\\ 密"})));
-    rig.ns.create(user(
+    rig.ns.create(object(
+        KIND,
         "old",
         json!({"passwordSecret": "given", "keepOnDelete": true}),
     ));
@@ -150,8 +147,11 @@ fn leaves_others_alone(rig: &RealRig) {
         ("boss", "admin", "InvalidSpec"),
         ("odd", "a\"; DROP USER old; --", "DorisRefused"),
     ] {
-        rig.ns
-            .create(user(name, json!({"userName": user_name, "adopt": true})));
+        rig.ns.create(object(
+            KIND,
+            name,
+            json!({"userName": user_name, "adopt": true}),
+        ));
         says(rig, name, reason);
         rig.ns.delete(KIND, name);
         rig.ns.wait_until_gone(KIND, name);

@@ -1,7 +1,7 @@
 //! Reads a list one object at a time, as the reply arrives. Memory does not depend on its length.
 
 use std::fmt;
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{BufReader, Read};
 use std::marker::PhantomData;
 use std::pin::pin;
 
@@ -12,7 +12,8 @@ use kube::core::{ListMeta, Request};
 use kube::{Api, Resource};
 use serde::Deserializer;
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use tokio::sync::mpsc;
+use tokio::io::AsyncWriteExt;
+use tokio_util::io::SyncIoBridge;
 
 const CHUNK_BYTES: usize = 64 << 10;
 const CHUNKS_AHEAD: usize = 4;
@@ -36,14 +37,12 @@ where
     };
     let mut body = pin!(api.clone().into_client().request_stream(request?).await?);
 
-    let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
+    // The decoder reads a pipe and not the reply, so that its thread ends if this future is dropped.
+    let (mut sender, receiver) = tokio::io::duplex(CHUNK_BYTES * CHUNKS_AHEAD);
     let decoding = tokio::task::spawn_blocking(move || {
-        let chunks = Chunks {
-            receiver,
-            current: Cursor::default(),
-        };
+        let json = BufReader::with_capacity(CHUNK_BYTES, SyncIoBridge::new(receiver));
         let mut kept = Vec::new();
-        let meta = decode(BufReader::new(chunks), |object| kept.extend(keep(object)))?;
+        let meta = decode(json, |object| kept.extend(keep(object)))?;
         anyhow::Ok((kept, meta))
     });
     let mut buffer = vec![0; CHUNK_BYTES];
@@ -52,7 +51,7 @@ where
             .read(&mut buffer)
             .await
             .context("the list was cut off")?;
-        if length == 0 || sender.send(buffer[..length].to_vec()).await.is_err() {
+        if length == 0 || sender.write_all(&buffer[..length]).await.is_err() {
             break;
         }
     }
@@ -65,23 +64,6 @@ fn decode<K: DeserializeOwned>(json: impl Read, each: impl FnMut(K)) -> anyhow::
         serde_json::Deserializer::from_reader(json).deserialize_map(List(Items(each, PhantomData)));
     // The decoder's message quotes the reply, which may hold a Secret.
     list.map_err(|_| anyhow!("the list was cut off, or could not be decoded"))
-}
-
-struct Chunks {
-    receiver: mpsc::Receiver<Vec<u8>>,
-    current: Cursor<Vec<u8>>,
-}
-
-impl Read for Chunks {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.current.read(buffer)? {
-            0 => {
-                self.current = Cursor::new(self.receiver.blocking_recv().unwrap_or_default());
-                self.current.read(buffer)
-            }
-            length => Ok(length),
-        }
-    }
 }
 
 /// Visits the reply: `{"metadata": …, "items": […]}`.

@@ -1,12 +1,10 @@
 //! How much input a pass has taken on. A pass over a large cluster needs tens of MiB and much
 //! time, so such passes take turns, and compute on another thread.
 
-use crate::reason::Reason;
-use std::sync::Arc;
 use std::time::Duration;
 
+use common::large_work::LargeWork;
 use common::retry::Failure;
-use tokio::sync::Semaphore;
 use tokio_util::task::AbortOnDropHandle;
 
 /// The bytes of a large cluster's spec and conf files. Most clusters have a few KiB.
@@ -15,27 +13,10 @@ const LARGE: usize = 32 << 10;
 /// A pass that waits for a slow FE keeps the other large ones waiting for at most this long.
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 
-/// Lets one large pass go on at a time.
-pub struct LargePasses(Arc<Semaphore>);
+static LARGE_PASSES: LargeWork = LargeWork::new();
 
-impl Default for LargePasses {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(1)))
-    }
-}
-
-impl LargePasses {
-    pub fn load(&self) -> Load {
-        Load {
-            permits: Arc::clone(&self.0),
-            bytes: 0,
-            turn: None,
-        }
-    }
-}
-
+#[derive(Default)]
 pub struct Load {
-    permits: Arc<Semaphore>,
     bytes: usize,
     /// The task that holds the turn. It ends with the pass.
     turn: Option<AbortOnDropHandle<()>>,
@@ -46,10 +27,10 @@ impl Load {
     pub async fn add(&mut self, bytes: usize) {
         self.bytes += bytes;
         if self.bytes > LARGE && self.turn.is_none() {
-            let permit = Arc::clone(&self.permits).acquire_owned().await;
+            let turn = LARGE_PASSES.turn().await;
             self.turn = Some(AbortOnDropHandle::new(tokio::spawn(async move {
                 tokio::time::sleep(LONGEST_TURN).await;
-                drop(permit);
+                drop(turn);
             })));
         }
     }
@@ -61,8 +42,7 @@ impl Load {
         if self.turn.is_none() {
             return Ok(work());
         }
-        let done = tokio::task::spawn_blocking(work).await;
-        done.map_err(|_| Failure::retry(Reason::Panicked, "the controller has a bug: it panicked"))
+        LARGE_PASSES.run_in_turn(work).await
     }
 }
 
@@ -74,8 +54,7 @@ mod tests {
 
     #[tokio::test]
     async fn large_passes_take_turns_and_small_ones_do_not_wait() {
-        let passes = LargePasses::default();
-        let [mut first, mut second, mut third] = [(); 3].map(|()| passes.load());
+        let [mut first, mut second, mut third] = [(); 3].map(|()| Load::default());
         first.add(LARGE + 1).await;
         assert!(second.add(LARGE).now_or_never().is_some());
         assert!(second.add(1).now_or_never().is_none());

@@ -52,7 +52,7 @@ struct Context {
     process: Process,
     caches: Caches,
     surveyor: Surveyor,
-    large_passes: load::LargePasses,
+
     gauges: Gauges,
     announcer: Announcer,
     backups: Arc<Backups>,
@@ -208,7 +208,7 @@ pub async fn run(process: &Process, route: Route, backup: backup::Args) -> anyho
         passwords: PasswordQueue::new(process, fe_address, &queue),
         pod_monitors: PodMonitors::new(process, &queue),
         surveyor: Surveyor::new(Arc::new(Client::new(route)), &process.client, &queue),
-        large_passes: load::LargePasses::default(),
+
         gauges: Gauges::register(&process.metrics),
         announcer: Announcer::default(),
         clusters,

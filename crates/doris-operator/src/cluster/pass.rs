@@ -77,7 +77,7 @@ impl Context {
         stored: &'a Arc<Stored<K>>,
     ) -> Result<(Subject<'a, K>, Observation), Failure> {
         let key = Key::of(&stored.meta);
-        let mut subject = Subject::read(stored, self.large_passes.load()).await?;
+        let mut subject = Subject::read(stored, Load::default()).await?;
         let snapshot = self
             .caches
             .snapshot(&key, K::needs(&key.name, &subject.spec))

@@ -5,6 +5,7 @@ mod wire;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use common::large_work::LargeWork;
 use k8s_openapi::api::core::v1;
 use kube::api::{GetParams, Patch, PatchParams};
 use kube::core::{PartialObjectMeta, Request};
@@ -14,7 +15,8 @@ use serde_json::{Value, json};
 pub use self::copy::{copy_manifest, create_copy, delete_copy, update_copy};
 pub use self::wire::{Listed, Mergeable};
 use crate::rules::{Edit, Head, Id, Kind, Object};
-use crate::threads::LONG_REPLIES;
+
+static LONG_REPLIES: LargeWork = LargeWork::new();
 
 const FIELD_MANAGER: &str = "secret-merger";
 /// A longer reply is decoded on another thread, so that it does not delay the lease.

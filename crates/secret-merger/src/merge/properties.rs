@@ -5,17 +5,17 @@
 
 use std::collections::HashMap;
 
+use common::properties;
 use indexmap::IndexMap;
 
 use super::budget::{Budget, COLLECTION};
 use super::text::{self, Output};
 use super::{Arrays, Documents, Error, Options, Problem};
 
-const BLANK: [char; 3] = [' ', '\t', '\u{c}'];
 /// Spring Boot starts a new document at these lines. To other readers they are comments.
 const DOCUMENT_MARKS: [&str; 2] = ["#---", "!---"];
 
-/// Lines by their keys. A key is UTF-16, because one `\u` escape may be half of a character.
+/// Lines by their keys.
 type Document = IndexMap<Vec<u16>, String>;
 
 pub(super) fn merge(options: &Options, inputs: &[&[u8]]) -> Result<String, Error> {
@@ -85,18 +85,10 @@ fn read(text: &str, budget: &mut Budget) -> Result<Vec<Document>, Error> {
         if DOCUMENT_MARKS.contains(&line.trim_end()) && !document.is_empty() {
             documents.push(std::mem::take(&mut document));
         }
-        let (mut entry, mut part) = (String::new(), line.trim_start_matches(BLANK));
-        while is_continued(part) && !(entry.is_empty() && is_comment(part)) {
-            entry.push_str(&part[..part.len() - 1]);
-            part = lines
-                .next()
-                .map_or("", |(_, next)| next.trim_start_matches(BLANK));
-        }
-        entry.push_str(part);
-        if entry.is_empty() || is_comment(&entry) {
+        let Some(entry) = properties::entry(line, lines.by_ref().map(|(_, next)| next)) else {
             continue;
-        }
-        let key = key(&entry).ok_or(Error::malformed(
+        };
+        let [key, _] = properties::key_and_value(&entry).ok_or(Error::malformed(
             number,
             "expected four hex digits after \\u; write a backslash as \\\\",
         ))?;
@@ -107,40 +99,4 @@ fn read(text: &str, budget: &mut Budget) -> Result<Vec<Document>, Error> {
     }
     documents.extend((!document.is_empty()).then_some(document));
     Ok(documents)
-}
-
-fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', '!'])
-}
-
-fn is_continued(line: &str) -> bool {
-    (line.len() - line.trim_end_matches('\\').len()) % 2 == 1
-}
-
-/// The unescaped key, or `None` if the entry has a `\u` escape that Java would refuse.
-fn key(entry: &str) -> Option<Vec<u16>> {
-    let (mut key, mut in_key) = (Vec::new(), true);
-    let mut units = entry.encode_utf16();
-    let ascii = |unit: u16| u8::try_from(unit).ok().map(char::from);
-    while let Some(mut unit) = units.next() {
-        match ascii(unit) {
-            Some('=' | ':' | ' ' | '\t' | '\u{c}') => in_key = false,
-            Some('\\') => {
-                unit = units.next()?;
-                unit = match ascii(unit) {
-                    Some('t') => 0x9,
-                    Some('n') => 0xA,
-                    Some('f') => 0xC,
-                    Some('r') => 0xD,
-                    Some('u') => (0..4).try_fold(0, |all, _| {
-                        Some(all << 4 | ascii(units.next()?)?.to_digit(16)? as u16)
-                    })?,
-                    _ => unit,
-                };
-            }
-            _ => {}
-        }
-        key.extend(in_key.then_some(unit));
-    }
-    Some(key)
 }

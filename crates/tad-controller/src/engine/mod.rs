@@ -22,11 +22,12 @@ pub mod worker;
 use std::pin::pin;
 use std::time::Duration;
 
+use common::large_work::{LargeWork, Turn};
 use common::process::CancellationToken;
 use common::retry::Failure;
 use futures::{TryStreamExt, stream};
 use jiff::Timestamp;
-use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit, mpsc};
+use tokio::sync::{Mutex, OnceCell, mpsc};
 
 pub(crate) use self::checkpoints::Checkpoints;
 use self::checkpoints::{Checkpoint, MOST_SERIES};
@@ -49,7 +50,7 @@ const MOST_THREADS: usize = 32;
 /// Judging takes about 150 bytes a point. So the whole process judges only one batch at a time
 /// that has more points than this.
 const LONG_BATCH: usize = 100_000;
-static LONG_BATCHES: Semaphore = Semaphore::const_new(1);
+static LONG_BATCHES: LargeWork = LargeWork::new();
 
 /// An alert waits for the contributors, but not for longer than this.
 const LONGEST_EXPLANATION: Duration = Duration::from_secs(90);
@@ -291,7 +292,7 @@ struct Work {
     /// The number of all series.
     of: u64,
     /// Held by a long batch until its rows are on their way.
-    turn: Option<SemaphorePermit<'static>>,
+    turn: Option<Turn>,
 }
 
 async fn next_batch(mut feed: Feed) -> Result<Option<(Work, Feed)>, Failure> {
@@ -303,7 +304,7 @@ async fn next_batch(mut feed: Feed) -> Result<Option<(Work, Feed)>, Failure> {
         batch.push(group);
     }
     let turn = match points > LONG_BATCH {
-        true => LONG_BATCHES.acquire().await.ok(),
+        true => Some(LONG_BATCHES.turn().await),
         false => None,
     };
     let of = feed.total().unwrap_or(0);

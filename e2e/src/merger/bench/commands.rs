@@ -1,12 +1,11 @@
 //! The commands, at a usual size and at ten times that.
 
 use std::process::Command;
-use std::time::Instant;
 
 use md5::{Digest, Md5};
 use serde_json::{Value, json};
 
-use crate::harness::bench::figure;
+use crate::harness::bench::time;
 use crate::harness::{BenchOptions, Cluster, scratch};
 use crate::merger::{CONTROLLER, Secret};
 use crate::tools;
@@ -45,15 +44,6 @@ fn earlier_tenant(number: usize) -> [Value; 2] {
 fn within(mut secret: Secret, tenant: usize) -> Value {
     secret.0["metadata"]["namespace"] = format!("tenant-{tenant}").into();
     secret.0
-}
-
-fn time(name: &str, command: &mut Command, runs: u32) {
-    let samples = Vec::from_iter((0..runs).map(|_| {
-        let start = Instant::now();
-        tools::output(command);
-        start.elapsed().as_secs_f64()
-    }));
-    figure(name, &samples, "s");
 }
 
 pub fn run(options: &BenchOptions) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use common::large_work::run_small;
 use common::lock;
 use common::retry::{Failure, Outcome};
 use futures::{StreamExt, stream};
@@ -17,7 +18,6 @@ use crate::controller::meters::Counted;
 use crate::controller::rejection;
 use crate::rules::annotation::COPY_ERROR;
 use crate::rules::{self, Copying, Edit, Id};
-use crate::threads::run_small;
 
 const PARALLEL_WRITES: usize = 16;
 /// A pass starts no step after this long. So the next one soon sees a new namespace or value.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use common::large_work::run_small;
 use common::lock;
 use common::retry::{Failure, Outcome};
 use jiff::Timestamp;
@@ -14,7 +15,6 @@ use crate::controller::index::{GRACE, Member};
 use crate::controller::kept::Kept;
 use crate::controller::memory::Memory;
 use crate::rules::{self, Exclusion, Fault, Head, Object, Settings};
-use crate::threads::run_small;
 
 /// The watch normally ends this wait much sooner.
 const AWAIT_WATCH: Observation = Observation::NotNow(Outcome::LookAgain(Duration::from_secs(1)));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use common::large_work::{LargeWork, run_small};
 use common::lock;
 use common::retry::Failure;
 use jiff::Timestamp;
@@ -10,7 +11,8 @@ use super::observe::{Input, Observed};
 use crate::controller::context::Context;
 use crate::merge::Work;
 use crate::rules::{self, Consent, Inputs, Plan};
-use crate::threads::{LARGE_MERGES, panicked, run_small};
+
+static LARGE_MERGES: LargeWork = LargeWork::new();
 
 /// The plan, or `None` if the merge is large and must wait for its turn.
 ///
@@ -35,7 +37,7 @@ pub async fn plan(context: &Context, observed: &Arc<Observed>) -> Result<Option<
     }
     let large = Arc::clone(observed);
     let planned = LARGE_MERGES.run(move || Some(decide(&large, flags, &mut Work::large())));
-    planned.await.map_err(panicked)
+    planned.await
 }
 
 fn decide(observed: &Observed, (consent, may_copy): (Consent, bool), work: &mut Work) -> Plan {

@@ -1,5 +1,6 @@
 //! Rows that wait for one insert, as a block of ClickHouse's `Native` format. It holds them column
-//! by column, which costs ClickHouse about a third less than reading rows.
+//! by column, which costs ClickHouse about a third less than reading rows. The client library's own
+//! builder writes its own statement, which would lack the tag by which a stopped job's inserts are killed.
 
 use crate::api::JobId;
 use crate::store::ResultRow;
