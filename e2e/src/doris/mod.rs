@@ -6,7 +6,7 @@ mod bench_features;
 mod chaos;
 mod churn;
 mod fleet;
-mod frontends;
+pub mod frontends;
 mod inherited;
 pub mod pki;
 mod stress;

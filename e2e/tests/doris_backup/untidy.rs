@@ -162,13 +162,13 @@ fn restore_under_other_names(rig: &RealRig, original: &Definitions) {
     let renamed = |text: &str| {
         let one = |text: String, name| {
             let text = text.replace(&format!("`{name}`."), &format!("`{name}_copy`."));
-            text.replace(&format!("{name}."), &format!("{name}_copy."))
+            text.replace(&format!(" {name}."), &format!(" `{name}_copy`."))
         };
         ["web", "crm"].into_iter().fold(text.to_owned(), one)
     };
     let wanted = original.iter().filter(|(name, _)| name.is_ascii());
     let wanted = wanted
-        .map(|(name, text)| (renamed(name), renamed(text)))
+        .map(|(name, text)| (name.replacen('.', "_copy.", 1), renamed(text)))
         .collect();
     let databases =
         json!([{"name": "web", "into": "web_copy"}, {"name": "crm", "into": "crm_copy"}]);

@@ -152,7 +152,7 @@ fn a_doris_cluster_of_the_same_name_keeps_its_objects() {
 }
 
 #[test]
-fn without_the_crd_the_operator_warns_and_serves_the_other_kind() {
+fn without_the_crd_the_operator_serves_the_other_kind_and_then_this_one_too() {
     let cluster = Cluster::start();
     cluster.install(OPERATOR);
     cluster.delete("CustomResourceDefinition", CRD);
@@ -170,5 +170,47 @@ fn without_the_crd_the_operator_warns_and_serves_the_other_kind() {
         operator
             .logs()
             .contains(&format!("the CRD {CRD} is not installed"))
+    );
+
+    cluster.install_in(OPERATOR, &format!("{OPERATOR}-system"), &[]);
+    let mut late = manifest(json!({}));
+    late["metadata"]["name"] = "late".into();
+    // A client of its own, since the first remembers which kinds there were.
+    e2e::tools::output(
+        cluster
+            .kubectl()
+            .args(["apply", "--namespace", &ns.name, "-f"])
+            .arg(e2e::harness::values_file(&late)),
+    );
+    ns.wait(
+        "StatefulSet",
+        "late-ms",
+        "the late kind to be served",
+        |_| true,
+    );
+}
+
+#[test]
+fn by_default_a_cluster_has_passwords_and_a_claim_for_write_ahead_logs() {
+    let rig = Rig::empty();
+    let mut spec = one_group(1, json!({"ephemeral": null}));
+    spec["generatePasswords"] = json!(null);
+    rig.apply(manifest(spec));
+    let passwords = e2e::doris::secret_texts(&rig, "db-generated-passwords");
+    rig.wait(
+        "PersistentVolumeClaim",
+        "doris-wal-db-cg1-0",
+        "the claim",
+        |_| true,
+    );
+    assert_eq!(
+        e2e::doris::secret_texts(&rig, "db-pod-login")["password"],
+        passwords["doris_operator"]
+    );
+    let [fe, group] = ["fe", "cg1"].map(|part| rig.template(part).to_string());
+    assert!(
+        fe.contains("initial_root_password")
+            && fe.contains("db-pod-login")
+            && group.contains("db-pod-login")
     );
 }

@@ -244,3 +244,20 @@ fn with_no_master_a_scale_in_says_why_it_cannot_end_and_keeps_the_claims() {
     rig.doris.set(|doris| doris.elections = true);
     rig.settle(&["cg1-0", "fe-0"]);
 }
+
+#[test]
+fn a_scale_in_waits_for_write_ahead_logs_and_keeps_their_claim() {
+    let group = |replicas| one_group(replicas, json!({"ephemeral": null}));
+    let rig = Rig::start(group(2));
+    rig.doris.set(|doris| doris.unflushed = true);
+    rig.edit(group(1));
+    rig.reported("Progressing", "db-cg1-1 has 1 write-ahead logs");
+    rig.stays("the pod runs", || rig.size("cg1") == 2);
+    rig.doris.set(|doris| doris.unflushed = false);
+    rig.settle(&["cg1-0", "fe-0"]);
+    rig.wait_until_gone("PersistentVolumeClaim", "file-cache-db-cg1-1");
+    assert!(
+        rig.get("PersistentVolumeClaim", "doris-wal-db-cg1-1")["metadata"]["deletionTimestamp"]
+            .is_null()
+    );
+}

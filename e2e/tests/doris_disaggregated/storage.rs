@@ -129,7 +129,8 @@ fn fe_metadata_that_would_go_with_its_pod_gets_a_warning_and_no_restart() {
     let rig = Rig::empty();
     let mut logs = volume("1Gi");
     logs["mountPaths"] = json!(["/opt/apache-doris/fe/log"]);
-    rig.launch(json!({"feSpec": {"persistentVolumes": [logs]}}));
+    rig.launch(json!({"feSpec": {"persistentVolumes": [logs], "ephemeral": true}}));
+    rig.edit(json!({"feSpec": {"ephemeral": null}}));
     assert_eq!(
         rig.reported("Warning", "/opt/apache-doris/fe/doris-meta"),
         "DataNotPersistent"

@@ -166,10 +166,10 @@ fn balancing_is_off_for_an_upgrade_and_on_again_however_it_ends() {
     rig.settle("fe 1/1, be 2/2");
 
     let (off, on) = ("set disable_balance true", "set disable_balance false");
-    assert_eq!(
-        rig.history(&["set", "stop"]),
-        [off, "stop be-1", on, off, "stop be-0", on]
-    );
+    // A statement is sent again if the operator is killed before it has noted that.
+    let mut history = rig.history(&["set", "stop"]);
+    history.dedup_by(|a, b| a == b && a.starts_with("set"));
+    assert_eq!(history, [off, "stop be-1", on, off, "stop be-0", on]);
     assert!(
         rig.doris.switch("disable_colocate_balance"),
         "the user's own setting"

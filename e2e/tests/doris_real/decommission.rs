@@ -139,9 +139,8 @@ fn a_refusal_names_each_table_with_too_many_replicas_and_its_cure(rig: &RealRig)
     let before = rig.doris.statements();
     scale_to(rig, 2);
     let mut message = rig.blocked_by("NotEnoughBackends");
-    for table in ["column_statistics", "partition_statistics"] {
-        let name = format!("__internal_schema.{table}");
-        assert!(message.contains(&name), "{message}");
+    for table in ["__internal_schema.column_statistics", crate::TABLE] {
+        assert!(message.contains(table), "{message}");
     }
     assert!(!message.contains("pairs"), "{message}");
     assert_eq!(rig.doris.statements(), before);

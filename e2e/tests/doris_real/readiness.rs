@@ -79,7 +79,10 @@ fn keeps_room_for_partitions_to_come(rig: &RealRig) {
     wait_within(PATIENCE, "the scale-in", || {
         let db = rig.ns.get(e2e::doris::KIND, "db");
         let message = db["status"]["operation"]["message"]
-            .as_str().unwrap_or_default(); let message = message.trim_end_matches(" (safety gate: capacity)"); let start = ["ALTER ", "DROP "]
+            .as_str()
+            .unwrap_or_default();
+        let message = message.trim_end_matches(" (safety gate: capacity)");
+        let start = ["ALTER ", "DROP "]
             .iter()
             .filter_map(|verb| message.find(verb))
             .min();

@@ -145,12 +145,14 @@ impl Fe {
 
     /// The user of this name who may log in from any host.
     pub async fn user(&mut self, name: &str) -> Result<Option<Principal>, Error> {
+        let is_absent =
+            |cause: &str| cause.contains("does not exist") || cause.contains("invalid user name");
         let show = Statement::new(format!("SHOW GRANTS FOR {}", identity(name, "%")));
         match self
             .ask(&show, |rows| Ok(principals(rows, "UserIdentity")))
             .await
         {
-            Err(Error::Refused { cause, .. }) if cause.contains("does not exist") => Ok(None),
+            Err(Error::Refused { cause, .. }) if is_absent(&cause) => Ok(None),
             found => Ok(found?.into_values().next()),
         }
     }
