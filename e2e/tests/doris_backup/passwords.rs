@@ -267,7 +267,8 @@ fn a_new_cluster_gets_passwords_that_outlive_it_as_its_claims_do() {
     rig.doris.stop_scoring();
     rig.ns.delete(KIND, NAME);
     rig.ns.wait_until_gone("StatefulSet", "db-fe");
-    rig.create(usual);
+    rig.ns.apply(usual);
+    e2e::doris::wait_until_ready(&rig.ns, NAME);
     assert_eq!(
         e2e::doris::secret_texts(&rig.ns, "db-generated-passwords"),
         generated

@@ -52,7 +52,9 @@ fn a_cluster_whose_frontends_are_anothers_gets_no_backup() {
     let bed = Bed::new();
     // The operator reaches the FEs of `db` for every cluster.
     bed.ns.apply(manifest("stray", json!({})));
-    bed.ns.wait_for_event("stray", "WrongCluster");
+    bed.ns.wait(e2e::doris::KIND, "stray", "the cause", |it| {
+        condition(it, "Ready")["reason"] == "WrongCluster"
+    });
     bed.start(BACKUP, "b", json!({"clusterName": "stray"}));
     assert!(says(&bed.ns, BACKUP, "b", "NoLogin").contains("serves another cluster"));
     assert_eq!(bed.sent("BACKUP"), [""; 0]);

@@ -80,13 +80,13 @@ impl Frontend {
         java.envs(&launch.container.environment);
         java.env("DORIS_HOME", &home).env("PID_DIR", &home);
         java.env("LOG_DIR", launch.logs);
-        java.args(
-            launch
-                .start
-                .arguments
-                .iter()
-                .filter(|it| *it != "--console"),
-        );
+        // As `start_fe.sh` passes them on.
+        let arguments = launch
+            .start
+            .arguments
+            .iter()
+            .filter(|it| *it != "--console");
+        java.args(arguments.map(|it| it.replace("--helper", "-helper")));
         let server = Server::start(launch.pod, java);
         Self { server, home }
     }
