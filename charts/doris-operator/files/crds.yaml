@@ -9899,6 +9899,13 @@ spec:
                     timestamp:
                       description: The snapshot's timestamp, as `RESTORE` needs it.
                       type: string
+                    uncolocated:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        The live tables that have left their colocation group for the restore, each
+                        with that group.
+                      type: object
                     waitingSince:
                       description: Since when a temporary partition has held up its backup.
                       format: date-time
@@ -10225,6 +10232,13 @@ spec:
                     timestamp:
                       description: The snapshot's timestamp, as `RESTORE` needs it.
                       type: string
+                    uncolocated:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        The live tables that have left their colocation group for the restore, each
+                        with that group.
+                      type: object
                     waitingSince:
                       description: Since when a temporary partition has held up its backup.
                       format: date-time

@@ -207,7 +207,11 @@ fn restore_into_a_new_cluster(s3: &Value, original: &Definitions) {
         json!({"source": {"s3": s3, "backup": "all"}}),
         original,
     );
-    assert_eq!(changed, ["crm.cooled", "web.eastern"]);
+    assert_eq!(
+        Vec::from_iter(changed.iter().filter(|it| *it != "crm.cooled")),
+        ["web.eastern"]
+    );
+    assert!(differences.to_string().contains("crm.cooled: "));
     assert!(
         differences
             .to_string()

@@ -2,13 +2,16 @@
 //! and today's take it over. `UPGRADE_FROM` is the folder with its `charts` and `bin`.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use e2e::backup::{Catalog, S3};
 use e2e::doris::{self, KIND};
 use e2e::fe::Doris;
 use e2e::fe::rig::{self, NAME, settled};
 use e2e::harness::{
-    Cluster, Controller, Fate, Launch, Namespace, Nodes, PATIENCE, name_of, wait_until, wait_within,
+    Cluster, Controller, Fate, Launch, Namespace, Nodes, PATIENCE, lock, name_of, wait_until,
+    wait_within,
 };
 use e2e::manual::blocks;
 use e2e::merger::{ERROR, Secret, Secrets, annotation, value};
@@ -187,7 +190,12 @@ fn doris_cluster(cluster: &Cluster) -> (Namespace, Nodes, Doris, Release<'_>) {
         .env("FE_ADDRESS", fe.address());
     let old = Release::install(cluster, doris::OPERATOR, launch);
     ns.apply(doris::config_map("conf", "be.conf", "mem_limit = 80%"));
-    let extra = json!({"enableRestartWhenConfigChange": true, "beSpec": {"configMapInfo": {"configMapName": "conf"}}});
+    let extra = json!({
+        "enableRestartWhenConfigChange": true,
+        "generatePasswords": null,
+        "feSpec": {"ephemeral": null},
+        "beSpec": {"ephemeral": null, "configMapInfo": {"configMapName": "conf"}},
+    });
     ns.apply(rig::manifest(3, 4, extra));
     settle(&ns, "fe 3/3, be 4/4");
     fe.load(4, 8, 2);
@@ -205,7 +213,7 @@ fn upgrade_from_a_commit_restarts_no_pod() {
     let (ns, _nodes, _fe, old) = doris_cluster(&cluster);
     let other = cluster.namespace("every-field");
     let _other_nodes = Nodes::start(&other);
-    let applied = other.apply_file(e2e::root().join("e2e/tests/doris/every_field.yaml"));
+    let applied = other.apply_file(old_tree().join("e2e/tests/doris/every_field.yaml"));
     let every_field = applied
         .iter()
         .find(|object| object["kind"] == KIND)
@@ -281,4 +289,44 @@ fn upgrade_from_a_commit_finishes_a_rollout_and_restarts_each_pod_once() {
     let mut stops = fe.history();
     stops.retain(|entry| entry.starts_with("stop"));
     assert_eq!(stops, ["stop be-3", "stop be-2", "stop be-1", "stop be-0"]);
+}
+
+#[test]
+#[ignore = "needs an earlier commit's build"]
+fn upgrade_from_a_commit_restores_its_backups_and_keeps_its_passwords() {
+    if !old_tree().join("docs/doris-operator/backups.md").exists() {
+        return println!("skipped: that release had no backups or passwords");
+    }
+    let (cluster, catalog) = (Cluster::start(), Arc::<Mutex<Catalog>>::default());
+    let (ns, _nodes, fe, old) = doris_cluster(&cluster);
+    let (shared, data) = (Arc::clone(&catalog), json!({"shop": {"orders": "1 2 3"}}));
+    lock(&catalog).databases = serde_json::from_value(data.clone()).unwrap();
+    fe.extend(move |request| lock(&shared).answer(request.statement, true));
+    let run = |kind: &str, spec: Value| {
+        ns.create(doris::object(kind, "job", spec));
+        ns.wait(kind, "job", "its end", |job| {
+            job["status"]["phase"] == "Complete"
+        });
+    };
+    let set_root = |password: &str| {
+        ns.apply(doris::secret("root", json!({"password": password})));
+        doris::edit(&ns, NAME, json!({"rootPasswordSecret": "root"}));
+        wait_until("root's password", || {
+            let mut stored = String::new();
+            fe.set(|settings| stored.clone_from(&settings.users["root"]));
+            e2e::fe::wire::hash(&stored) == e2e::fe::wire::hash(password)
+        });
+        settle(&ns, "fe 3/3, be 4/4");
+    };
+    set_root("first");
+    ns.apply(S3::shared().keys.secret("s3"));
+    run("DorisBackup", json!({"s3": S3::shared().spec("upgraded")}));
+
+    let pods = field_of_each(&ns, "Pod", "uid");
+    let _new = old.upgrade();
+    lock(&catalog).databases.clear();
+    run("DorisRestore", json!({"backupName": "job"}));
+    assert_eq!(json!(lock(&catalog).databases), data);
+    set_root("second");
+    assert_eq!(field_of_each(&ns, "Pod", "uid"), pods);
 }

@@ -1,6 +1,8 @@
 //! `DorisBackup`, `DorisRestore` and `DorisScheduledBackup`. Backups and restores are both jobs,
 //! and share one status.
 
+use std::collections::BTreeMap;
+
 use common::status::{Condition, conditions_schema};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::{CustomResource, CustomResourceExt};
@@ -248,6 +250,9 @@ pub struct DatabaseStatus {
     /// Since when a temporary partition has held up its backup.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting_since: Option<Time>,
+    /// The live tables that have left their colocation group for the restore, each with that group.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub uncolocated: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

@@ -41,6 +41,9 @@ pub async fn send(
         (Step::MendTables(index), Task::Restore(spec)) => {
             definitions::mend_tables(fe, bucket, spec, status, *index).await?
         }
+        (Step::RejoinGroups(index), _) => {
+            definitions::rejoin_groups(fe, &mut status.databases[*index]).await?
+        }
         (Step::Compare, Task::Restore(spec)) => {
             status.differences = Some(definitions::mend_all(fe, bucket, spec, status).await?)
         }
@@ -95,6 +98,9 @@ async fn send_change(
             .await?;
         }
         _ => {}
+    }
+    if let (JobChange::Restore { .. }, Some(index)) = (change, status.current()) {
+        definitions::leave_groups(fe, &status.databases[index]).await?;
     }
     fe.run(&statement).await.map(drop)
 }

@@ -61,6 +61,8 @@ pub struct DatabaseView {
     pub lacking: Vec<String>,
     /// In a restore.
     pub backends: Vec<Node>,
+    /// After Doris has refused to overwrite a colocated table: each such table, with its group.
+    pub colocated: BTreeMap<String, String>,
 }
 
 /// How a job reaches its bucket.
@@ -206,6 +208,9 @@ async fn fill(
     let last = view.last_job(&database.snapshot);
     if direction == Direction::Backup && last.is_some_and(|row| !row.is_finished()) {
         return Ok(());
+    }
+    if last.is_some_and(|row| sql::is_colocated(&row.error)) {
+        view.colocated = definitions::colocated(fe, &database.name).await?;
     }
     let repository = &storage.location.repository;
     let Some(name) = sql::snapshots(fe, repository, Some(&database.snapshot))

@@ -273,6 +273,11 @@ pub fn is_temporary_partition(cause: &str) -> bool {
     cause.contains("temp partitions")
 }
 
+/// Whether Doris refuses to overwrite a table because it is colocated, as Doris 4 does.
+pub fn is_colocated(cause: &str) -> bool {
+    cause.contains("with colocate group")
+}
+
 /// Whether Doris's refusal only means "not now".
 pub fn is_busy(cause: &str) -> bool {
     [

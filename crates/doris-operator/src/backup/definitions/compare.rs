@@ -110,6 +110,7 @@ pub fn tables(saved: &Definitions, live: &Definitions, terms: &Terms) -> Vec<Men
                 mends.extend(table.contents());
                 mends.extend(table.replicas().filter(|_| !terms.chose_placement));
                 mends.extend(table.properties(terms));
+                mends.extend(table.lost_policy(live.access.policies.as_deref()));
             }
         }
     }
@@ -224,6 +225,22 @@ impl Table<'_> {
             what,
             statements,
             automatic: false,
+        })
+    }
+
+    /// Doris 2.1 restores a table's storage policy by its name, even if there is none of that name.
+    fn lost_policy(&self, policies: Option<&[String]>) -> Option<Mend> {
+        let name = Definition::parse(&self.live.create).get("storage_policy");
+        let is_lost = !name.is_empty() && policies?.iter().all(|it| it != name);
+        let what = self.say(format_args!(
+            "its storage policy {name} is missing, and no backup holds one"
+        ));
+        is_lost.then(|| {
+            Mend::new(
+                what,
+                format!("CREATE STORAGE POLICY {} PROPERTIES (…)", identifier(name)),
+                false,
+            )
         })
     }
 

@@ -6,6 +6,7 @@
 //! ```
 
 mod access;
+mod colocation;
 mod compare;
 mod dynamic_partitions;
 mod mend;
@@ -18,6 +19,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::colocation::{colocated, leave_groups, rejoin_groups};
 pub use self::compare::placement;
 pub use self::mend::{mend_all, mend_tables};
 pub use self::read::{partitions, read, with_temporary_partitions};
@@ -69,6 +71,8 @@ pub struct Access {
     pub users: Principals,
     /// The global variables that do not have their default.
     pub variables: BTreeMap<String, String>,
+    /// The names of the storage policies, if Doris lists them.
+    pub policies: Option<Vec<String>>,
 }
 
 /// One way in which a restored database differs.

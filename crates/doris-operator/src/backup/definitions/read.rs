@@ -130,7 +130,17 @@ pub async fn with_temporary_partitions<'a>(
 async fn access(fe: &mut Fe, database: &str) -> Result<Access, Error> {
     let variables = fe.run(&Statement::new("SHOW GLOBAL VARIABLES")).await?;
     let changed = variables.iter().filter(|row| row.text("Changed") == "1");
+    let policies = match fe.run(&Statement::new("SHOW STORAGE POLICY")).await {
+        Err(error) if error.is_answer() => None,
+        rows => Some(
+            rows?
+                .iter()
+                .map(|row| row.text("PolicyName").to_owned())
+                .collect(),
+        ),
+    };
     let mut access = Access {
+        policies,
         roles: fe.roles().await?,
         users: fe.users().await?,
         variables: changed

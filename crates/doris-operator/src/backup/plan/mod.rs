@@ -34,6 +34,8 @@ pub enum Step {
     Send(JobChange),
     /// Put back what Doris's restore changed in the tables of the database with this index.
     MendTables(usize),
+    /// Give the tables of the database with this index the colocation groups that they had.
+    RejoinGroups(usize),
     /// Mend all that the restore may, and store the differences that are left.
     Compare,
     /// Another cluster's job is sending a statement to the same Doris.
@@ -104,8 +106,22 @@ pub fn plan(job: &mut Job, view: &JobView, now: Timestamp) -> Step {
     if let JobView::Scratch(name) = view {
         return Step::Send(JobChange::DropScratch(name.clone()));
     }
+    let is_due = |it: &DatabaseStatus| {
+        !it.uncolocated.is_empty()
+            && (job.is_deleted()
+                || matches!(it.state, DatabaseState::Complete | DatabaseState::Failed))
+    };
+    let rejoin = job
+        .status
+        .databases
+        .iter()
+        .position(is_due)
+        .map(Step::RejoinGroups);
     if job.is_deleted() {
-        return cancel.unwrap_or(Step::Release);
+        return cancel.or(rejoin).unwrap_or(Step::Release);
+    }
+    if let Some(step) = rejoin {
+        return step;
     }
     if let (Some(cancel), Some(_)) = (cancel, overdue(job, now)) {
         return cancel;

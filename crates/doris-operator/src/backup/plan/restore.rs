@@ -9,7 +9,7 @@ use crate::backup::api::{
 use crate::backup::definitions::placement;
 use crate::backup::model::Job;
 use crate::backup::observe::{BucketView, DatabaseView};
-use crate::backup::sql::{JobChange, JobRow, SnapshotContents};
+use crate::backup::sql::{JobChange, JobRow, SnapshotContents, is_colocated};
 use crate::problem::Cause;
 use crate::reason::Reason;
 
@@ -183,6 +183,21 @@ pub fn advance(
         Some(row) if row.is_finished() => {
             database.state = DatabaseState::Complete;
             Step::MendTables(index)
+        }
+        Some(row) if is_colocated(&row.error) && !view.has_repository => Step::CreateRepository,
+        Some(_) if database.uncolocated.is_empty() && !view.colocated.is_empty() => {
+            let restored = view
+                .snapshot
+                .iter()
+                .flat_map(|it| tables(spec, &database.name, it));
+            let groups = restored
+                .filter_map(|table| Some((table.clone(), view.colocated.get(table)?.clone())));
+            database.uncolocated = groups.collect();
+            if database.uncolocated.is_empty() {
+                return fail_database(database, "Doris overwrites no colocated table");
+            }
+            database.state = DatabaseState::Pending;
+            Step::Record
         }
         Some(row) => fail_database(
             database,

@@ -234,6 +234,48 @@ fn a_restore_is_not_sent_again_once_it_has_run_or_when_a_table_has_appeared() {
 }
 
 #[test]
+fn a_table_that_left_its_group_for_a_restore_joins_it_again_however_that_ends() {
+    for (end, is_deleted) in [
+        ("FINISHED", false),
+        ("CANCELLED", false),
+        ("CANCELLED", true),
+    ] {
+        let databases = json!([{"name": "shop", "state": "Running", "snapshot": LABEL}]);
+        let mut job = restore(json!({"overwrite": true}), databases);
+        let refusal = row(
+            "1",
+            "CANCELLED",
+            "Not support to restore to local table orders with colocate group.",
+        );
+        let JobView::Database(mut refused) =
+            view(std::slice::from_ref(&refusal), true, &["orders"])
+        else {
+            unreachable!()
+        };
+        refused.colocated = [("orders".into(), "g".into()), ("other".into(), "g".into())].into();
+        let refused = JobView::Database(refused);
+        let steps = [(); 3].map(|()| next(&mut job, &refused));
+        assert!(matches!(
+            steps,
+            [
+                Step::Record,
+                Step::Record,
+                Step::Send(JobChange::Restore { .. })
+            ]
+        ));
+        assert_eq!(
+            json!(job.status.databases[0].uncolocated),
+            json!({"orders": "g"})
+        );
+
+        job.meta.deletion_timestamp = is_deleted.then(now);
+        let ended = view(&[refusal, row("2", end, "")], true, &["orders"]);
+        next(&mut job, &ended);
+        assert_eq!(next(&mut job, &ended), Step::RejoinGroups(0), "{end}");
+    }
+}
+
+#[test]
 fn a_restore_takes_part_of_a_backup_only_when_asked() {
     let choose = |labels: &[&str], spec: Value| {
         let entry = |label: &&str| (Label::parse(label).unwrap(), snapshot(label, "shop"));
