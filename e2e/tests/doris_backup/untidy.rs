@@ -32,10 +32,21 @@ fn definitions(rig: &RealRig, databases: &[&str]) -> Definitions {
             let create = row
                 .into_iter()
                 .find(|(column, _)| column.starts_with("Create"));
-            all.insert(format!("{database}.{table}"), create.unwrap().1);
+            all.insert(
+                format!("{database}.{table}"),
+                without_idle_aliases(&create.unwrap().1),
+            );
         }
     }
     all
+}
+
+/// Doris 4 writes `` `id` AS `id` `` for `` `id` `` in a view that is created with its columns' names.
+fn without_idle_aliases(text: &str) -> String {
+    let names = text.split('`').skip(1).step_by(2);
+    names.fold(text.to_owned(), |text, name| {
+        text.replace(&format!("`{name}` AS `{name}`"), &format!("`{name}`"))
+    })
 }
 
 /// Restores, and checks that the status names each definition that is not as in `wanted`. Gives the

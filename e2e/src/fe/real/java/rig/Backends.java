@@ -10,7 +10,6 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.doris.thrift.TTaskType;
@@ -52,7 +51,11 @@ public final class Backends {
     switch (words[0]) {
       case "start" ->
           running.put(words[1], new Backend(this, words[1], disk(words[2]), words[3], words[4]));
-      case "stop" -> Optional.ofNullable(running.remove(words[1])).ifPresent(Backend::stop);
+      case "stop" -> {
+        if (running.containsKey(words[1])) {
+          running.remove(words[1]).stop();
+        }
+      }
       case "set-wals" -> disk(words[1]).wals.set(Long.parseLong(words[2]));
       case "tasks" -> treat(TTaskType.valueOf(words[1]), words[2]);
       case "wals" -> {
