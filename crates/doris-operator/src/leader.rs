@@ -1,8 +1,9 @@
 //! The check before each write to Doris or to a bucket.
 
-use crate::reason::Reason;
 use common::process::Fence;
 use common::retry::Failure;
+
+use crate::reason::Reason;
 
 /// Refuses a write that does not go through the API server, unless this replica leads.
 pub fn lead(fence: &Fence) -> Result<(), Failure> {

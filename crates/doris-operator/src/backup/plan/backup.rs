@@ -1,5 +1,8 @@
 //! The steps of a backup. Its labels are unique, so Doris refuses a statement that is sent twice.
 
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
 use super::{Step, causes, fail_database, in_progress, size, some_of};
 use crate::backup::api::{BackupSpec, DatabaseState, DatabaseStatus, JobStatus, MAX_DATABASES};
 use crate::backup::definitions::Kind;
@@ -9,8 +12,6 @@ use crate::backup::sql::{Direction, JobChange, JobRow};
 use crate::doris::Error;
 use crate::problem::Cause;
 use crate::reason::Reason;
-use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 const MAX_ATTEMPTS: u8 = 3;
 /// How long a temporary partition may hold up a database.

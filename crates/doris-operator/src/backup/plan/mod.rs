@@ -226,6 +226,10 @@ pub fn after_error(
         {
             backup::wait_for_partition(&mut status.databases[index], error, now)
         }
+        (Some(Step::Send(JobChange::Restore { .. })), Some(index)) => {
+            let advised = format!("{message}{}", restore::advice(&message));
+            fail_database(&mut status.databases[index], &advised)
+        }
         (Some(Step::Send(_)), Some(index)) => fail_database(&mut status.databases[index], &message),
         // A job of ours may be running in Doris, or have finished, so this is no outcome.
         (_, Some(_)) => {

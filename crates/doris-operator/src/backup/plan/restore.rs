@@ -322,7 +322,7 @@ fn refusal_to_overwrite(tables: &[String]) -> String {
     )
 }
 
-fn advice(cause: &str) -> &'static str {
+pub fn advice(cause: &str) -> &'static str {
     if cause.contains("replication num") || cause.contains("enough backend") {
         ". Add backends, or lower spec.replicas"
     } else if cause.contains("different schema") {

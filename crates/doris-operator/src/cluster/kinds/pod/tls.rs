@@ -108,7 +108,7 @@ fn check(secret: &str, name: &str, snapshot: &Snapshot) -> Result<ServedTls, Str
             MAX_CA_BYTES >> 10
         ));
     }
-    #[allow(deprecated)]
+    #[allow(deprecated, reason = "ring is the provider that all our crates share")]
     let provider = rustls::crypto::ring::default_provider();
     let key =
         PrivateKeyDer::from_pem_slice(file("tls.key")?).map_err(|_| "has no PEM key in tls.key")?;
