@@ -166,6 +166,13 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
     });
     drop(operator);
     apply();
+    for cluster in ns.list(KIND, "") {
+        ns.patch(
+            KIND,
+            name_of(&cluster),
+            json!({"spec": {"generatePasswords": false}}),
+        );
+    }
     let _operator = run_ours(&ns);
     let mut ours = made_objects(&ns, NODE_PORTS);
 

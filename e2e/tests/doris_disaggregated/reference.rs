@@ -119,7 +119,10 @@ fn under_the_reference_crd_a_cluster_turns_green_and_comes_to_rest() {
         .controller(e2e::doris::OPERATOR)
         .watching(&ns)
         .start();
-    ns.apply(manifest(json!({})));
+    let groups = [group("cg1", 1, json!({"ephemeral": null}))];
+    ns.apply(manifest(
+        json!({"generatePasswords": null, "computeGroups": groups}),
+    ));
     let green = ns.wait(KIND, NAME, "green", |it| {
         it["status"]["clusterHealth"]["health"] == "green"
     });
