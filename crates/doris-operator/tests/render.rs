@@ -192,6 +192,7 @@ fn a_shared_claim_expands_both_forms_of_doris_home_and_displaces_a_volume() {
     assert_eq!(
         out.mounts(),
         [
+            "basic-auth /etc/basic_auth",
             "a /opt/apache-doris/be/storage",
             "b /opt/apache-doris/be/lib"
         ]
@@ -274,7 +275,11 @@ fn a_log_volume_alone_does_not_leave_the_data_without_one() {
     ));
     assert_eq!(
         out.mounts(),
-        ["log /log", "doris-data /opt/apache-doris/be/storage"]
+        [
+            "log /log",
+            "doris-data /opt/apache-doris/be/storage",
+            "basic-auth /etc/basic_auth"
+        ]
     );
 }
 
