@@ -3,7 +3,14 @@
 
 use std::collections::BTreeMap;
 
+use super::identifier;
+
 const OPENING: &str = "\nPROPERTIES (\n";
+
+/// The name of something in `database`, in SQL.
+pub fn qualified(database: &str, name: &str) -> String {
+    format!("{}.{}", identifier(database), identifier(name))
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Definition<'a> {

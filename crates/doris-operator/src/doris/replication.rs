@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::definition::Definition;
+use super::definition::{Definition, qualified};
 use super::tablets::{database_rows, proc};
 use super::{Error, Fe, Row, Statement, identifier, literal};
 
@@ -46,13 +46,13 @@ impl Holder {
     pub fn colocated(database: &str, group: &str) -> Self {
         Self::ColocationGroup(match group.starts_with("__global__") {
             true => identifier(group),
-            false => format!("{}.{}", identifier(database), identifier(group)),
+            false => qualified(database, group),
         })
     }
 
     /// The statement that gives it `allocation`, or else what to do.
     pub fn reallocation(&self, database: &str, table: &str, allocation: &Allocation) -> String {
-        let table = format!("{}.{}", identifier(database), identifier(table));
+        let table = qualified(database, table);
         let (subject, prefix) = match self {
             Self::Partitions => (format!("TABLE {table} MODIFY PARTITION (*)"), ""),
             Self::ColocationGroup(group) => (format!("COLOCATE GROUP {group}"), ""),
@@ -148,11 +148,7 @@ impl Fe {
                     .map(|it| (it, vec![holder.clone()]))
                     .collect();
                 if table.is_partitioned && !table.is_view {
-                    let show = format!(
-                        "SHOW CREATE TABLE {}.{}",
-                        identifier(&database),
-                        identifier(&table.name)
-                    );
+                    let show = format!("SHOW CREATE TABLE {}", qualified(&database, &table.name));
                     match unless_dropped(self.ask(&Statement::new(show), rules).await) {
                         Err(error) if error.is_denied() => replication.rules_unknown = true,
                         rules => {

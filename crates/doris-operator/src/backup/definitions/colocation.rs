@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::read::{qualified, read};
+use super::read::read;
 use crate::backup::api::DatabaseStatus;
-use crate::doris::definition::Definition;
+use crate::doris::definition::{Definition, qualified};
 use crate::doris::{Error, Fe, Statement, literal};
 
 /// The colocated tables of `database`, each with its group.

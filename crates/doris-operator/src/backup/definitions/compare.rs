@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::dynamic_partitions::{RESERVED, periods_that_keep};
-use super::read::qualified;
+
 use super::{Definitions, Kind, Mend, Object, view_text};
-use crate::doris::definition::Definition;
+use crate::doris::definition::{Definition, qualified};
 use crate::doris::{
     Allocation, DEFAULT_LOCATION, Holder, Kind as NodeKind, Node, allocation, allocation_text,
     identifier, literal,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Access, Definitions, Kind, Object, Partition};
+use crate::doris::definition::qualified;
 use crate::doris::{Error, Fe, Row, Statement, identifier};
 
 /// A view can read a bucket or another database by a function that takes a login.
@@ -161,8 +162,4 @@ async fn show_create(fe: &mut Fe, kind: &str, name: &str) -> Result<String, Erro
 
 fn cell(row: &Row, index: usize) -> &str {
     row.0.get(index).map_or("", |(_, text)| text)
-}
-
-pub(super) fn qualified(database: &str, table: &str) -> String {
-    format!("{}.{}", identifier(database), identifier(table))
 }
