@@ -8,6 +8,7 @@
 //! ```
 
 mod decode;
+mod delays;
 mod delete;
 pub mod events;
 mod key;

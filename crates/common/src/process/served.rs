@@ -7,7 +7,7 @@ use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::{Api, Resource};
 
 use super::Process;
-use crate::retry::Backoff;
+use crate::delays::Backoff;
 
 /// The API resource of `K`.
 pub fn kind<K: Resource<DynamicType = ()>>() -> ApiResource {

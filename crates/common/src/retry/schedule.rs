@@ -5,8 +5,9 @@ use std::hash::Hash;
 use std::time::Instant;
 
 use super::lanes::Lanes;
-use super::{Backoff, Limits, Next, Outcome};
+use super::{Limits, Next, Outcome};
 use crate::Key;
+use crate::delays::Backoff;
 
 /// A due time, and a serial number that keeps equal times in order of arrival.
 type Slot = (Instant, u64);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::retry::Backoff;
+use crate::delays::Backoff;
 
 /// Spaces out the attempts of a watch that keeps failing.
 pub struct Reconnect {

@@ -8,9 +8,10 @@ use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::bucket_client::BucketClient;
-use super::definitions::Definitions;
 use crate::backup::model::{Keys, Location, REPOSITORY, amazon, label_start};
 
 /// The definitions of one database are in memory as a whole.
@@ -96,7 +97,7 @@ impl Bucket {
     pub async fn write_definitions(
         &self,
         label: &str,
-        definitions: &Definitions,
+        definitions: &impl Serialize,
     ) -> Result<(), String> {
         let text = serde_json::to_vec(definitions).map_err(|error| error.to_string())?;
         if text.len() as u64 > MAX_DEFINITIONS {
@@ -107,7 +108,10 @@ impl Bucket {
     }
 
     /// `None` for a backup that has none.
-    pub async fn read_definitions(&self, label: &str) -> Result<Option<Definitions>, String> {
+    pub async fn read_definitions<T: DeserializeOwned>(
+        &self,
+        label: &str,
+    ) -> Result<Option<T>, String> {
         let path = self.definitions(label)?;
         let size = match self.store.head(&path).await {
             Err(object_store::Error::NotFound { .. }) => return Ok(None),

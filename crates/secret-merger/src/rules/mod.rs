@@ -3,6 +3,7 @@
 
 pub mod annotation;
 mod consent;
+mod copy_content;
 mod copying;
 mod list;
 mod mistakes;
@@ -21,7 +22,8 @@ mod template;
 pub mod testing;
 
 pub use consent::{Consent, Exclusion, named_namespaces};
-pub use copying::{Content, Copying, Labels, wants_copies};
+pub use copy_content::Content;
+pub use copying::{Copying, Labels, wants_copies};
 pub use mistakes::mistakes;
 pub use notice::{Fault, Notice};
 pub use object::{Data, Head, Id, Kind, Object};

@@ -67,7 +67,7 @@ pub struct RetrieveArgs {
 }
 
 /// The stored anomalies of each series.
-type Marks = BTreeMap<Arc<SeriesKey>, Vec<Mark>>;
+type Anomalies = BTreeMap<Arc<SeriesKey>, Vec<Mark>>;
 
 pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     let name = args.name.get()?;
@@ -99,7 +99,7 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     });
     let columns = format.columns(&COLUMNS, TABLE_COLUMNS);
     let mut printer = Printer::new(format, columns, args.file.as_deref())?;
-    let (mut marks, mut found) = (Marks::new(), 0);
+    let (mut marks, mut found) = (Anomalies::new(), 0);
     while let Some(row) = next {
         if row.is_anomaly {
             found += 1;
@@ -211,7 +211,7 @@ fn mark(row: &ResultRow) -> Mark {
 async fn report(
     store: &Store,
     job: &Job,
-    mut marks: Marks,
+    mut marks: Anomalies,
     path: &Path,
     summary: &str,
 ) -> Result<()> {

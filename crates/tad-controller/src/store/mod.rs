@@ -5,6 +5,7 @@
 mod buckets;
 mod client;
 mod flows;
+mod pace;
 mod results;
 mod rows;
 mod scope;
@@ -121,8 +122,8 @@ impl Store {
         self.args.flow_record_interval.into()
     }
 
-    fn pace(&self) -> buckets::Pace {
-        buckets::Pace(self.record_interval())
+    fn pace(&self) -> pace::Pace {
+        pace::Pace(self.record_interval())
     }
 
     /// Fails unless the flows and the results can be read, and creates the results table if it is

@@ -129,7 +129,11 @@ async fn pair<'a>(
     backends: &[Node],
 ) -> Result<Result<Pair<'a>, String>, Error> {
     let saved = match bucket {
-        Ok(bucket) => bucket.read_definitions(&database.snapshot).await,
+        Ok(bucket) => {
+            bucket
+                .read_definitions::<Definitions>(&database.snapshot)
+                .await
+        }
         Err(why) => Err(why.clone()),
     };
     let saved = match saved {

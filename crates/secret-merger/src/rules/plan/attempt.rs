@@ -3,24 +3,15 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::Origin;
 use super::recipe::{Recipe, recipes};
+use super::task::Task;
 use super::values::{Values, values};
-use super::{Inputs, Origin};
 use crate::merge::Work;
 use crate::rules::annotation::{ONLY, ORDER};
 use crate::rules::notice::{Fault, Notice};
-use crate::rules::object::{Id, Kind, Object};
+use crate::rules::object::{Id, Object};
 use crate::rules::offer::Offer;
-use crate::rules::settings::Settings;
-use crate::rules::template::Template;
-
-/// What all attempts for one primary share.
-pub(super) struct Task<'a> {
-    pub primary: &'a Object,
-    pub settings: &'a Settings,
-    pub inputs: &'a Inputs<'a>,
-    pub templates: Vec<Template<'a>>,
-}
 
 pub(super) struct Attempt {
     pub sources: Vec<(Id, i64)>,
@@ -29,27 +20,7 @@ pub(super) struct Attempt {
     pub values: Result<Values, Vec<Fault>>,
 }
 
-impl<'a> Task<'a> {
-    pub(super) fn new(
-        primary: &'a Object,
-        settings: &'a Settings,
-        inputs: &'a Inputs,
-        work: &mut Work,
-    ) -> Result<Self, Fault> {
-        let mut templates = Vec::new();
-        for (key, text) in primary.head.templates() {
-            (work.spend(text.len()))
-                .map_err(|problem| Fault::new("TooLarge", problem.to_string()))?;
-            templates.push(Template::parse(key, text)?);
-        }
-        Ok(Self {
-            primary,
-            settings,
-            inputs,
-            templates,
-        })
-    }
-
+impl Task<'_> {
     pub(super) fn attempt(&self, sources: &[&Object], work: &mut Work) -> Attempt {
         let (offers, mut faults) = self.offers(sources);
         let used: BTreeSet<&str> = self
@@ -105,15 +76,6 @@ impl<'a> Task<'a> {
         }
         offers.sort_by_key(|offer| self.rank(offer));
         (offers, faults)
-    }
-
-    /// More people may write ConfigMaps than Secrets. So one comes before all Secrets, unless the
-    /// primary names it.
-    pub(super) fn rank(&self, offer: &Offer) -> (bool, i64) {
-        let is_trusted = offer.source.kind == Kind::Secret
-            || self.primary.head.id.kind == Kind::ConfigMap
-            || self.settings.named.contains(offer.source);
-        (is_trusted, offer.order)
     }
 
     /// A warning for each ConfigMap whose order would have put it after a Secret.

@@ -4,9 +4,11 @@
 mod attempt;
 mod bundles;
 mod edit;
+mod overlap;
 mod recipe;
 mod recovery;
 mod revocation;
+mod task;
 mod update;
 mod upgrade;
 mod values;
@@ -14,10 +16,11 @@ mod values;
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use self::attempt::Attempt;
 pub(super) use self::attempt::by_name;
-use self::attempt::{Attempt, Task};
 pub use self::edit::Edit;
 use self::recovery::Recovery;
+use self::task::Task;
 pub(super) use self::upgrade::is_unreviewed;
 use self::values::Values;
 use super::annotation::{

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::attempt::Task;
 use super::bundles::is_bundle;
+use super::task::Task;
 use crate::merge::{self, Findings, Format, Options, Problem, Remark, Work};
 use crate::rules::annotation::{ARRAYS, ORDER, SHARE_KEYS, TYPES};
 use crate::rules::notice::{Fault, Notice};

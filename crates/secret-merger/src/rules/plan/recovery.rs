@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::attempt::{Attempt, Task};
+use super::attempt::Attempt;
+use super::task::Task;
 use super::upgrade::is_unreviewed;
 use crate::merge::Work;
 use crate::rules::annotation::{HELD, SOURCES};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::attempt::Task;
-use super::bundles;
+use super::overlap::overlap;
 use super::recipe::Recipe;
+use super::task::Task;
 use crate::merge::{self, MAX_BYTES, Work};
 use crate::rules::notice::{Fault, Notice};
 use crate::rules::object::Data;
@@ -22,7 +22,7 @@ pub(super) struct Values {
 }
 
 impl Values {
-    pub(super) fn changes_by(&mut self, time: Option<i64>) {
+    fn changes_by(&mut self, time: Option<i64>) {
         self.changes_at = self.changes_at.into_iter().chain(time).min();
     }
 }
@@ -53,7 +53,9 @@ pub(super) fn values(
         place.insert(key.to_owned(), merged);
     }
     if let Some(seconds) = task.settings.keep_removed {
-        bundles::overlap(task, seconds, recipes, &mut values, work)?;
+        let overlap = overlap(task, seconds, recipes, &mut values.written, work)?;
+        values.changes_by(overlap.changes_at);
+        values.certificates = overlap.record;
     }
     if !task.templates.is_empty() {
         render(task, &mut values, &unwritten, work)?;

@@ -1,8 +1,9 @@
 //! Asks when each cluster's records ended.
 
-use super::timeline::{Arrivals, Pace};
+use super::timeline::Arrivals;
 use crate::plan::Clusters;
 use crate::store::flows::Flows;
+use crate::store::pace::Pace;
 use crate::store::wire::Reader;
 use crate::store::{Result, Store, sql};
 

@@ -9,4 +9,4 @@ mod timeline;
 pub(super) use self::grid::Grid;
 pub(super) use self::series_table::{SeriesTable, Update};
 pub(super) use self::sums::{Bucketing, Sums};
-pub(super) use self::timeline::{Arrivals, Pace};
+pub(super) use self::timeline::Arrivals;

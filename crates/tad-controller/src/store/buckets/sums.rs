@@ -1,9 +1,9 @@
 //! The queries that spread flow records over time buckets. A bucket's number is its start, in
 //! Unix seconds, divided by its width.
 
-use super::timeline::Pace;
 use crate::plan::Selection;
 use crate::store::flows::{Flows, Key, records};
+use crate::store::pace::Pace;
 use crate::store::wire::Reader;
 use crate::store::{SeriesId, SeriesKey, Share, sql};
 

@@ -6,40 +6,7 @@
 use std::iter::once;
 use std::ops::Range;
 
-/// How often the flow aggregator writes a record of a connection, and what follows from that.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::store) struct Pace(pub(in crate::store) i64);
-
-impl Pace {
-    pub(in crate::store) fn record(self) -> i64 {
-        self.0
-    }
-
-    /// The most time that one record covers.
-    pub(in crate::store) fn longest_record(self) -> i64 {
-        self.0 * 3 / 2
-    }
-
-    /// How long after a byte has passed its record is in ClickHouse, at the latest.
-    pub(in crate::store) fn settling(self) -> i64 {
-        self.0 * 9 / 4
-    }
-
-    /// How much time on each side of an outage has lost some of its records.
-    pub(in crate::store) fn edge(self) -> i64 {
-        self.0 * 2
-    }
-
-    /// The step in which [`Arrivals`] count.
-    pub(in crate::store) fn beat(self) -> i64 {
-        (self.0 / 2).max(1)
-    }
-
-    /// After this long without any record, flows are not arriving.
-    pub(in crate::store) fn patience(self) -> i64 {
-        self.0 * 3 + 60
-    }
-}
+use crate::store::pace::Pace;
 
 /// When the records of one cluster ended, before any of a job's filters.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,7 @@
 //! What one of Antrea's flow records says: how many bytes passed, and in which seconds.
 
 use super::{Flows, Side};
-use crate::store::buckets::Pace;
+use crate::store::pace::Pace;
 
 /// No connection moves a petabyte between two records. A counter that went back gives far more.
 const ABSURD: u64 = 1 << 50;

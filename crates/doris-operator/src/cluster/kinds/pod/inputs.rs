@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tls::ServedTls;
 use crate::api::{AdminUser, BaseSpec, KerberosInfo, is_default};
 use crate::cluster::conf::Settings;
 use crate::cluster::model::{Cluster, Group, Mount, Role};
@@ -10,6 +9,16 @@ use crate::names::Labels;
 
 /// Where the images look for conf files, unless `CONFIGMAP_MOUNT_PATH` says otherwise.
 pub const CONF_PATH: &str = "/etc/doris";
+/// Where FE has the Secret of `spec.tls`.
+pub const TLS_PATH: &str = "/etc/doris-tls";
+
+/// What FE's pod template has of a certificate. A renewal changes it, and so restarts the FEs.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct ServedTls {
+    pub secret: String,
+    pub digest: String,
+    pub ca: String,
+}
 
 /// What a template takes from names, which never change.
 pub struct Identity {

@@ -5,29 +5,18 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::sign::CertifiedKey;
 use rustls::{RootCertStore, client};
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::checks::Subject;
-use super::inputs::conf_config_map;
+use super::inputs::{ServedTls, conf_config_map};
 use crate::api::ServerTls;
 use crate::cluster::observe::Snapshot;
 use crate::doris::{Tls, TlsScope};
 use crate::problem::Problems;
 use crate::reason::Reason;
 
-/// Where FE has the Secret.
-pub const PATH: &str = "/etc/doris-tls";
 /// The authorities are an annotation of each FE pod, and a part of their StatefulSet's record.
 const MAX_CA_BYTES: usize = 16 << 10;
-
-/// What FE's pod template has of a certificate. A renewal changes it, and so restarts the FEs.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct ServedTls {
-    pub secret: String,
-    pub digest: String,
-    pub ca: String,
-}
 
 pub struct Certificate {
     /// The name that it must have: that of FE's Service.

@@ -117,7 +117,7 @@ pub fn attachments(role: Role, inputs: &Inputs) -> Vec<Attachment<'_>> {
         );
     }
     if let Some(tls) = &inputs.tls {
-        add(Source::Secret, "fe-tls", &tls.secret, super::tls::PATH);
+        add(Source::Secret, "fe-tls", &tls.secret, inputs::TLS_PATH);
     }
     for mount in &inputs.shared {
         add(Source::Shared, &mount.name, &mount.name, &mount.path);
