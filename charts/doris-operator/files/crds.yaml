@@ -9867,14 +9867,21 @@ spec:
                 items:
                   properties:
                     from:
-                      description: "In a restore: its name in the backup, if that is another."
+                      description: "In a restore: the database's name in the backup, if that is another."
                       type: string
                     message:
-                      description: Why it failed.
+                      description: Why the database failed.
                       type: string
                     name:
                       description: The database in the cluster.
                       type: string
+                    notRejoined:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        The tables that Doris did not let back into their colocation group, each with
+                        that group.
+                      type: object
                     previousJob:
                       description: >-
                         Doris's last restore of the same snapshot before this one. It tells the two
@@ -9923,7 +9930,7 @@ spec:
                 items:
                   properties:
                     statement:
-                      description: The SQL that mends it, if any can.
+                      description: The SQL that mends the difference, if any can.
                       type: string
                     what:
                       description: What differs, and why.
@@ -10200,14 +10207,21 @@ spec:
                 items:
                   properties:
                     from:
-                      description: "In a restore: its name in the backup, if that is another."
+                      description: "In a restore: the database's name in the backup, if that is another."
                       type: string
                     message:
-                      description: Why it failed.
+                      description: Why the database failed.
                       type: string
                     name:
                       description: The database in the cluster.
                       type: string
+                    notRejoined:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        The tables that Doris did not let back into their colocation group, each with
+                        that group.
+                      type: object
                     previousJob:
                       description: >-
                         Doris's last restore of the same snapshot before this one. It tells the two
@@ -10256,7 +10270,7 @@ spec:
                 items:
                   properties:
                     statement:
-                      description: The SQL that mends it, if any can.
+                      description: The SQL that mends the difference, if any can.
                       type: string
                     what:
                       description: What differs, and why.
@@ -10615,7 +10629,7 @@ spec:
                   change.
                 type: string
               grants:
-                description: Its own privileges. At most 500 entries.
+                description: The user's own privileges. At most 500 entries.
                 items:
                   description: >-
                     Privileges on one thing. Name a `database`, a `catalog`, or one of the last
@@ -10671,7 +10685,7 @@ spec:
                 maxProperties: 50
                 type: object
               roles:
-                description: Its roles. They must exist.
+                description: The user's roles. They must exist.
                 items:
                   maxLength: 64
                   minLength: 1
@@ -10679,7 +10693,7 @@ spec:
                 maxItems: 100
                 type: array
               userName:
-                description: Its name in Doris. The default is this object's. It cannot change.
+                description: The user's name in Doris. The default is this object's. It cannot change.
                 maxLength: 64
                 minLength: 1
                 type: string

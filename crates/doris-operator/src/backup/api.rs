@@ -138,7 +138,7 @@ impl RestoreSpec {
         entry.map_or(&[], |database| &database.tables)
     }
 
-    /// The replicas that it asks for. A scratch copy needs only one.
+    /// The replicas that the restore asks for. A scratch copy needs only one.
     pub fn placement(&self) -> Option<Allocation> {
         let replicas = self.replicas.or(self.is_verification().then_some(1))?;
         Some([(DEFAULT_LOCATION.to_owned(), replicas.unsigned_abs())].into())
@@ -228,7 +228,7 @@ impl JobStatus {
 pub struct DatabaseStatus {
     /// The database in the cluster.
     pub name: String,
-    /// In a restore: its name in the backup, if that is another.
+    /// In a restore: the database's name in the backup, if that is another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// `Pending`, `Submitting`, `Running`, `Complete` or `Failed`.
@@ -241,7 +241,7 @@ pub struct DatabaseStatus {
     /// The number of tables and views.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tables: Option<i64>,
-    /// Why it failed.
+    /// Why the database failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// Doris's last restore of the same snapshot before this one. It tells the two apart.
@@ -253,13 +253,16 @@ pub struct DatabaseStatus {
     /// The live tables that have left their colocation group for the restore, each with that group.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub uncolocated: BTreeMap<String, String>,
+    /// The tables that Doris did not let back into their colocation group, each with that group.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub not_rejoined: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Difference {
     /// What differs, and why.
     pub what: String,
-    /// The SQL that mends it, if any can.
+    /// The SQL that mends the difference, if any can.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub statement: String,
 }

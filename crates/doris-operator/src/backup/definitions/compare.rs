@@ -20,15 +20,15 @@ const DROPPED: [&str; 2] = ["colocate_with", "storage_policy"];
 
 /// What a restore was asked to do with one database.
 pub struct Terms<'a> {
-    /// The tables and views that it restores. None stands for all.
+    /// The tables and views that are restored. An empty list stands for all.
     pub tables: &'a [String],
     /// The new names of the databases, if this one has a new name.
     pub renamed: BTreeMap<&'a str, &'a str>,
-    /// The replicas of its tables, if not their own.
+    /// The replicas that the restored tables get, if not their own.
     pub placement: Option<Allocation>,
-    /// The user chose those replicas, so they are no difference.
+    /// The user chose the replicas in `placement`, so they are no difference.
     pub chose_placement: bool,
-    /// It restores all of the backup.
+    /// The restore takes all of the backup.
     pub is_whole: bool,
     /// The database is a scratch copy, which must affect no other.
     pub is_scratch: bool,

@@ -19,7 +19,7 @@ pub fn periods_that_keep(table: &Object, now: Timestamp) -> Option<String> {
         setting("start").parse::<i64>().ok()?,
         setting("time_unit").to_uppercase(),
     );
-    // With no `start`, this overflows: nothing is ever dropped.
+    // With no `start`, the window overflows: nothing is ever dropped.
     let window = match unit.as_str() {
         "HOUR" => Span::new().try_hours(start),
         "DAY" => Span::new().try_days(start),

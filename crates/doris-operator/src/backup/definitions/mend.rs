@@ -6,7 +6,7 @@ use common::truncate;
 use jiff::Timestamp;
 
 use super::compare::{self, Terms};
-use super::{Definitions, Mend, access, read};
+use super::{Definitions, Mend, access, colocation, read};
 use crate::backup::api::{DatabaseState, DatabaseStatus, Difference, JobStatus, RestoreSpec};
 use crate::backup::bucket::Bucket;
 use crate::doris::{Error, Fe, Node, Statement};
@@ -21,8 +21,8 @@ struct Pair<'a> {
     terms: Terms<'a>,
 }
 
-/// Comes as soon as a database is restored, so that a live table is not long without its dynamic
-/// partitions. What fails is tried again by [`mend_all`].
+/// Mends the tables as soon as a database is restored, so that a live table is not long without its
+/// dynamic partitions. What fails is tried again by [`mend_all`].
 pub async fn mend_tables(
     fe: &mut Fe,
     bucket: Result<&Bucket, &String>,
@@ -66,7 +66,7 @@ pub async fn mend_all(
             .filter(|it| it.state == DatabaseState::Complete)
         {
             let mends = match pair(fe, bucket, (spec, status), database, &backends).await? {
-                Ok(pair) => pair.mends(),
+                Ok(pair) => pair.mends(database),
                 Err(why) => vec![Mend::beyond_sql(format!(
                     "{}: it was not compared, because {why}. Doris restores no materialized view, grant or colocation, \
                      and switches dynamic partitions off. Under a new name, views are left out",
@@ -108,9 +108,10 @@ fn hash(mend: &Mend) -> u64 {
 }
 
 impl Pair<'_> {
-    fn mends(&self) -> Vec<Mend> {
+    fn mends(&self, database: &DatabaseStatus) -> Vec<Mend> {
         let Self { saved, live, terms } = self;
         let mut mends = compare::tables(saved, live, terms);
+        mends.extend(colocation::lost_groups(saved, live, &database.not_rejoined));
         mends.extend(compare::views(saved, live, terms));
         if !terms.is_scratch {
             mends.extend(access::compare(saved, live, terms));
@@ -141,7 +142,7 @@ async fn pair<'a>(
         Ok(None) => return Ok(Err("the backup has no definitions".to_owned())),
         Err(why) => return Ok(Err(format!("its definitions cannot be read: {why}"))),
     };
-    // Its own new name comes last, in case one database is restored twice.
+    // The database's own new name comes last, in case one database is restored twice.
     let all = status
         .databases
         .iter()

@@ -32,7 +32,7 @@ pub struct Definitions {
     /// The `ClusterId` of the Doris that it is from.
     pub cluster_id: String,
     pub database: String,
-    /// As `SHOW CREATE DATABASE` gives it.
+    /// The database's definition, as `SHOW CREATE DATABASE` gives it.
     pub create: String,
     pub objects: BTreeMap<String, Object>,
     pub access: Access,
@@ -42,7 +42,8 @@ pub struct Definitions {
 #[serde(default)]
 pub struct Object {
     pub kind: Kind,
-    /// As `SHOW CREATE` gives it, without the partitions. Empty if it may hold a password.
+    /// The object's definition, as `SHOW CREATE` gives it, without the partitions. Empty if it may hold
+    /// a password.
     pub create: String,
     pub partitions: BTreeMap<String, Partition>,
 }
@@ -58,7 +59,7 @@ pub enum Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Partition {
-    /// Its first key and the key after its last, if it has a range.
+    /// The partition's first key and the key after its last, if it has a range.
     pub range: Vec<String>,
     pub allocation: String,
 }
@@ -79,9 +80,9 @@ pub struct Access {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mend {
     pub what: String,
-    /// In order. There are none if no statement can mend it.
+    /// The statements to run, in order. There are none if no statement can mend the difference.
     pub statements: Vec<String>,
-    /// Whether the restore runs them itself.
+    /// Whether the restore runs the statements itself.
     pub automatic: bool,
 }
 

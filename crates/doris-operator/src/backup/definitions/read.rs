@@ -16,7 +16,7 @@ const SECRET_PROPERTIES: [&str; 6] = [
     "account_key",
 ];
 
-/// Of the tables and views, it reads only those that are `wanted`.
+/// Reads a database's definitions. Of the tables and views, only those that are `wanted` are read.
 pub async fn read(
     fe: &mut Fe,
     database: &str,
@@ -93,7 +93,8 @@ pub async fn partitions(
         qualified(database, table)
     ));
     let partition = |row: &Row| {
-        // As in `[types: [DATEV2]; keys: [2027-01-01]; ..types: [DATEV2]; keys: [2027-01-02]; )`.
+        // A range is written as `[types: [DATEV2]; keys: [2027-01-01]; ..types: [DATEV2]; keys:
+        // [2027-01-02]; )`.
         let range = Some(row.text("Range"))
             .filter(|text| text.ends_with(')'))
             .unwrap_or_default();

@@ -194,3 +194,25 @@ fn a_revoked_grant_is_given_again_only_in_another_doris() {
         );
     }
 }
+
+#[test]
+fn a_group_that_a_live_table_lost_in_the_restore_is_a_difference() {
+    let plain = database(daily(&[]));
+    let mut grouped = plain.clone();
+    grouped.objects.get_mut("t").unwrap().create =
+        "CREATE TABLE `t` ()\nPROPERTIES (\n\"colocate_with\" = \"g\"\n);".into();
+    let refused = [("t".into(), "g".into())].into();
+    let lost = |saved, live| colocation::lost_groups(saved, live, &refused);
+    let [mend] = &lost(&plain, &plain)[..] else {
+        panic!("one difference was expected");
+    };
+    assert_eq!(
+        mend.what,
+        "web.t: before the restore it was in the colocation group g"
+    );
+    assert_eq!(
+        mend.statements,
+        [r#"ALTER TABLE `web`.`t` SET ("colocate_with" = "g")"#]
+    );
+    assert!(lost(&plain, &grouped).is_empty() && lost(&grouped, &plain).is_empty());
+}
