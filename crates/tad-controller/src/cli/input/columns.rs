@@ -6,7 +6,7 @@ use csv::StringRecord;
 use super::number::{self, Decimal};
 use super::{InputArgs, quote};
 
-/// In order of preference, as [`simplify`] spells them.
+/// The usual names of a time column, in order of preference, as [`simplify`] spells them.
 const TIME_NAMES: [&[&str]; 6] = [
     &["timestamp"],
     &["flowendseconds"],
@@ -21,7 +21,7 @@ pub(super) struct Columns {
     pub(super) width: usize,
     pub(super) time: Vec<usize>,
     pub(super) series: Vec<usize>,
-    /// Each with its part of a series' name, which is empty if it is the only one.
+    /// The value columns, each with its part of a series' name, which is empty if it is the only one.
     pub(super) values: Vec<(usize, String)>,
     /// The unit that the name of the value column gives.
     pub(super) unit: String,
@@ -89,7 +89,7 @@ impl Columns {
             time = usual;
         }
         let cells = |at: usize| rows.iter().filter_map(move |row| row.get(at));
-        let is_number = |cell| {
+        let is_number = |cell: &str| {
             [Decimal::Point, Decimal::Comma]
                 .iter()
                 .any(|it| matches!(number::parse(cell, Some(*it)), Ok(Some(_))))
@@ -103,9 +103,13 @@ impl Columns {
             let holds_values = match &*simplify(&name(at)) {
                 "value" | "throughput" => true,
                 "series" | "metric" => false,
-                _ => cells(at)
-                    .find(|cell| number::parse(cell, None) != Ok(None))
-                    .is_none_or(is_number),
+                // A stray word among numbers is then an error on its line, and names no series.
+                _ => {
+                    let filled = cells(at).filter(|cell| number::parse(cell, None) != Ok(None));
+                    let (numbers, words): (Vec<_>, Vec<_>) =
+                        filled.take(100).partition(|it| is_number(it));
+                    numbers.len() >= words.len()
+                }
             };
             match holds_values {
                 true if args.value_column.is_empty() => values.push(at),
@@ -155,7 +159,7 @@ fn simplify(name: &str) -> String {
     .collect()
 }
 
-/// As in `Value (B/s)`. Antrea's `throughput` is in bits a second.
+/// The unit in a column's name, as in `Value (B/s)`. Antrea's `throughput` is in bits a second.
 fn unit(name: &str) -> String {
     let of_antrea = if simplify(name) == "throughput" {
         "bit/s"

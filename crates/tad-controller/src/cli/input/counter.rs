@@ -15,7 +15,7 @@ pub(super) fn rates(readings: &[(Timestamp, f64)]) -> Vec<(Timestamp, f64)> {
     readings.windows(2).filter_map(rate).collect()
 }
 
-/// The readings grow, and their few falls go most of the way to zero.
+/// Whether the readings grow, and their few falls go most of the way to zero.
 pub(super) fn looks_like_one(readings: &[(Timestamp, f64)]) -> bool {
     let rises = count(readings, |before, after| after > before);
     let resets = count(readings, |before, after| after < before / 2.0);

@@ -101,7 +101,7 @@ fn read(cell: &str, decimal: Decimal) -> Option<f64> {
         plain = format!("{plain}.{fraction}");
     }
     if exponent != 0 {
-        // In the text, so that 1.1 MB is 1100000 to the last bit.
+        // The exponent is added as text, so that 1.1 MB is 1100000 to the last bit.
         plain = format!("{plain}e{exponent}");
     }
     if plain.starts_with(['-', '+']) {

@@ -96,7 +96,7 @@ pub(super) fn read(text: &str) -> Result<Input> {
     Ok(input)
 }
 
-/// As Prometheus shows it: `name{label="value", other="value"}`.
+/// A series' name as Prometheus shows it: `name{label="value", other="value"}`.
 fn name(mut labels: BTreeMap<String, String>) -> String {
     let metric = labels.remove("__name__").unwrap_or_default();
     if labels.is_empty() {

@@ -203,6 +203,20 @@ fn a_row_that_cannot_be_read_is_named_by_its_line() {
 }
 
 #[test]
+fn a_word_among_numbers_is_named_by_its_line_wherever_it_stands() {
+    for line in 2..=4 {
+        let cell = |at| if at == line { "oops" } else { "1" };
+        let rows = (2..=4).map(|at| format!("2024-01-0{at},{},7\n", cell(at)));
+        let text = format!("time,web,db\n{}", String::from_iter(rows));
+        assert_refused(
+            &text,
+            "",
+            &format!("line {line}: cannot read the value \"oops\""),
+        );
+    }
+}
+
+#[test]
 fn a_file_without_points_says_why() {
     assert_refused(" \n", "", "the file is empty");
     assert_refused("timestamp,value\n", "", "no rows below the header");

@@ -48,7 +48,7 @@ pub(super) enum Form {
     SerialDays,
     /// A date for `strptime`, which any of [`CLOCKS`] may follow.
     Date(&'static str),
-    /// As `--time-format` says.
+    /// The form that `--time-format` gives.
     Given(String),
 }
 
