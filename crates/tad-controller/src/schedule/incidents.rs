@@ -45,7 +45,8 @@ pub fn update(
         let known = &mut incident.finding;
         let latest = latest(&known.series);
         incident.ongoing = latest.is_some();
-        // The rest stays as it is. If one of the alert's labels changed, it would fire again.
+        // The rest of the incident stays as it is. If one of the alert's labels changed, it would fire
+        // again.
         if let Some(latest) = latest {
             (known.throughput, known.algo_calc) = (latest.throughput, latest.algo_calc);
         } else if summary.worst.iter().any(|it| it.series == known.series) {

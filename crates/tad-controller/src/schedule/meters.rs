@@ -15,7 +15,7 @@ use crate::api::{Finding, Schedule, ScheduleStatus};
 
 type Labels = Vec<(&'static str, String)>;
 
-/// In characters. The labels of a pod, which name some series, can be much longer.
+/// The longest label, in characters. The labels of a pod, which name some series, can be much longer.
 const LONGEST_LABEL: usize = 200;
 
 pub struct Meters {

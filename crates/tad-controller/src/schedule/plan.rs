@@ -80,7 +80,8 @@ pub fn plan<'a>(
             "TheiasNamespace",
             "theia-manager runs the jobs of this namespace: create the schedule in another".into(),
         ),
-        // Its windows and baselines have moved to that time too, so a run would judge nothing.
+        // The schedule's windows and baselines have moved to that time too, so a run would judge
+        // nothing.
         _ if was_ahead => (
             "ClockWentBack",
             "the last run lies in the future: check the clock, then delete the schedule and create it again".into(),
@@ -281,6 +282,17 @@ mod tests {
         let actions = decide(&schedule, &[], at(9));
         assert!(actions.start.is_none());
         assert_eq!(actions.status.conditions[0].reason, "TheiasNamespace");
+    }
+
+    #[test]
+    fn a_schedule_whose_last_run_lies_in_the_future_is_not_ready() {
+        let mut schedule = schedule();
+        let runs = first_run(&schedule, json!(null));
+        schedule.status = Some(decide(&schedule, &runs, at(1)).status);
+        let ready = |now| decide(&schedule, &runs, now).status.conditions.remove(0);
+        assert_eq!(ready(at(2)).reason, "Scheduled");
+        let ready = ready(at(-24 * 60));
+        assert_eq!((&*ready.status, &*ready.reason), ("False", "ClockWentBack"));
     }
 
     #[test]

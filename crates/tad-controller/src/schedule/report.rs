@@ -91,7 +91,13 @@ impl Reporter {
 
     /// Records one event for each condition that has newly gone wrong.
     fn announce_trouble(&self, schedule: &Schedule, status: &ScheduleStatus) {
-        const REASONS: [&str; 4] = ["InvalidSpec", "CannotStart", "TheiasNamespace", "NoFlows"];
+        const REASONS: [&str; 5] = [
+            "InvalidSpec",
+            "CannotStart",
+            "TheiasNamespace",
+            "ClockWentBack",
+            "NoFlows",
+        ];
         let was_stored = |new: &Condition| {
             let mut stored = schedule.status.iter().flat_map(|it| &it.conditions);
             let generation = new.observed_generation;
