@@ -82,7 +82,7 @@ impl Events {
             .warning(reason, note);
     }
 
-    /// For an object whose kind is known only at run time.
+    /// Records events for an object whose kind is known only at run time.
     pub fn about<'a>(&'a self, resource: &'a ApiResource, meta: &'a ObjectMeta) -> About<'a> {
         About {
             events: self,

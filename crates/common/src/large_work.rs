@@ -17,7 +17,7 @@ pub struct LargeWork {
     thread: LazyLock<Option<Runtime>>,
 }
 
-/// While it lives, no other work of its kind begins.
+/// While a turn is held, no other work of the same kind begins.
 pub struct Turn {
     _permit: Option<SemaphorePermit<'static>>,
 }
@@ -55,7 +55,7 @@ impl LargeWork {
         .await
     }
 
-    /// For a caller that has taken its [`Self::turn`].
+    /// Runs work for a caller that has taken its [`Self::turn`].
     pub async fn run_in_turn<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
@@ -68,7 +68,7 @@ impl LargeWork {
     }
 }
 
-/// For work that is too long for the runtime's thread, and too small to wait for a turn.
+/// Runs work that is too long for the runtime's thread, and too small to wait for a turn.
 pub async fn run_small<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Failure> {

@@ -44,7 +44,7 @@ enum Command {
     Completions { shell: Shell },
 }
 
-/// It is in the library so that generic code is compiled once, and not again for the binary.
+/// `main` is in the library so that generic code is compiled once, and not again for the binary.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     process::main(async {

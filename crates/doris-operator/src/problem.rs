@@ -42,7 +42,7 @@ impl Problems {
         self.add(Problem::warning(reason, message));
     }
 
-    /// For a fault that must not freeze a group that already runs with it.
+    /// Reports a fault that must not freeze a group that already runs with it.
     pub fn block_if_new(&mut self, exists: bool, reason: Reason, message: String) {
         match exists {
             true => self.warn(reason, message),

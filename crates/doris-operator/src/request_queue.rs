@@ -49,7 +49,7 @@ impl<R: PartialEq> RequestQueue<R> {
         Some(Arc::clone(&lock(&self.entries).get(cluster)?.0))
     }
 
-    /// For the cluster's status.
+    /// The warning for the cluster's status.
     pub fn warning(&self, cluster: &Key) -> Option<Problem> {
         lock(&self.entries).get(cluster)?.1.clone()
     }

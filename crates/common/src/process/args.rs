@@ -126,7 +126,8 @@ impl BindAddress {
         const EXPECTED: &str = "expected :PORT or HOST:PORT, such as :8080 or 127.0.0.1:8080";
         Ok(Self(match text.strip_prefix(':') {
             _ if text == "0" => Vec::new(),
-            // As in Go: both IP versions, or version 4 alone on a node without version 6.
+            // A bare port is read as in Go: both IP versions, or version 4 alone on a node without
+            // version 6.
             Some(port) => {
                 let port = port.parse().map_err(|_| EXPECTED)?;
                 vec![

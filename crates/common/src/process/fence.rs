@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use crate::lock;
 
-/// Open while this replica is sure that it holds the lease.
+/// The fence is open while this replica is sure that it holds the lease.
 ///
-/// It closes by the clock, with no task to run first, so a leader that was frozen past its lease
-/// cannot write when it thaws. A request that had passed the fence before the freeze can still
-/// arrive, which is why writes carry preconditions too.
+/// It closes by the clock, with no task to run first, so a leader that was frozen past its lease cannot
+/// write when it thaws. A request that had passed the fence before the freeze can still arrive, which
+/// is why writes carry preconditions too.
 #[derive(Clone, Debug)]
 pub struct Fence(Option<Arc<Mutex<Instant>>>);
 
@@ -19,7 +19,7 @@ pub struct Fence(Option<Arc<Mutex<Instant>>>);
 pub struct NotLeading;
 
 impl Fence {
-    /// Always open: for a process without leader election.
+    /// A fence that is always open, for a process without leader election.
     pub fn open() -> Self {
         Self(None)
     }

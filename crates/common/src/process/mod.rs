@@ -108,7 +108,7 @@ pub struct Process {
     pub metrics: Metrics,
     /// Cancelled on SIGTERM or SIGINT.
     pub shutdown: CancellationToken,
-    /// Check it before each write that does not go through `client`, such as SQL.
+    /// Check the fence before each write that does not go through `client`, such as SQL.
     pub fence: Fence,
     /// After this long, the API server is to end a watch.
     pub watch_timeout_seconds: u32,

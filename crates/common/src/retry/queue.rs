@@ -27,7 +27,8 @@ use crate::{Key, lock};
 pub struct Limits {
     /// How many keys run at once. One key never runs twice at once.
     pub concurrency: usize,
-    /// How many of them may be of one namespace. It matters where a run can hang on a tenant's server.
+    /// How many runs at once may be of one namespace. The limit matters where a run can hang on a
+    /// tenant's server.
     pub per_namespace: usize,
     /// A run that takes longer is dropped where it stands, and retried.
     pub deadline: Duration,

@@ -16,7 +16,8 @@ pub const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 #[derive(Clone, Debug)]
 pub struct Timetable {
     cron: Cron,
-    /// Each of its times is then due once, also on the days that the clocks change.
+    /// The line names its hours, so each of its times is due once, also on the days that the clocks
+    /// change.
     names_hours: bool,
     zone: TimeZone,
 }

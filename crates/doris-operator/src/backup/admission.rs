@@ -38,7 +38,7 @@ impl Ticket {
 pub struct ClusterState {
     pub login: Result<Login, String>,
     pub ready: bool,
-    /// It has joined the Doris of another cluster.
+    /// The cluster has joined the Doris of another cluster.
     pub is_guest: bool,
     /// The operation that is under way, or that waits only for a job.
     pub operation: Option<String>,

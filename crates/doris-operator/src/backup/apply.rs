@@ -88,7 +88,7 @@ async fn send_change(
                 result => result.map(drop),
             };
         }
-        // Doris takes such a name only under this variable, which no snapshot holds.
+        // Doris takes a name that is not ASCII only under this variable, which no snapshot holds.
         JobChange::CreateDatabase(name) | JobChange::Restore { database: name, .. }
             if !name.is_ascii() =>
         {

@@ -16,7 +16,7 @@ use crate::backup::model::{Keys, Location, REPOSITORY, amazon, label_start};
 
 /// The definitions of one database are in memory as a whole.
 const MAX_DEFINITIONS: u64 = 16 << 20;
-/// They are read in parts that fit a reply.
+/// The definitions are read in parts that fit a reply.
 const PART: u64 = 2 << 20;
 
 pub struct Bucket {
@@ -26,7 +26,8 @@ pub struct Bucket {
 }
 
 impl Bucket {
-    /// Without `keys`, it uses the role of the operator's pod, at Amazon or at one of `role_endpoints`.
+    /// Without `keys`, the bucket is reached with the role of the operator's pod, at Amazon or at one
+    /// of `role_endpoints`.
     pub fn open(
         location: Location,
         keys: Option<Keys>,
@@ -233,7 +234,8 @@ fn check_trusted(location: &Location, role_endpoints: &[String]) -> Result<(), S
     ))
 }
 
-/// Without the URL and the time taken, which differ each time, and without a listing's text.
+/// The cause in an error's text, without the URL and the time taken, which differ each time, and
+/// without a listing's text.
 fn cause_in(text: &str) -> &str {
     match text.rsplit_once(" - ") {
         _ if text.contains("invalid list response") || text.contains("Encountered object") => {

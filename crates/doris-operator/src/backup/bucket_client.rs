@@ -43,7 +43,7 @@ impl HttpService for BucketClient {
     }
 }
 
-/// Such as `AccessDenied`.
+/// The error code in S3's reply, such as `AccessDenied`.
 fn code_in(reply: &[u8]) -> Option<String> {
     let (_, rest) = str::from_utf8(reply).ok()?.split_once("<Code>")?;
     let (code, _) = rest.split_once('<')?;

@@ -73,7 +73,8 @@ impl Backups {
                 apply::set_finalizer(&api, &mut job, false).await?;
                 Outcome::Settled
             }
-            // Its turn wakes it, so a long queue costs no more for each job than a short one.
+            // A job is woken when its turn comes, so a long queue costs no more for each job than a
+            // short one.
             Step::Wait(note) if note.reason == Reason::Queued => {
                 let deadline = plan::deadline(&job).map(timetable::wait_until);
                 Outcome::LookAgain(

@@ -67,7 +67,7 @@ pub struct Backups {
 /// What is cached of a job.
 struct Summary {
     phase: JobPhase,
-    /// Only while it has not ended.
+    /// The whole job, which is kept only while it has not ended.
     unended: Option<Box<Job>>,
     has_finalizers: bool,
     schedule: Option<String>,

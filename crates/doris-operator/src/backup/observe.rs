@@ -20,17 +20,17 @@ use crate::reason::Reason;
 pub type Tables = BTreeMap<String, BTreeSet<String>>;
 
 pub enum JobView {
-    /// For a backup that has not chosen its databases: those that it could take.
+    /// The databases that a backup could take, while it has not chosen any.
     Databases(Tables),
-    /// For a restore that has not chosen its snapshots, while the repository is not its own.
+    /// The repository is not yet that of the restore, which has not chosen its snapshots.
     NoRepository,
-    /// For a restore that has not chosen its snapshots, once the repository is its own.
+    /// What the bucket holds, for a restore that has its repository and has not chosen its snapshots.
     Bucket(BucketView),
-    /// For a job that works on a database.
+    /// The state of the database that the job works on.
     Database(Box<DatabaseView>),
-    /// For a verification that is over: one of its scratch databases.
+    /// One scratch database of a verification that is over.
     Scratch(String),
-    /// For a job whose databases have all ended.
+    /// There is nothing to see, as all of the job's databases have ended.
     Nothing,
 }
 
@@ -38,7 +38,7 @@ pub enum JobView {
 pub struct BucketView {
     /// Every whole snapshot that this operator made.
     pub all: Vec<(Label, SnapshotName)>,
-    /// Those of the backup that the restore names.
+    /// The snapshots of the backup that the restore names.
     pub named: Vec<(Label, SnapshotContents)>,
     /// What exists in the databases that they could be restored into.
     pub existing: Tables,
@@ -59,7 +59,7 @@ pub struct DatabaseView {
     /// In a backup: the partitions that exist and are not in `snapshot`, as `table (partition)`. With
     /// `saved`, only those that existed before it too.
     pub lacking: Vec<String>,
-    /// In a restore.
+    /// The cluster's backends. Only a restore reads them.
     pub backends: Vec<Node>,
     /// After Doris has refused to overwrite a colocated table: each such table, with its group.
     pub colocated: BTreeMap<String, String>,
@@ -119,7 +119,8 @@ pub async fn read_keys(
 
 pub async fn observe(fe: &mut Fe, job: &Job, storage: &Storage) -> Result<JobView, Error> {
     let (keys, name) = (storage.keys.as_ref(), &storage.location.repository);
-    // This comes first because it needs ADMIN_PRIV. Without that, Doris hides databases in silence.
+    // The question for the repository comes first because it needs ADMIN_PRIV. Without that, Doris
+    // hides databases in silence.
     let repository = sql::repository_id(fe, name).await?;
     let has_repository = repository.is_some() && repository == job.status.repository_id;
     let databases = sql::databases(fe).await?;

@@ -16,13 +16,14 @@ use crate::own_secret::random_password;
 
 #[derive(Default)]
 pub struct Repositories {
-    /// By cluster, the ID of the repository that it made last, and a digest of that statement.
+    /// By cluster, the ID of the repository that the operator made last, and a digest of that
+    /// statement.
     made: Mutex<HashMap<Key, (String, Vec<u8>)>>,
     /// The hosts of masters.
     in_use: Mutex<BTreeSet<String>>,
 }
 
-/// While it lives, no other job of this process works on the same Doris.
+/// While a hold lives, no other job of this process works on the same Doris.
 pub struct Hold<'a>(&'a Repositories, String);
 
 impl Drop for Hold<'_> {

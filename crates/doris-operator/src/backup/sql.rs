@@ -10,7 +10,7 @@ use crate::doris::{Allocation, Error, Fe, Row, Statement, allocation_text, ident
 
 const SYSTEM_DATABASES: [&str; 3] = ["__internal_schema", "information_schema", "mysql"];
 
-/// For a statement that FE answers only after it has talked to the bucket.
+/// The time limit for a statement that FE answers only after it has talked to the bucket.
 pub const BUCKET_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Which way a job copies.
@@ -36,7 +36,7 @@ pub struct JobRow {
     pub id: String,
     pub label: String,
     pub state: String,
-    /// Why it was cancelled, or what holds it up. Empty if all is well.
+    /// Why Doris's job was cancelled, or what holds it up. Empty if all is well.
     pub error: String,
     /// What one of the failing backends says. Doris tries their tasks again until its timeout.
     pub task_error: String,
@@ -102,7 +102,7 @@ pub struct SnapshotContents {
     /// Views too.
     pub tables: BTreeSet<String>,
     pub views: BTreeSet<String>,
-    /// By table.
+    /// The partitions in the snapshot, by table.
     pub partitions: BTreeMap<String, BTreeSet<String>>,
 }
 
@@ -185,7 +185,7 @@ pub enum JobChange {
         label: String,
         excluded: Vec<String>,
     },
-    /// It fails if the name is taken by a database that `SHOW DATABASES` does not give us.
+    /// The statement fails if the name is taken by a database that `SHOW DATABASES` does not give us.
     CreateDatabase(String),
     Restore {
         database: String,
@@ -199,7 +199,7 @@ pub enum JobChange {
     },
     /// Cancels whichever job is running in the database.
     Cancel(Direction, String),
-    /// It skips the recycle bin, in which the copy would take space and hold up decommissions.
+    /// The drop skips the recycle bin, in which the copy would take space and hold up decommissions.
     DropScratch(String),
 }
 
@@ -381,7 +381,7 @@ fn read_contents(rows: &[Row]) -> Result<SnapshotContents, String> {
             label: row.read("Snapshot", word)?,
             timestamp: row.read("Timestamp", word)?,
         },
-        // Doris 2.0 puts this before every database's name.
+        // Doris 2.0 puts `default_cluster:` before every database's name.
         database: database.trim_start_matches("default_cluster:").to_owned(),
         tables: named.map(|table| table.name).chain(odbc).collect(),
         views,

@@ -60,7 +60,7 @@ struct Context {
     users: Arc<Users>,
     pod_monitors: Arc<PodMonitors>,
     clusters: Served<DorisCluster>,
-    /// Empty until its CRD is installed and may be listed.
+    /// The disaggregated clusters. Empty until their CRD is installed and may be listed.
     disaggregated: Arc<OnceLock<Served<DorisDisaggregatedCluster>>>,
 }
 
@@ -105,7 +105,8 @@ impl Context {
                 Ok(()) => self.serve(kind, &other).await,
                 Err(refusal) => self.give_up(kind, &other, refusal).await,
             },
-            // Both would make the StatefulSet `<name>-fe`, so only the older is served.
+            // Two clusters of one name would both make the StatefulSet `<name>-fe`, so only the older
+            // is served.
             (Some(stored), Some((kind, other))) => {
                 if stored.meta.creation_timestamp <= other.meta.creation_timestamp {
                     self.refuse_name(kind, &other, "DorisCluster").await?;

@@ -20,7 +20,7 @@ pub struct Fe {
     pub(super) sql: Endpoint,
     /// The master's HTTP port, if it can be reached from here.
     pub(super) http: Option<Endpoint>,
-    /// The same for its edit-log port.
+    /// The master's edit-log port, if it can be reached from here.
     pub(super) edit_log: Option<Address>,
     /// `None` after a statement that got no answer. The next statement connects again.
     connection: Option<MySqlConnection>,
@@ -183,7 +183,8 @@ impl Fe {
     /// Runs `statement`. After an error that is no [answer](Error::is_answer), it may or may not
     /// have taken effect.
     pub async fn run(&mut self, statement: &Statement) -> Result<Vec<Row>, Error> {
-        // It is put back only after an answer: a late reply must not be taken for the next one's.
+        // The connection is put back only after an answer: a late reply must not be taken for the next
+        // one's.
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
             None => self.connect().await?,

@@ -17,7 +17,7 @@ pub struct Definition<'a> {
     /// All before the properties.
     pub head: &'a str,
     pub properties: BTreeMap<&'a str, &'a str>,
-    /// All after them, such as a materialized view's query.
+    /// All that follows the properties, such as a materialized view's query.
     pub tail: &'a str,
 }
 

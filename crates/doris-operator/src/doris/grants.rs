@@ -16,7 +16,7 @@ const NAMED: [(&str, &str); 4] = [
     ("StorageVaultPrivs", "STORAGE VAULT"),
 ];
 
-/// Backups store it.
+/// What a privilege is on. Backups store this type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Scope {
@@ -28,7 +28,8 @@ pub enum Scope {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Grant {
-    /// As in `SELECT_PRIV`. It is empty for a role's privileges on columns, which Doris does not show.
+    /// The privilege's name, as in `SELECT_PRIV`. It is empty for a role's privileges on columns, which
+    /// Doris does not show.
     pub privilege: String,
     pub on: Scope,
 }
@@ -39,7 +40,7 @@ pub struct Grant {
 pub struct Principal {
     pub comment: String,
     pub roles: BTreeSet<String>,
-    /// A user's include those of its roles.
+    /// A user's grants include those of its roles.
     pub grants: BTreeSet<Grant>,
 }
 
@@ -65,7 +66,7 @@ impl Grant {
         }
     }
 
-    /// Whether Doris gives it to every user.
+    /// Whether Doris gives this grant to every user.
     pub fn is_default(&self) -> bool {
         match (&self.on, self.privilege.as_str()) {
             (Scope::Data(path), "SELECT_PRIV") => {
@@ -135,7 +136,7 @@ impl Principal {
 }
 
 impl Fe {
-    /// By `'user'@'host'`. This needs `GRANT_PRIV` or `ADMIN_PRIV`.
+    /// All users, by `'user'@'host'`. Asking needs `GRANT_PRIV` or `ADMIN_PRIV`.
     pub async fn users(&mut self) -> Result<Principals, Error> {
         self.ask(&Statement::new("SHOW ALL GRANTS"), |rows| {
             Ok(principals(rows, "UserIdentity"))

@@ -173,7 +173,7 @@ impl Login {
             .ssl_mode(MySqlSslMode::VerifyIdentity)
             .ssl_ca_from_pem(tls.ca.clone())
             .tls_sni_servername(name)
-            // LDAP users log in this way.
+            // LDAP users log in with the cleartext plugin.
             .enable_cleartext_plugin(true)
     }
 }

@@ -21,13 +21,13 @@ pub enum Kind {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Node {
     pub kind: Kind,
-    /// What `ALTER SYSTEM` knows it by: the edit-log, heartbeat or broker port.
+    /// What `ALTER SYSTEM` knows the member by: the edit-log, heartbeat or broker port.
     pub address: Address,
     pub alive: bool,
-    /// When its process last started, as in `2026-01-31 14:40:27`. It may be empty.
+    /// When the member's process last started, as in `2026-01-31 14:40:27`. It may be empty.
     pub started: String,
     pub version: String,
-    /// Why its last heartbeat failed.
+    /// Why the member's last heartbeat failed.
     pub error: String,
 
     /// What the journal knows a frontend by.
@@ -44,12 +44,12 @@ pub struct Node {
 
     /// A backend gets a new one each time that it registers.
     pub id: String,
-    /// When the master last took in a report of all its tablets, in the form of `started`.
+    /// When the master last took in a report of all the backend's tablets, in the form of `started`.
     pub reported: String,
     pub shutting_down: bool,
-    /// In a disaggregated cluster.
+    /// The id of the backend's compute group, in a disaggregated cluster.
     pub compute_group_id: String,
-    /// Its tags besides the location.
+    /// The backend's tags besides the location.
     pub other_tags: BTreeMap<String, String>,
     pub decommissioning: bool,
     /// Known to take no tablets. A dead backend does not tell.

@@ -37,7 +37,7 @@ fn answered(name: &str) -> impl Iterator<Item = (String, Vec<Row>)> {
     })
 }
 
-/// Those that start with `prefix`.
+/// The recorded replies that start with `prefix`.
 pub fn recorded(name: &str, prefix: &str) -> Vec<(String, Vec<Row>)> {
     answered(name)
         .filter(|(sql, _)| sql.starts_with(prefix))

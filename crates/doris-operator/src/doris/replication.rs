@@ -37,7 +37,7 @@ pub enum Holder {
     ColocationGroup(String),
     MaterializedView,
     DynamicPartitions,
-    /// Those that are added by hand or by a load.
+    /// The partitions that are added by hand or by a load.
     NewPartitions,
 }
 
@@ -50,7 +50,7 @@ impl Holder {
         })
     }
 
-    /// The statement that gives it `allocation`, or else what to do.
+    /// The statement that gives the holder `allocation`, or else what to do.
     pub fn reallocation(&self, database: &str, table: &str, allocation: &Allocation) -> String {
         let table = qualified(database, table);
         let (subject, prefix) = match self {
@@ -179,7 +179,7 @@ pub(super) fn databases(rows: &[Row]) -> Result<Vec<(u64, String)>, String> {
     let mut databases = Vec::new();
     for row in database_rows(rows)? {
         if row.number::<u64>("TabletNum")? > 0 {
-            // Doris 2.0 puts this before each name.
+            // Doris 2.0 puts `default_cluster:` before each name.
             let name = row.text("DbName").trim_start_matches("default_cluster:");
             databases.push((row.number("DbId")?, name.to_owned()));
         }
@@ -192,7 +192,7 @@ pub(super) struct Table {
     id: u64,
     name: String,
     is_partitioned: bool,
-    /// It is an asynchronous materialized view.
+    /// The table is an asynchronous materialized view.
     is_view: bool,
 }
 

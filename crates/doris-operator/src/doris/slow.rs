@@ -11,7 +11,7 @@ use super::{Error, Fe, Health, Node, Replication};
 const WAIT: Duration = Duration::from_millis(500);
 /// A result is used for the first of these, and then twice as long each time, up to the second.
 const REUSE: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(16));
-/// It is also used for this many times as long as it took, to leave FE time for its own work.
+/// An answer is also used for this many times as long as it took, to leave FE time for its own work.
 const REST: u32 = 2;
 
 /// One cluster's latest results.
@@ -37,7 +37,7 @@ impl<T> Reading<T> {
         now >= self.ended + self.reuse
     }
 
-    /// It stays valid a little after it is due, so that it can serve while it is renewed.
+    /// An answer stays valid a little after it is due, so that it can serve while it is renewed.
     fn is_valid(&self, backends: u64, now: Instant) -> bool {
         self.backends == backends && (self.renewing || now < self.ended + self.reuse + REUSE.1)
     }

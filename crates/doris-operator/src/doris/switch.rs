@@ -22,7 +22,7 @@ impl Switch {
         }
     }
 
-    /// The statement that sets it until the master restarts. It needs `ADMIN_PRIV`.
+    /// The statement that sets the switch until the master restarts. It needs `ADMIN_PRIV`.
     pub fn statement(self, value: bool) -> String {
         format!(
             r#"ADMIN SET FRONTEND CONFIG ("{}" = "{value}")"#,
@@ -36,7 +36,7 @@ impl Fe {
     pub async fn switch_as_admin(&mut self, switch: Switch) -> Result<bool, Error> {
         let show = format!("SHOW FRONTEND CONFIG LIKE '{}'", switch.key());
         match self.ask(&Statement::new(&show), value).await {
-            // Doris 2.0 spells it this way.
+            // Doris 2.0 needs `ADMIN` before the statement.
             Err(error @ Error::Refused { .. }) if !error.is_denied() => {
                 let statement = Statement::new(format!("ADMIN {show}"));
                 self.ask(&statement, value).await

@@ -9,7 +9,7 @@ use common::truncate;
 pub struct Row(pub Vec<(String, String)>);
 
 impl Row {
-    /// From `Name=value|Name=value`.
+    /// Makes a row from `Name=value|Name=value`.
     #[cfg(test)]
     pub fn of(cells: &str) -> Self {
         let cells = cells.split('|').filter_map(|cell| cell.split_once('='));

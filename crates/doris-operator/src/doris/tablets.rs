@@ -10,11 +10,11 @@ const WALK_TIMEOUT: Duration = Duration::from_secs(600);
 /// Numbers of tablets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Health {
-    /// Those that lack a good replica where one should be.
+    /// The tablets that lack a good replica where one should be.
     pub unhealthy: u64,
-    /// Those that have all their replicas, and one more that FE has yet to delete.
+    /// The tablets that have all their replicas, and one more that FE has yet to delete.
     pub redundant: u64,
-    /// The unhealthy ones that have no good replica to copy from.
+    /// The unhealthy tablets that have no good replica to copy from.
     pub unrecoverable: u64,
 }
 

@@ -25,7 +25,7 @@ pub fn hash(password: &str) -> String {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Account {
     pub has_password: bool,
-    /// Whether it has both `NODE_PRIV` and `ADMIN_PRIV`.
+    /// Whether the user has both `NODE_PRIV` and `ADMIN_PRIV`.
     pub can_manage: bool,
 }
 
@@ -42,7 +42,7 @@ pub async fn own_account(fe: &mut Fe) -> Result<Accounts, Error> {
     fe.ask(&Statement::new("SHOW GRANTS"), read_accounts).await
 }
 
-/// It has no `Debug`, because a hash can be used to guess its password.
+/// The type has no `Debug`, because a hash can be used to guess its password.
 #[derive(Clone, PartialEq, Eq)]
 pub enum UserChange {
     Create { user: String, hash: String },
@@ -86,7 +86,7 @@ fn read_accounts(rows: &[Row]) -> Result<Accounts, String> {
             has_password: row.read("Password", boolean)?,
             can_manage: privileges.contains("node_priv") && privileges.contains("admin_priv"),
         };
-        // Doris 2.0 puts this before every user's name.
+        // Doris 2.0 puts `default_cluster:` before every user's name.
         accounts.insert(
             user.trim_start_matches("default_cluster:").to_owned(),
             account,

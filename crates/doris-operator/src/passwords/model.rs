@@ -62,7 +62,7 @@ impl Passwords {
         })
     }
 
-    /// Each user with its password. Root is last, as it is the one that sets them.
+    /// Each user with its password. Root is last, as it is the one that sets the passwords.
     pub fn all(&self) -> Vec<(&str, &str)> {
         let mut all = vec![(self.manager.as_str(), self.manager_password.as_str())];
         all.retain(|&(user, _)| user != ROOT);
@@ -109,7 +109,7 @@ fn fault(password: &str) -> Option<&'static str> {
 pub struct PasswordRecord {
     /// Every password that root may have now, oldest first. One is added before it is sent.
     pub root_passwords: Vec<String>,
-    /// By user, the hash that Doris has confirmed. One is removed before another is sent.
+    /// By user, the hash that Doris has confirmed. A hash is removed before another is sent.
     pub confirmed: BTreeMap<String, String>,
     /// The random password that a new FE gives root, until the operator sets the wanted one. Its hash
     /// stays in FE's conf, which Doris 4 shows to every user.

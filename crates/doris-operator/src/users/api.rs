@@ -19,16 +19,16 @@ use crate::api::schema::{age_column, column, condition, finish, message_column};
 pub struct UserSpec {
     /// The DorisCluster or DorisDisaggregatedCluster, in this namespace. It cannot change.
     pub cluster_name: String,
-    /// Its name in Doris. The default is this object's. It cannot change.
+    /// The user's name in Doris. The default is this object's. It cannot change.
     #[schemars(length(min = 1, max = 64))]
     pub user_name: Option<String>,
     /// A Secret with the key `password`. Without it, a password is generated.
     pub password_secret: Option<String>,
-    /// Its roles. They must exist.
+    /// The user's roles. They must exist.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 100), inner(length(min = 1, max = 64)))]
     pub roles: Vec<String>,
-    /// Its own privileges. At most 500 entries.
+    /// The user's own privileges. At most 500 entries.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 500))]
     pub grants: Vec<UserGrant>,

@@ -134,7 +134,7 @@ impl Session<'_> {
 
 fn property(row: &Row) -> Option<(String, String)> {
     match (row.text("Key"), row.text("Value")) {
-        // As in `{"location" : "cold"}, {"location" : "default"}`.
+        // The tags are shown as `{"location" : "cold"}, {"location" : "default"}`.
         ("resource_tags", tags) => {
             let locations = tags.split('}').filter_map(|tag| tag.split('"').nth(3));
             Some((LOCATIONS.to_owned(), Vec::from_iter(locations).join(",")))

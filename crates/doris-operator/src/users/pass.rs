@@ -99,7 +99,8 @@ impl Users {
         let work = async {
             finalizer::set(api, &mut object.metadata, FINALIZER, true).await?;
             session.claim(&wanted).await?;
-            // Both are stored before Doris is changed, so that a crash loses neither.
+            // The password and the first properties are stored before either is changed in Doris, so
+            // that a crash loses neither.
             secret
                 .write(secret_data(&login, &wanted.name.user, &password))
                 .await?;

@@ -174,7 +174,7 @@ pub fn write(manifest: &Value, primary: &Object, edit: &Edit, as_text: bool) -> 
         .as_object()
         .cloned()
         .unwrap_or_default();
-    // It holds the data from before the merge.
+    // This annotation holds the data from before the merge.
     annotations.remove(common::manifest::LAST_APPLIED);
     for (&name, value) in &edit.annotations {
         annotations.remove(name);

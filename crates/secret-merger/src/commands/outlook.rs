@@ -8,7 +8,7 @@ use crate::rules::{self, Exclusion, Head, Inputs, Object, Plan, Policy, Settings
 pub struct Outlook<'a> {
     pub admitted: Vec<&'a Object>,
     pub refused: Vec<(&'a Head, Exclusion)>,
-    /// It is made as if the primary were not paused.
+    /// The plan is made as if the primary were not paused.
     pub plan: Plan,
 }
 

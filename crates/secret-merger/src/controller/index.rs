@@ -22,7 +22,7 @@ pub const GRACE: Duration = Duration::from_secs(5);
 
 /// One version of a source, a primary or a copy, as the watch reported it.
 pub struct Member {
-    /// It has only the annotations that say who feeds whom.
+    /// The head has only the annotations that say who feeds whom.
     pub head: Head,
     pub seen: Instant,
     /// Empty for a primary, whose pass reports them.
@@ -31,7 +31,7 @@ pub struct Member {
     pub values: OnceCell<Arc<Kept>>,
     /// What the values weighed when they were read, even if they were not kept. Until then, 0.
     pub weight: AtomicUsize,
-    /// The reasons of its events, and the hashes of their notes.
+    /// The reasons of the source's events, and the hashes of their notes.
     told: Mutex<Vec<(&'static str, u64)>>,
 }
 

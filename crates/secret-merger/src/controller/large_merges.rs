@@ -13,7 +13,7 @@ use crate::rules::Id;
 #[derive(Default)]
 pub struct LargeMerges {
     holder: Option<Id>,
-    /// By namespace, in order of arrival.
+    /// The primaries that wait, by namespace, in order of arrival.
     waiting: BTreeMap<String, IndexSet<Id>>,
 }
 

@@ -8,9 +8,9 @@ pub enum Format {
     Text,
     /// Objects merge recursively; anything else is replaced.
     Json,
-    /// As JSON, with anchors and `<<` resolved.
+    /// Merges as JSON, with anchors and `<<` resolved.
     Yaml,
-    /// As JSON, for tables.
+    /// Merges as JSON, for tables.
     Toml,
     /// `KEY=value` lines; the last value of a key wins.
     Env,
@@ -28,7 +28,7 @@ pub enum Format {
     Ini,
     /// Entries in order, without duplicates. A later login replaces an earlier one.
     Lines,
-    /// As PEM, but each block must be an X.509 certificate. They are sorted.
+    /// Merges as PEM, but each block must be an X.509 certificate. They are sorted.
     Certificates,
 }
 
@@ -108,7 +108,7 @@ pub enum Arrays {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Documents {
-    /// All merge into one.
+    /// All documents merge into one.
     Merge,
     /// All are written in order, and none is merged with another.
     Keep,
@@ -125,7 +125,7 @@ pub struct Options {
     /// The fields that name an item for [`Arrays::Merge`]. The first that the item has counts.
     /// Empty means `name`.
     pub array_keys: Vec<String>,
-    /// With `None`, they merge unless an input has several documents.
+    /// With `None`, YAML documents merge unless an input has several documents.
     pub documents: Option<Documents>,
     /// The certificates are a chain, so they stay in order.
     pub is_chain: bool,

@@ -14,7 +14,7 @@ pub(crate) enum Remark {
 /// What a merge has noticed, apart from its result.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// Each with the index of its input.
+    /// What the merge has noticed, each with the index of its input.
     pub remarks: Vec<(usize, Remark)>,
     /// The Unix time at which the same inputs give another result, because a certificate expires.
     pub changes_at: Option<i64>,

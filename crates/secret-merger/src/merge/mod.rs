@@ -47,7 +47,7 @@ pub fn merge(format: Format, options: &Options, inputs: &[&[u8]]) -> Result<Vec<
     merge_within(&mut Work::large(), format, options, inputs).map(|(merged, _)| merged)
 }
 
-/// As [`merge`], with a limit that several merges share. It also says what it has noticed.
+/// Merges as [`merge`] does, with a limit that several merges share. It also says what it has noticed.
 pub(crate) fn merge_within(
     work: &mut Work,
     format: Format,

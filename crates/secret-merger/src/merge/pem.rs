@@ -12,7 +12,7 @@ use super::Error;
 use super::job::{Job, Remark};
 use super::text::{self, Output};
 
-/// As forgiving as the programs that read certificates.
+/// A decoder that is as forgiving as the programs that read certificates.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new()
@@ -31,7 +31,7 @@ const DAMAGED: &str = "the block is not a valid X.509 certificate";
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Certificate {
     pub der: Vec<u8>,
-    /// Its `notAfter`, as a Unix time.
+    /// The certificate's `notAfter`, as a Unix time.
     pub last_second: i64,
 }
 
@@ -117,7 +117,7 @@ fn last_valid_second(der: &[u8]) -> Option<i64> {
 struct Block<'a> {
     line: usize,
     label: &'a str,
-    /// Such as the `Proc-Type` of an encrypted key.
+    /// The block's headers, such as the `Proc-Type` of an encrypted key.
     headers: Vec<&'a str>,
     body: Vec<&'a str>,
 }

@@ -21,7 +21,7 @@ pub const KEEP_REMOVED: &str = "kmerge.io/keep-removed";
 pub const COPY_TO: &str = "kmerge.io/copy-to";
 pub const COPY_TO_SELECTOR: &str = "kmerge.io/copy-to-selector";
 pub const COPY_AS: &str = "kmerge.io/copy-as";
-/// A key's name follows it.
+/// The start of a template's annotation. A key's name follows it.
 pub const TEMPLATE: &str = "template.kmerge.io/";
 
 pub const TO: &str = "namespace.kmerge.io/to";
@@ -64,7 +64,7 @@ pub const OF_PRIMARY: &[&str] = &[
     COPY_AS,
 ];
 pub const OF_SOURCE: &[&str] = &[TO, ORDER, SHARE_KEYS, RENAME, GROUPS];
-/// The controller writes these.
+/// The annotations that the controller writes.
 pub const WRITTEN: &[&str] = &[
     HASH,
     SOURCES,

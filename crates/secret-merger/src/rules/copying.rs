@@ -55,7 +55,7 @@ impl Copying {
         }))
     }
 
-    /// The copy that it wants in a namespace, if any.
+    /// The copy that the primary wants in a namespace, if any.
     pub fn target(&self, namespace: &str, labels: &Labels) -> Option<Id> {
         let is_wanted =
             Namespaces(&self.names).contains(namespace) && self.selector.matches(labels);

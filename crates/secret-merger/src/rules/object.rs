@@ -24,7 +24,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// As kubectl takes it.
+    /// The kind's name, as kubectl takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Secret => "secret",
@@ -224,7 +224,8 @@ impl Head {
         all.filter(|_| !self.was_primary() && !self.is_copy())
     }
 
-    /// It holds an old merge, and as a source it would feed back what has been revoked since.
+    /// A former primary holds an old merge, and as a source it would feed back what has been revoked
+    /// since.
     pub(super) fn was_primary(&self) -> bool {
         self.annotation(PRIMARY).is_none() && self.annotation(HASH).is_some()
     }

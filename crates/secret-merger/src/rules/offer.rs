@@ -20,7 +20,7 @@ pub(super) struct Supply<'a> {
 pub(super) struct Offer<'a> {
     pub source: &'a Id,
     pub order: i64,
-    /// By the key that primaries see.
+    /// The source's values, by the key that primaries see.
     pub values: BTreeMap<&'a str, Supply<'a>>,
     pub warning: Option<Notice>,
 }

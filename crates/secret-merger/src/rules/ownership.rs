@@ -15,9 +15,9 @@ pub(super) const MAX_SOURCES_BYTES: usize = 2048;
 /// How a key came to be merged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Owned {
-    /// The primary had it, so it is emptied when its last source goes. Written `key`.
+    /// The primary had the key, so it is emptied when its last source goes. Written `key`.
     Declared,
-    /// We added it, so it is removed. Written `+key`.
+    /// We added the key, so it is removed. Written `+key`.
     Added,
     /// As `Declared`, and still laid out as kmerge wrote it. Written `~key`.
     Inherited,

@@ -13,7 +13,7 @@ const ANYWHERE: &str = "*";
 pub struct Roster<T> {
     consent: Consent,
     members: BTreeMap<Id, T>,
-    /// By namespace: those that are in it, and those that ask to merge with it.
+    /// By namespace: the objects that are in it, and those that ask to merge with it.
     living: HashMap<String, BTreeSet<Id>>,
     asking: HashMap<String, BTreeSet<Id>>,
 }

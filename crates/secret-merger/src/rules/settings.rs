@@ -205,7 +205,7 @@ fn choice<T: Copy>(head: &Head, name: &str, choices: &[(&str, T)]) -> Result<Opt
 
 fn check_from(head: &Head) -> Result<(), String> {
     let Some(from) = head.annotation(FROM) else {
-        // Ignoring it would revoke the sources that it lists.
+        // Ignoring a misspelt `from` would revoke the sources that it lists.
         let misspelt = head
             .misspelt
             .iter()

@@ -32,7 +32,7 @@ fn last_word(name: &str) -> &str {
 /// What an unknown annotation was probably meant to be.
 pub(super) struct Guess {
     pub nearest: &'static str,
-    /// It differs by a letter or two, or only before the slash.
+    /// The name differs by a letter or two, or only before the slash.
     is_close: bool,
 }
 

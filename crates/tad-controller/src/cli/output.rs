@@ -1,11 +1,11 @@
 //! Prints rows as a table, JSON or CSV.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use common::printable;
 use jiff::Timestamp;
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq)]
@@ -52,7 +52,7 @@ impl Cell<'_> {
     fn write_csv(self, out: &mut impl Write) -> io::Result<()> {
         match self {
             Self::Text(text) => {
-                // A spreadsheet would run these as formulas.
+                // A spreadsheet would run a cell with such a start as a formula.
                 let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) {
                     "'"
                 } else {
@@ -74,7 +74,7 @@ impl Cell<'_> {
     fn for_table(self) -> String {
         match self {
             Self::Text("") | Self::Empty => "-".to_owned(),
-            Self::Text(text) => printable(text).into_owned(),
+            Self::Text(text) => printable(text),
             Self::Number(number) => rounded(number).to_string(),
             Self::Time(time) => time.to_string(),
             Self::Flag(flag) => flag.to_string(),
@@ -82,27 +82,12 @@ impl Cell<'_> {
     }
 }
 
-/// To a whole number or to four significant digits, whichever keeps more.
+/// Rounds to a whole number or to four significant digits, whichever keeps more.
 fn rounded(number: f64) -> f64 {
     if number.abs() >= 1000.0 {
         return number.round();
     }
     format!("{number:.3e}").parse().unwrap_or(number)
-}
-
-/// `text` with its control characters escaped, so that it cannot drive a terminal.
-pub(super) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
-    }
-    let escape = |c: char| {
-        if c.is_control() {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
-    };
-    text.chars().map(escape).collect()
 }
 
 /// Tells the user something, on standard error so that the output stays parseable.

@@ -83,7 +83,8 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     let store = Store::new(&args.store)
         .context("the results are in ClickHouse, which `kubectl port-forward` can reach")?;
     let mut rows = store.results(&id)?;
-    // Before the file is touched. Only a schedule's run that found nothing has no row.
+    // The first row is read before the file is touched. Only a schedule's run that found nothing has no
+    // row.
     let is_quiet_run =
         job.spec.incremental.is_some() && job.summary().is_some_and(|it| it.anomalies == 0);
     let mut next = rows.next().await?;

@@ -1,9 +1,9 @@
 //! `schema` and `check`: setting ClickHouse up, and testing that.
 
 use anyhow::{Result, ensure};
+use common::printable;
 use common::process::print;
 
-use super::output::printable;
 use crate::store::{self, Store, StoreArgs, Table, Verdict};
 
 #[derive(clap::Args)]

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use anyhow::Result;
+use common::printable;
 use common::process::print;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
-use super::output::{Cell, Format, Printer, printable};
+use super::output::{Cell, Format, Printer};
 use crate::api::{Job, JobStatus, Scope, State, Summary};
 use crate::report::{Totals, anomalies, rate};
 

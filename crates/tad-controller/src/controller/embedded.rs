@@ -34,8 +34,8 @@ pub async fn run(context: Arc<Context>, key: Key) -> Result<Outcome, Failure> {
     };
     match apply(&context, &mut job, &id, &cancel).await {
         Ok(step) => record(&context, &mut job, &step).await?,
-        // It was deleted, or gave its slot away, or the controller is stopping. If the job is still
-        // due, it runs again.
+        // The job was deleted, or gave its slot away, or the controller is stopping. If the job is
+        // still due, it runs again.
         Err(_) if cancel.is_cancelled() => {
             if !context.process.shutdown.is_cancelled() {
                 let _ = record(&context, &mut job, &Step::Queued(id, State::Scheduled)).await;

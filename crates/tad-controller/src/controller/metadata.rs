@@ -9,7 +9,7 @@ use crate::api::{Job, JobId, Schedule, State};
 use crate::plan::Engine;
 use crate::spark::application::Application;
 
-/// Release 0.1 put this on each job. It is removed, as it would outlive the controller.
+/// Release 0.1 put this finalizer on each job. It is removed, as it would outlive the controller.
 pub const FINALIZER: &str = "crd.theia.antrea.io/results";
 /// The engine that a job was given. It is not in the status, because Theia's CRD would drop it.
 pub const ENGINE: &str = "crd.theia.antrea.io/engine";
@@ -62,15 +62,15 @@ pub struct Outline {
     pub uid: Option<String>,
     pub generation: Option<i64>,
     pub state: State,
-    /// The id in its status.
+    /// The id in the job's status.
     pub id: Option<JobId>,
-    /// The id that it asks for.
+    /// The id that the job asks for.
     pub natural_id: Option<JobId>,
     pub application: Option<Key>,
     /// The name of the schedule that owns it.
     pub schedule: Option<String>,
     pub error_hash: u64,
-    /// Whether we gave it an engine.
+    /// Whether we gave the job an engine.
     pub is_accepted: bool,
     pub is_over: bool,
     pub is_deleted: bool,

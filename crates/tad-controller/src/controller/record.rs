@@ -13,12 +13,13 @@ const LONGEST_ERROR: usize = 2048;
 
 /// What has happened to a job.
 pub enum Step {
-    /// It has its id, and waits for the embedded engine or to be submitted.
+    /// The job has its id, and waits for the embedded engine or to be submitted.
     Queued(JobId, State),
     Submitted,
-    /// With the number of stages that are done and of all stages, if they are known.
+    /// The job runs. This holds the number of stages that are done and of all stages, if they are
+    /// known.
     Running(Option<(i64, i64)>),
-    /// It stays in this state until a retry succeeds.
+    /// The job stays in this state until a retry succeeds.
     Delayed(State, Failure),
     Completed(Summary),
     Failed {

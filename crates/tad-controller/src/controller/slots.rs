@@ -54,7 +54,7 @@ impl Slots {
             return;
         }
         let share = |key: &Key| held.get(key.namespace.as_str()).copied().unwrap_or(0);
-        // Of equal maximums, this gives the last: the newest.
+        // Of equal maximums, `max_by_key` gives the last: the newest.
         let newest = running.iter().max_by_key(|(key, _)| share(key));
         if let Some((key, cancel)) = newest.filter(|(key, _)| share(key) > 1) {
             tracing::info!(job = %key, "giving the job's slot to namespace {namespace}");

@@ -29,7 +29,7 @@ pub struct Rates<'a> {
     pub values: &'a [f64],
     /// The bits a second that a value of 1 stands for.
     pub unit: f64,
-    /// For each bucket, the other three [`Measure`]s. It is empty if they are not known.
+    /// For each bucket, the other three [`Measure`]s. The slice is empty if they are not known.
     pub others: &'a [[f64; 3]],
     /// The Unix time since which traffic would have been seen. The series had none from then
     /// until `start`.

@@ -69,7 +69,7 @@ pub struct Incident {
 pub struct Anomaly {
     /// The point's position in the series.
     pub index: usize,
-    /// Why it was flagged.
+    /// Why the point was flagged.
     pub reason: Reason,
     /// Ranks the anomalies of one algorithm: finite, and larger is worse. For AUTO it is the bits a
     /// second that are gained or lost.

@@ -20,9 +20,9 @@ const UNUSED: Duration = Duration::from_secs(2 * 3600);
 /// One series at a bookmark.
 pub(super) struct Paused {
     pub progress: Progress,
-    /// The alarm of its latest incident that another series of its prefix stands for.
+    /// The alarm of the series' latest incident that another series of its prefix stands for.
     pub muffled: Option<i64>,
-    /// When it last had traffic.
+    /// When the series last had traffic.
     pub last_traffic: i64,
 }
 

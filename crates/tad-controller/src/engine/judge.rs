@@ -40,7 +40,7 @@ pub struct Judge {
 pub(super) struct Verdicts {
     pub rows: Vec<ResultRow>,
     pub tally: Tally,
-    /// These are in neither of the two, until it is known that no node is their cause.
+    /// Falls that are held back, until it is known that no node is their cause.
     pub falls: Vec<Fall>,
     pub paused: Vec<(SeriesId, Paused)>,
 }
@@ -48,9 +48,9 @@ pub(super) struct Verdicts {
 /// A drop or a silence that is news, or that goes on.
 pub(super) struct Fall {
     pub candidate: Candidate,
-    /// Its row, if it is news.
+    /// The fall's row, if it is news.
     pub row: Option<ResultRow>,
-    /// Its unusual seconds.
+    /// The fall's unusual seconds.
     pub span: Range<i64>,
     /// The seen and the expected rate of the last bucket, if it goes on.
     pub ongoing: Option<[f64; 2]>,

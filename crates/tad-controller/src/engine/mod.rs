@@ -115,7 +115,8 @@ impl Attempt<'_> {
         Ok(tally)
     }
 
-    /// If this fails, the only harm is that no sweep deletes the rows. The next sweep tries again.
+    /// If recording the owner fails, the only harm is that no sweep deletes the rows. The next sweep
+    /// tries again.
     async fn record_owner(&self) {
         let ids = std::slice::from_ref(&self.scope.id);
         if let Some(owner) = self.owner
@@ -275,7 +276,8 @@ pub(crate) async fn check(store: &Store, plan: &Plan) -> Result<(), Failure> {
     let Some(incremental) = &plan.selection.incremental else {
         return Ok(());
     };
-    // Its clock sets `timeInserted`. If that is behind ours, more flows will get an earlier time.
+    // ClickHouse's clock sets `timeInserted`. If that is behind ours, more flows will get an earlier
+    // time.
     let cutoff = incremental.until.inserted_before.0;
     match Duration::try_from(store.insert_lag() - now.duration_since(cutoff)) {
         Ok(wait) if !wait.is_zero() => {

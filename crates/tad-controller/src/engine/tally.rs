@@ -81,7 +81,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Keeps its own outlook.
+    /// Adds `other` to this tally, which keeps its own outlook.
     pub fn add(&mut self, other: Self) {
         self.series += other.series;
         self.points += other.points;

@@ -42,7 +42,7 @@ pub enum Clusters {
 }
 
 impl Clusters {
-    /// As `spec.clusterUUID` says it.
+    /// The choice, as `spec.clusterUUID` says it.
     pub fn as_str(&self) -> &str {
         match self {
             Self::Apart => "",
@@ -81,7 +81,7 @@ pub enum PodsBy {
 }
 
 impl Grouping {
-    /// Each of its filters, after its flag on a Spark job's command line.
+    /// Each of the grouping's filters, after its flag on a Spark job's command line.
     pub fn filters(&self) -> Vec<(&'static str, &str)> {
         match self {
             Self::Connection => vec![],

@@ -35,7 +35,7 @@ pub(crate) struct Plot {
     /// NaN where the value is unknown.
     pub(crate) values: Vec<f64>,
     pub(crate) expected: Vec<f64>,
-    /// In order of time.
+    /// The anomalies, in order of time.
     pub(crate) marks: Vec<Mark>,
 }
 
@@ -61,7 +61,7 @@ impl Plot {
 pub(crate) struct Report {
     source: String,
     algorithm: Algorithm,
-    /// Worst first, each with its severity.
+    /// The plots, worst first, each with its severity.
     plots: Vec<(f64, Plot)>,
     /// Escaped for HTML.
     unit: String,
@@ -80,7 +80,7 @@ impl Report {
         }
     }
 
-    /// For values that are not in bits a second. Empty if the unit is not known.
+    /// Names the unit of values that are not in bits a second. `unit` is empty if it is not known.
     pub(crate) fn set_unit(&mut self, unit: &str) {
         self.unit = escape(unit);
     }

@@ -207,7 +207,8 @@ impl Application {
         self.status["driverInfo"]["webUIAddress"].as_str()
     }
 
-    /// Whether it was made for another job of the same id. Theia's have no owner, and are adopted.
+    /// Whether the application was made for another job of the same id. Theia's have no owner, and are
+    /// adopted.
     pub fn is_foreign_to(&self, job: &Job) -> bool {
         let mut owners = self.metadata.owner_references.iter().flatten();
         owners.any(|owner| {

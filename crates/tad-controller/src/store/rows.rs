@@ -174,7 +174,7 @@ pub struct Series {
     /// Without buckets, for a run that follows another: each point's value as earlier runs saw
     /// it, if they did.
     pub(crate) earlier: Option<Vec<Option<f64>>>,
-    /// Its oldest points were left out, as it had too many.
+    /// The series' oldest points were left out, as it had too many.
     pub(crate) is_cut: bool,
     pub(crate) buckets: Option<Buckets>,
 }
@@ -202,14 +202,14 @@ pub(crate) struct Buckets {
     pub watched_since: i64,
     /// The index of the first bucket that no earlier run has judged.
     pub first_new: usize,
-    /// The buckets before that one as the last run saw them, if late flows have changed any.
+    /// The buckets before `first_new` as the last run saw them, if late flows have changed any.
     pub earlier: Option<Vec<f64>>,
     /// For each bucket, the bits a second of the direction that has fewer, and the connections a
     /// second that stayed half open and that were refused.
     pub others: Vec<[f64; 3]>,
     /// Whether the replies were that direction, in most buckets.
     pub has_fewer_replies: bool,
-    /// Most of its records' byte counts could not be used.
+    /// Most of the series' records' byte counts could not be used.
     pub is_mostly_guessed: bool,
 }
 

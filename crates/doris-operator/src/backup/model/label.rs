@@ -21,7 +21,8 @@ pub fn backup_id(meta: &ObjectMeta) -> String {
 /// What the name of every scratch database starts with.
 pub const SCRATCH: &str = "doris_verify_";
 
-/// The same for those of one verification. With its whole UID, no other database has such a name.
+/// What the names of one verification's scratch databases start with. With the whole UID, no other
+/// database has such a name.
 pub fn scratch_prefix(meta: &ObjectMeta) -> String {
     let uid = meta.uid.as_deref().unwrap_or_default();
     format!(

@@ -19,7 +19,7 @@ const HOST_STYLE_ONLY: [&str; 2] = [".aliyuncs.com", ".myqcloud.com"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub bucket: String,
-    /// It has no slash at either end, and may be empty.
+    /// The path has no slash at either end, and may be empty.
     pub path: String,
     /// A scheme, a host and perhaps a port.
     pub endpoint: String,
@@ -68,7 +68,7 @@ impl Location {
         )?;
         let custom = given(&s3.endpoint);
         let endpoint = match &custom {
-            // It is not quoted, because a URL can hold a password.
+            // The endpoint is not quoted, because a URL can hold a password.
             Some(text) => origin(text).ok_or(format!(
                 "{field}.endpoint must be a URL such as https://s3.example.com:9000, with no login or path"
             ))?,
@@ -112,7 +112,7 @@ impl Location {
         }
     }
 
-    /// As in `s3://bucket/path`.
+    /// The location as a URL, as in `s3://bucket/path`.
     pub fn url(&self) -> String {
         format!("s3://{}/{}", self.bucket, self.path)
             .trim_end_matches('/')
@@ -186,7 +186,7 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// From the data of the Secret `name`.
+    /// Reads the keys from the data of the Secret `name`.
     pub fn new(name: &str, data: &BTreeMap<String, ByteString>) -> Result<Self, String> {
         let optional = |key: &str| {
             let bytes = data.get(key).map_or(&[][..], |value| value.0.trim_ascii());

@@ -65,7 +65,7 @@ impl Job {
         Key::new(self.meta.namespace.clone().unwrap_or_default(), name)
     }
 
-    /// What the names of its scratch databases start with, if it is a verification.
+    /// What the names of the job's scratch databases start with, if the job is a verification.
     pub fn scratch(&self) -> Option<String> {
         let verifies = matches!(&self.task, Task::Restore(spec) if spec.is_verification());
         verifies.then(|| scratch_prefix(&self.meta))

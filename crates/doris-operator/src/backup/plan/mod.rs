@@ -390,7 +390,7 @@ fn outcome(status: &JobStatus, failure: Reason, success: Step) -> Step {
     )
 }
 
-/// As in `2 databases with 14 tables and views`.
+/// A job's size in words, as in `2 databases with 14 tables and views`.
 fn size(status: &JobStatus) -> String {
     let tables: i64 = status
         .databases

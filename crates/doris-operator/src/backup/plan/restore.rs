@@ -207,7 +207,7 @@ pub fn advance(
                 advice(&row.error)
             ),
         ),
-        // Sending it again could overwrite what was written after it finished.
+        // Sending the restore again could overwrite what was written after it finished.
         None if database.state == DatabaseState::Running => fail_database(
             database,
             "Doris no longer lists the job, so its outcome is unknown: check the tables",
@@ -332,7 +332,7 @@ pub fn advice(cause: &str) -> &'static str {
     }
 }
 
-/// As in `nightly_1f0c2b7a (2026-05-04-02-00-01)`, newest first.
+/// The complete backups in a bucket, as in `nightly_1f0c2b7a (2026-05-04-02-00-01)`, newest first.
 fn complete_backups(bucket: &BucketView) -> Vec<String> {
     let mut backups = BTreeMap::new();
     for (label, snapshot) in &bucket.all {

@@ -55,7 +55,7 @@ impl Rules {
 
 pub struct SchedulePlan<'a> {
     pub start: Option<DorisBackup>,
-    /// To delete, oldest first.
+    /// The backups to delete, oldest first.
     pub expired: Vec<&'a Job>,
     pub last_good: Option<&'a Job>,
     /// The status once `start` exists.

@@ -14,13 +14,13 @@ const CONDITION: &str = "Verified";
 #[derive(Default)]
 pub struct Verification<'a> {
     pub start: Option<DorisRestore>,
-    /// Those that a later one has replaced.
+    /// The verifications that a later one has replaced.
     pub spent: Vec<&'a Job>,
     /// The result of the last that ended.
     pub passed: Option<bool>,
 }
 
-/// `restores` are those that the schedule made. It sets the condition in `status`.
+/// `restores` are those that the schedule made. The verification's condition is set in `status`.
 pub fn plan<'a>(
     schedule: &DorisScheduledBackup,
     status: &mut ScheduleStatus,

@@ -17,7 +17,7 @@ use crate::reason::Reason;
 
 pub struct Writer<'a> {
     pub process: &'a Process,
-    /// They are told of each write, so that the next pass sees it.
+    /// The caches are told of each write, so that the next pass sees it.
     pub caches: &'a Caches,
     pub namespace: &'a str,
     /// Kept out of what the API server says.

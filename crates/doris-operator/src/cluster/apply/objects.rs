@@ -152,7 +152,7 @@ impl Writer<'_> {
             }
         };
         let stored = match reply {
-            // Its deletion is on its way through the watch.
+            // The object's deletion is on its way through the watch.
             Err(kube::Error::Api(status))
                 if status.code == 404 && !matches!(write.action, Action::Create(_)) =>
             {

@@ -84,7 +84,7 @@ impl<'a> File<'a> {
     /// The value of `key` as written.
     pub fn raw(&self, key: &str) -> Option<&str> {
         let value = self.settings.get(key)?.value.as_str();
-        // In Java's syntax an empty value means the default.
+        // In Java's syntax a setting's empty value means the default.
         (is_read_by_cpp(self.role) || !value.is_empty()).then_some(value)
     }
 
@@ -185,7 +185,7 @@ fn misreading(role: Role, text: &str, entries: &[Entry]) -> Option<String> {
             "has CR line ends, so Doris reads it as one line; save it with LF line ends".to_owned(),
         );
     }
-    // No setting's name holds these, so the line was not split where its author meant.
+    // No setting's name holds these characters, so the line was not split where its author meant.
     let is_garbled = |entry: &&Entry| {
         !entry.key.starts_with(BYTE_ORDER_MARK) && entry.key.contains([':', ' ', '\t', '\u{a0}'])
     };

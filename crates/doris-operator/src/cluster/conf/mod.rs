@@ -16,7 +16,7 @@ use crate::cluster::observe::Files;
 use crate::problem::Problems;
 use crate::reason::Reason;
 
-/// As in the `fe.conf` that Doris ships.
+/// FE's heap in the `fe.conf` that Doris ships.
 const USUAL_HEAP: i128 = 8 << 30;
 
 /// The settings that a pod template depends on. They are stored in the StatefulSet's record, so

@@ -72,7 +72,8 @@ pub(super) fn data(role: Role, file: &File) -> Result<Vec<String>, String> {
     Ok(paths)
 }
 
-/// Unless the conf says otherwise, a backend keeps them in `storage_root_path`, even in a compute group.
+/// Unless the conf says otherwise, a backend keeps its write-ahead logs in `storage_root_path`, even in
+/// a compute group.
 pub(super) fn write_ahead_logs(role: Role, file: &File) -> Vec<String> {
     let own = file
         .get("group_commit_wal_path")

@@ -14,7 +14,7 @@ pub struct Entry {
 #[derive(Debug, PartialEq)]
 pub struct BadEscape(pub usize);
 
-/// As BE reads it: each line trimmed, and split at its first `=`.
+/// Reads a conf file as BE does: each line trimmed, and split at its first `=`.
 pub fn backend(text: &str) -> Vec<Entry> {
     let trim = |text: &str| {
         text.trim_matches([' ', '\t', '\r', '\x0b', '\x0c'])
@@ -34,7 +34,7 @@ pub fn backend(text: &str) -> Vec<Entry> {
         .collect()
 }
 
-/// As FE and Broker read it: `java.util.Properties`, with values trimmed.
+/// Reads a conf file as FE and Broker do: `java.util.Properties`, with values trimmed.
 pub fn properties(text: &str) -> Result<Vec<Entry>, BadEscape> {
     let text = text.replace("\r\n", "\n");
     let (mut lines, mut entries) = ((1..).zip(text.split(['\n', '\r'])), Vec::new());

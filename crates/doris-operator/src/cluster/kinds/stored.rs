@@ -13,7 +13,7 @@ pub type Raw<K> = Wire<K, JsonText, Value>;
 
 pub struct Stored<K: ClusterKind> {
     pub meta: ObjectMeta,
-    /// As text it takes a tenth of the memory, so each pass decodes it.
+    /// As text the spec takes a tenth of the memory, so each pass decodes it.
     spec: Option<JsonText>,
     pub status: Option<K::Status>,
 }

@@ -15,23 +15,23 @@ use crate::passwords::model::Passwords;
 use crate::problem::Problems;
 
 pub struct Cluster {
-    /// The kind of its custom resource, and the resource's metadata.
+    /// The kind of the cluster's custom resource, and the resource's metadata.
     pub resource: ApiResource,
     pub meta: ObjectMeta,
     /// The label that holds the cluster's name on its StatefulSets and Services.
     pub owner_label: &'static str,
     pub paused: bool,
-    /// It joins the Doris of another cluster, through `feAddress`.
+    /// The cluster joins the Doris of another cluster, through `feAddress`.
     pub is_guest: bool,
     /// Why no scale-in or rollout may begin, as in "DorisBackup nightly is running".
     pub held_by: Option<String>,
-    /// Those in the spec, and those that have left it and may still have objects or members.
+    /// The groups in the spec, and those that have left it and may still have objects or members.
     pub groups: Vec<Group>,
     /// How the operator logs in to FE, or why it cannot.
     pub login: Result<Login, String>,
     /// The passwords that Doris should have, if the operator is to set them.
     pub passwords: Option<Passwords>,
-    /// It is new, and its passwords must be generated before anything of it is created.
+    /// The cluster is new, and its passwords must be generated before anything of it is created.
     pub lacks_passwords: bool,
     pub monitoring: Option<crate::api::monitoring::Monitoring>,
     /// What is wrong with the spec, outside any one group.
@@ -73,43 +73,43 @@ pub type GroupId = usize;
 #[derive(Default)]
 pub struct Group {
     pub role: Role,
-    /// In status and metrics, as in `fe` or `be-hot`.
+    /// The group's name in status and metrics, as in `fe` or `be-hot`.
     pub name: String,
-    /// The path of its spec, for messages, as in `spec.beSpec`.
+    /// The path of the group's spec, for messages, as in `spec.beSpec`.
     pub field: String,
-    /// The name of its StatefulSet and of its disruption budget.
+    /// The name of the group's StatefulSet and disruption budget.
     pub set_name: String,
-    /// The Service that gives its pods their host names.
+    /// The Service that gives the group's pods their host names.
     pub headless_service: String,
     /// The Service for clients. Brokers have none.
     pub access_service: Option<String>,
-    /// The labels of its StatefulSet, budget and autoscaler.
+    /// The labels of the group's StatefulSet, budget and autoscaler.
     pub labels: Labels,
-    /// The labels that all its pods and claims have.
+    /// The labels that all the group's pods and claims have.
     pub selector: Labels,
-    /// Its StatefulSet is created once this group has a ready pod.
+    /// The group that must have a ready pod before this group's StatefulSet is created.
     pub starts_after: Option<GroupId>,
     pub size: Size,
-    /// Its pods are to stop, and keep their claims and their places in Doris.
+    /// The group's pods are to stop, and keep their claims and their places in Doris.
     pub stopped: bool,
     /// Whether a scale-in deletes the claims of the pods that it removes.
     pub delete_claims: bool,
     /// Whether a scale-in of a compute group hands over the tablets before it stops the pods.
     pub decommission_first: bool,
-    /// The `tag.location` that its backends should have.
+    /// The `tag.location` that the group's backends should have.
     pub location: Option<String>,
-    /// How many of its pods may restart together. 0 counts as 1.
+    /// How many of the group's pods may restart together. 0 counts as 1.
     pub max_unavailable: u32,
-    /// Whether its pods take their login from a Secret that the operator writes.
+    /// Whether the group's pods take their login from a Secret that the operator writes.
     pub mounts_pod_login: bool,
-    /// `None` once it has left the spec.
+    /// What the group should run. `None` once the group has left the spec.
     pub workload: Option<Workload>,
-    /// If any of them blocks, nothing of the group is changed.
+    /// The faults of the group's spec. If any of them blocks, nothing of the group is changed.
     pub problems: Problems,
 }
 
 impl Group {
-    /// What messages call it: `FE` for the only group of its role, else its name.
+    /// What messages call the group: `FE` for the only group of its role, else its name.
     pub fn title(&self) -> String {
         match self.name == self.role.name() {
             true => self.role.to_string(),
@@ -145,7 +145,7 @@ pub enum Size {
 }
 
 impl Size {
-    /// From the spec's `replicas` and autoscaling policy, and the size of the live StatefulSet.
+    /// Decided from the spec's `replicas` and autoscaling policy, and the size of the live StatefulSet.
     pub fn of(
         replicas: Option<i32>,
         autoscaling: Option<&crate::api::AutoScalingPolicy>,

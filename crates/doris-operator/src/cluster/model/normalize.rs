@@ -14,7 +14,7 @@ pub fn normalize(mut value: Value) -> Value {
 
 fn prune(value: &mut Value, key: &str) {
     match (key, value) {
-        // Their keys are the user's, and an empty value counts.
+        // The keys of these maps are the user's, and an empty value counts.
         ("labels" | "annotations" | "nodeSelector" | "matchLabels", _) => {}
         ("limits" | "requests", Value::Object(amounts)) => {
             amounts

@@ -27,7 +27,7 @@ impl Role {
         Self::CacheBe,
     ];
 
-    /// The name of its container.
+    /// The name of the role's container.
     pub fn name(self) -> &'static str {
         match self {
             Self::Fe => "fe",
@@ -39,22 +39,22 @@ impl Role {
         }
     }
 
-    /// These all run the same program, and `SHOW BACKENDS` lists them.
+    /// Whether the role runs the backend's program, so that `SHOW BACKENDS` lists its pods.
     pub fn is_backend(self) -> bool {
         matches!(self, Self::Be | Self::Cn | Self::CacheBe)
     }
 
-    /// Whether Doris lists its pods as members.
+    /// Whether Doris lists the role's pods as members.
     pub fn is_member(self) -> bool {
         self != Self::MetaService
     }
 
-    /// Whether it gets a disruption budget. A broker keeps no data and is not needed for queries.
+    /// Whether the role gets a disruption budget. A broker keeps no data and is not needed for queries.
     pub fn has_budget(self) -> bool {
         self != Self::Broker
     }
 
-    /// `DORIS_HOME` in its image.
+    /// `DORIS_HOME` in the role's image.
     pub fn home(self) -> &'static str {
         match self {
             Self::Fe => "/opt/apache-doris/fe",
@@ -64,7 +64,7 @@ impl Role {
         }
     }
 
-    /// Its main conf file, and the one that overrides it.
+    /// The role's main conf file, and the one that overrides it.
     pub fn conf_files(self) -> &'static [&'static str] {
         match self {
             Self::Fe => &["fe.conf", "fe_custom.conf"],

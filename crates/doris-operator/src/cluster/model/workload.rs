@@ -101,12 +101,12 @@ pub struct Mount {
 }
 
 impl Mount {
-    /// Whether it holds the write-ahead logs of one of [`Workload::wal_paths`].
+    /// Whether the mount holds the write-ahead logs of one of [`Workload::wal_paths`].
     pub fn holds_logs(&self, path: &str) -> bool {
         self.holds(&format!("{path}/wal"))
     }
 
-    /// Whether `path` is its folder or lies in it.
+    /// Whether `path` is the mount's folder or lies in it.
     pub fn holds(&self, path: &str) -> bool {
         let rest = path.strip_prefix(self.path.trim_end_matches('/'));
         !self.path.is_empty() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -117,13 +117,13 @@ impl Mount {
 #[derive(Clone, Debug, Default)]
 pub struct Volume {
     pub mount: Mount,
-    /// The path of its entry in the spec.
+    /// The path of this claim's entry in the spec.
     pub field: String,
     pub spec: PersistentVolumeClaimSpec,
     pub annotations: Labels,
     /// The operator creates the claims, in place of the StatefulSet controller.
     pub created_by_operator: bool,
-    /// Its path comes from the conf file, and not from the spec.
+    /// The claim's path comes from the conf file, and not from the spec.
     pub follows_conf: bool,
 }
 
@@ -141,7 +141,7 @@ pub struct Service {
     pub annotations: Labels,
     pub headless: bool,
     pub shape: ServiceShape,
-    /// Further fields of its spec, from `service.spec`.
+    /// Further fields of the Service's spec, from `service.spec`.
     pub extra: BTreeMap<String, Value>,
 }
 

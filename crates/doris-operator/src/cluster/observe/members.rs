@@ -16,7 +16,7 @@ const MAX_DEAD_LISTED: usize = 20;
 #[derive(Clone, Debug, Default)]
 pub struct Member {
     pub node: Node,
-    /// Its group and ordinal. `None` if it is not ours, or cannot be told to be.
+    /// The member's group and ordinal. `None` if the member is not ours, or cannot be told to be.
     pub place: Option<(GroupId, u32)>,
     /// Registered under an IP address, which says nothing once its pod is gone.
     pub by_ip: bool,
@@ -89,7 +89,7 @@ impl DorisState {
         (self.members.iter()).find(|member| member.place == Some((group, ordinal)))
     }
 
-    /// Those of other clusters too.
+    /// All of Doris's followers, those of other clusters too.
     pub fn followers(&self) -> impl Iterator<Item = &Member> {
         (self.members.iter()).filter(|member| member.node.kind == Kind::Follower)
     }
@@ -147,7 +147,7 @@ impl Member {
         self.node.decommissioning && self.node.tablets == 0
     }
 
-    /// Its pod's name, or else its host.
+    /// The name of the member's pod, or else its host.
     pub fn name(&self, cluster: &Cluster) -> String {
         match self.place {
             Some((group, ordinal)) => cluster.groups[group].pod_name(ordinal),

@@ -21,7 +21,7 @@ pub struct Meta {
     pub name: String,
     pub uid: String,
     pub version: Version,
-    /// Only the ones that we set.
+    /// The object's labels, as far as we set them.
     pub labels: Vec<(&'static str, String)>,
     pub owners: Vec<OwnerReference>,
     pub deleting: bool,
@@ -31,9 +31,9 @@ pub struct Meta {
 #[derive(Debug, PartialEq)]
 pub enum Ownership {
     Ours,
-    /// It has our labels and no owner, as after a restore or an orphaning delete.
+    /// The object has our labels and no owner, as after a restore or an orphaning delete.
     Orphan,
-    /// With the words that finish "it belongs to …".
+    /// The object is somebody else's. The text finishes "it belongs to …".
     Foreign(String),
 }
 
@@ -65,7 +65,7 @@ impl Meta {
         (self.owners.iter()).any(|owner| names::CLUSTER_KINDS.contains(&&*owner.kind))
     }
 
-    /// Of any other object, only the metadata is kept.
+    /// Whether the object could be a cluster's child. Of any other, only the metadata is kept.
     pub(super) fn may_be_a_clusters(&self) -> bool {
         self.is_owned_by_a_cluster()
             || self.label(names::OWNER).is_some()
@@ -92,7 +92,8 @@ impl Meta {
         matches!(self.ownership(cluster), Ownership::Foreign(_))
     }
 
-    /// Whether its only owner is an earlier cluster of this name, and nobody is deleting it yet.
+    /// Whether the object's only owner is an earlier cluster of this name, and nobody is deleting it
+    /// yet.
     pub fn is_left_over(&self, cluster: &Cluster) -> bool {
         let is_namesakes = matches!(&self.owners[..], [owner] if is_namesake(owner, cluster));
         is_namesakes && self.is_foreign_to(cluster) && !self.deleting

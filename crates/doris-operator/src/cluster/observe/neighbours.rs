@@ -16,12 +16,12 @@ const MAX_SETS: usize = 64;
 pub struct Neighbour {
     pub set: Key,
     pub wants_turn: bool,
-    /// Whether its rollout has restarted a pod, and has not ended.
+    /// Whether the neighbour's rollout has restarted a pod, and has not ended.
     pub has_begun: bool,
 }
 
-/// They are read from the API server, because taking turns cannot rest on a cache. One that does
-/// not exist, or that we may not read, is left out.
+/// The neighbours are read from the API server, because taking turns cannot rest on a cache. One that
+/// does not exist, or that we may not read, is left out.
 pub async fn read(
     client: &Client,
     nodes: &[&Node],

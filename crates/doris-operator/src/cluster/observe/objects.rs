@@ -14,7 +14,7 @@ use crate::names::{self, Labels};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LiveService {
     pub meta: Meta,
-    /// Without our record.
+    /// The Service's annotations, without our record.
     pub annotations: Labels,
     pub record: ServiceRecord,
     pub headless: bool,
@@ -83,9 +83,9 @@ impl LiveBudget {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LiveClaim {
     pub meta: Meta,
-    /// Empty unless it is being deleted.
+    /// The claim's finalizers. Empty unless it is being deleted.
     pub finalizers: Vec<String>,
-    /// What it asks for, and what its volume has.
+    /// What the claim asks for, and what its volume has.
     pub size: String,
     pub capacity: Option<String>,
     /// What Kubernetes says of an expansion that has not ended.
@@ -111,7 +111,7 @@ impl LiveClaim {
         })
     }
 
-    /// By its labels, a text that starts with its cluster's name and a dash.
+    /// A text that starts with the name of the claim's cluster and a dash, as its labels tell.
     pub(super) fn stem(&self) -> Option<String> {
         let cluster = self.meta.label(names::disaggregated::CLUSTER);
         let set = self.meta.label(names::OWNER).map(str::to_owned);

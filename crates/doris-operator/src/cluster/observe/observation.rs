@@ -8,7 +8,7 @@ use crate::problem::Cause;
 pub struct Observation {
     pub cluster: Cluster,
     pub snapshot: Snapshot,
-    /// In the order of [`Cluster::groups`].
+    /// Each group's objects, in the order of [`Cluster::groups`].
     pub objects: Vec<GroupObjects>,
     /// What Doris says, or why it cannot be asked. `None` while it has not answered.
     pub doris: Option<Result<DorisState, Cause>>,

@@ -25,7 +25,7 @@ pub struct OperationRecord {
     /// How often this scale-in has tried to move the master.
     #[serde(skip_serializing_if = "is_default")]
     pub elections: u32,
-    /// When it last did, in seconds since 1970.
+    /// When the scale-in last tried to move the master, in seconds since 1970.
     #[serde(skip_serializing_if = "is_default")]
     pub handed_over: Option<i64>,
     /// One above the highest autoscaled CN that holds tablets.
@@ -42,7 +42,7 @@ pub struct OperationRecord {
     /// The settings of FE that we set for an upgrade, and must unset.
     #[serde(skip_serializing_if = "is_default")]
     pub switched: BTreeSet<String>,
-    /// Its rollout is about to begin, and other clusters in the same Doris must wait.
+    /// The cluster's rollout is about to begin, and other clusters in the same Doris must wait.
     #[serde(skip_serializing_if = "is_default")]
     pub wants_turn: bool,
     /// Doris knows these FEs by their IP addresses.
@@ -59,12 +59,13 @@ pub struct OperationRecord {
 /// How far one row of `SHOW BACKENDS` has come. Doris shows that late, or not at all.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Departure {
-    /// Its `BackendId`.
+    /// The backend's `BackendId`.
     pub backend: String,
     pub stage: Stage,
 }
 
-/// In order. A stage that is due may have begun: the operator can die just after a statement.
+/// The stages of a departure, in order. A stage that is due may have begun: the operator can die just
+/// after a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     /// Doris has been told nothing.
@@ -79,7 +80,7 @@ pub enum Stage {
 #[serde(default)]
 pub struct Drain {
     pub tablets: u64,
-    /// In seconds since 1970.
+    /// When that count was noted, in seconds since 1970.
     pub since: i64,
 }
 
@@ -87,12 +88,12 @@ pub struct Drain {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Rollout {
-    /// The image tag before it began.
+    /// The image tag before the rollout began.
     pub from: String,
     /// The newest tag that a pod has run since, if that is another.
     #[serde(skip_serializing_if = "is_default")]
     pub reached: String,
-    /// The unhealthy tablets before it began.
+    /// The unhealthy tablets before the rollout began.
     pub unhealthy: Option<u64>,
     /// The pod that was replaced last, and the start time that Doris then listed for it.
     pub ordinal: u32,
@@ -129,7 +130,7 @@ impl Rollout {
 }
 
 impl OperationRecord {
-    /// One that does not parse counts as empty, under which nothing is cancelled or deleted.
+    /// A record that does not parse counts as empty, under which nothing is cancelled or deleted.
     pub fn of(meta: &ObjectMeta) -> Self {
         (meta.annotations.as_ref())
             .and_then(|annotations| serde_json::from_str(annotations.get(ANNOTATION)?).ok())

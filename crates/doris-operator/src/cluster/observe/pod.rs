@@ -6,7 +6,7 @@ use super::wire::WirePod;
 use crate::cluster::model::{Mount, Role};
 use crate::names;
 
-/// These select Doris pods, so that the API server sends no others.
+/// These label selectors select Doris pods, so that the API server sends no others.
 pub const POD_SELECTORS: [&str; 2] = [
     "app.doris.ownerreference/name,app.kubernetes.io/component in (fe,be,cn,broker)",
     "app.doris.disaggregated.cluster,app.doris.disaggregated.type",
@@ -18,9 +18,9 @@ pub enum PodState {
     /// Starting or stopping.
     #[default]
     Busy,
-    /// With the scheduler's message.
+    /// No node takes the pod. The text is the scheduler's message.
     Unschedulable(String),
-    /// With Kubernetes' reason and message.
+    /// A container cannot start or keeps ending. The texts are Kubernetes' reason and message.
     Failing(String, String),
 }
 
@@ -30,7 +30,7 @@ pub struct LivePod {
     pub ordinal: u32,
     pub uid: String,
     pub role: Role,
-    /// In seconds since 1970.
+    /// When the pod was created, in seconds since 1970.
     pub created: i64,
     /// Likewise, if Kubernetes says that it is not ready.
     pub unready_since: Option<i64>,
@@ -38,17 +38,17 @@ pub struct LivePod {
     /// The tag of Doris's image.
     pub tag: String,
     pub ip: Option<String>,
-    /// `Busy` while it terminates.
+    /// `Busy` while the pod terminates.
     pub state: PodState,
     pub terminating: bool,
     /// Whether Doris has ever run in it, and how often its container has restarted.
     pub ran: bool,
     pub restarts: i32,
-    /// It outlived its StatefulSet, and the next one of that name takes it in.
+    /// The pod outlived its StatefulSet, and the next one of that name takes it in.
     pub orphan: bool,
-    /// Its volumes that are claims.
+    /// The pod's volumes that are claims.
     pub claims: Vec<Mount>,
-    /// The authority of its certificate, if it serves TLS.
+    /// The authority of the pod's certificate, if the pod serves TLS.
     pub tls_ca: Option<String>,
 }
 
@@ -92,7 +92,7 @@ impl LivePod {
         })
     }
 
-    /// The name of its StatefulSet.
+    /// The name of the pod's StatefulSet.
     pub fn set(&self) -> &str {
         self.name.rsplit_once('-').map_or("", |(set, _)| set)
     }
@@ -101,7 +101,7 @@ impl LivePod {
         self.state == PodState::Ready
     }
 
-    /// Why it will not start by waiting, in one word.
+    /// Why the pod will not start by waiting, in one word.
     pub fn trouble(&self) -> Option<&str> {
         match &self.state {
             PodState::Ready | PodState::Busy => None,
@@ -148,7 +148,7 @@ fn failure(container: &ContainerStatus) -> Option<PodState> {
     let waiting = container.state.as_ref()?.waiting.as_ref()?;
     let (reason, message) = match waiting.reason.as_deref()? {
         "ContainerCreating" | "PodInitializing" => return None,
-        // The kubelet alternates between these two, and its messages hold a growing delay.
+        // The kubelet alternates between these two reasons, and its messages hold a growing delay.
         "ErrImagePull" | "ImagePullBackOff" => (
             "ImagePullBackOff",
             format!("cannot pull the image {}", container.image),

@@ -43,7 +43,7 @@ pub struct Reads<'a> {
 /// An `Err` says why Doris did not tell.
 #[derive(Clone, Debug, Default)]
 pub struct Answers {
-    /// `None` if it was not asked for, or FE is still counting.
+    /// The tablets' health. `None` if it was not asked for, or FE is still counting.
     pub health: Option<Result<Health, String>>,
     pub replication: Option<Result<Replication, String>>,
     pub switches: BTreeMap<Switch, Result<bool, String>>,
@@ -129,7 +129,7 @@ impl Answers {
                 .switches
                 .insert(switch, in_words(fe.switch(switch).await));
         }
-        // Only a user who may read these by SQL may also set them.
+        // Only a user who may read these switches by SQL may also set them.
         for switch in Switch::BALANCING
             .into_iter()
             .filter(|_| questions.balancing)

@@ -25,7 +25,8 @@ pub struct SetRecord {
     pub restarted_at: Option<String>,
     /// The conf's digest, while `enableRestartWhenConfigChange` is on.
     pub conf_digest: Option<String>,
-    /// If the live one differs, Apache's operator has been back, and the record is void.
+    /// Apache's hash when we adopted the object. If the live hash differs, Apache's operator has been
+    /// back, and the record is void.
     pub apache_hash: Option<String>,
     pub conf_in_use: ConfInUse,
 }

@@ -19,11 +19,11 @@ pub type Files = BTreeMap<String, String>;
 /// A Secret's values by key.
 pub type SecretData = BTreeMap<String, Vec<u8>>;
 
-/// Those that exist, by the names in [`Needs`].
+/// The ConfigMaps and Secrets that exist, by the names in [`Needs`].
 #[derive(Clone, Default)]
 pub struct References {
     pub config_maps: BTreeMap<String, Arc<Files>>,
-    /// Empty, but for those in [`Needs::secret_data`].
+    /// The Secrets that exist. Only those in [`Needs::secret_data`] have their values.
     pub secrets: BTreeMap<String, Arc<SecretData>>,
 }
 
@@ -39,18 +39,18 @@ impl References {
 pub struct Needs {
     /// One in another namespace is written `namespace/name`.
     pub config_maps: BTreeSet<String>,
-    /// Those of them that the objects cannot be rendered without.
+    /// The ConfigMaps that the objects cannot be rendered without.
     pub conf: BTreeSet<String>,
-    /// Only pods read these, so it is enough that they exist.
+    /// Only pods read these Secrets, so it is enough that they exist.
     pub secrets: BTreeSet<String>,
-    /// The operator reads these.
+    /// The Secrets whose values the operator reads.
     pub secret_data: BTreeSet<String>,
     /// Existing claims that the pods mount.
     pub claims: BTreeSet<String>,
 }
 
 impl Needs {
-    /// Without the names that no object can have. Such a name is not safe in a URL.
+    /// Drops the names that no object can have. Such a name is not safe in a URL.
     pub fn checked(mut self) -> Self {
         (self.config_maps).retain(|name| name.splitn(2, '/').all(names::is_object_name));
         self.secret_data.retain(|name| names::is_object_name(name));

@@ -13,7 +13,7 @@ use crate::cluster::model::{Cluster, Group};
 pub type ByName<V> = BTreeMap<String, Arc<V>>;
 type FindClaim = dyn Fn(&str) -> Option<Arc<LiveClaim>> + Send + Sync;
 
-/// It has at least the objects whose names start with the cluster's, whoever owns them.
+/// A snapshot has at least the objects whose names start with the cluster's, whoever owns them.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pub sets: ByName<LiveSet>,
@@ -22,7 +22,8 @@ pub struct Snapshot {
     pub pods: ByName<LivePod>,
     /// The claims that have the labels of such a StatefulSet.
     pub claims: ByName<LiveClaim>,
-    /// Also the namespace's budgets that no cluster owns. `None` if budgets cannot be listed.
+    /// The cluster's budgets, and those of its namespace that no cluster owns. `None` if budgets cannot
+    /// be listed.
     pub budgets: Option<ByName<LiveBudget>>,
     pub references: References,
     /// Finds any claim of the namespace.
@@ -36,7 +37,7 @@ pub struct GroupObjects {
     pub services: Vec<Arc<LiveService>>,
     pub autoscaler: Option<Arc<LiveAutoscaler>>,
     pub budget: Option<Arc<LiveBudget>>,
-    /// By ordinal. With no StatefulSet, only those that the next one will take in.
+    /// The group's pods, by ordinal. With no StatefulSet, only those that the next one will take in.
     pub pods: Vec<Arc<LivePod>>,
     pub claims: Vec<Arc<LiveClaim>>,
 }

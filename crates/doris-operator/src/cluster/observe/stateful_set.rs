@@ -21,10 +21,12 @@ pub struct LiveSet {
     pub selector: Labels,
     pub image: String,
     pub pod_labels: Labels,
-    /// Normalized JSON. As text it takes a tenth of the memory, and is seldom parsed.
+    /// The pod template, as normalized JSON. As text it takes a tenth of the memory, and is seldom
+    /// parsed.
     pub template: Arc<str>,
     pub claim_templates: Vec<ClaimTemplate>,
-    /// `None` until it is adopted, and again once Apache's operator has changed it.
+    /// Our record. `None` until the StatefulSet is adopted, and again once Apache's operator has
+    /// changed it.
     pub record: Option<SetRecord>,
     pub operation: OperationRecord,
     pub apache_hash: Option<String>,
@@ -101,7 +103,7 @@ impl LiveSet {
         })
     }
 
-    /// Its number of pods, or the number that it had before it was stopped.
+    /// The StatefulSet's number of pods, or the number that it had before it was stopped.
     pub fn size_when_running(&self) -> u32 {
         self.replicas.max(self.operation.stopped.unwrap_or(0))
     }
@@ -110,7 +112,7 @@ impl LiveSet {
         serde_json::from_str(&self.template).unwrap_or_default()
     }
 
-    /// Where its template mounts the volumes of its claim templates.
+    /// Where the pod template mounts the volumes of its claim templates.
     pub fn claim_mounts(&self) -> Vec<Mount> {
         let mut mounts = Self::mounts_in(&self.template);
         mounts.retain(|mount| (self.claim_templates.iter()).any(|claim| claim.name == mount.name));

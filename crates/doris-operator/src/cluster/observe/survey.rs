@@ -177,7 +177,7 @@ impl Surveyor {
         self.doris.forget(cluster);
     }
 
-    /// It is given up when the receiver is dropped.
+    /// The survey is given up when the receiver is dropped.
     fn finish_later(
         &self,
         cluster: &Key,

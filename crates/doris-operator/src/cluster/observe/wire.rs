@@ -104,7 +104,7 @@ pub struct SetSpec {
     pub replicas: Option<u32>,
     #[serde(default)]
     pub selector: LabelSelector,
-    /// With any fields that are newer than our Kubernetes types.
+    /// The pod template, with any fields that are newer than our Kubernetes types.
     pub template: JsonText,
     pub update_strategy: Option<StatefulSetUpdateStrategy>,
     pub volume_claim_templates: Option<Vec<PersistentVolumeClaim>>,
@@ -185,7 +185,7 @@ impl PodOutline {
         })
     }
 
-    /// Its volumes that are claims. The path is empty if Doris's container does not mount one.
+    /// The pod's volumes that are claims. The path is empty if Doris's container does not mount one.
     pub fn claims(&self) -> Vec<Mount> {
         let volumes = self.volumes.iter();
         let claims = volumes.filter(|volume| volume.persistent_volume_claim.is_some());

@@ -18,12 +18,12 @@ use crate::cluster::model::{Cluster, GroupId};
 use crate::cluster::observe::Observation;
 use crate::problem::Problems;
 
-/// Nothing of it is done while the cluster is paused.
+/// What one pass is to do. Nothing of it is done while the cluster is paused.
 pub struct Plan<'a> {
     pub observation: &'a Observation,
-    /// In the order of [`Cluster::groups`].
+    /// Each group's state, in the order of [`Cluster::groups`].
     pub groups: Vec<GroupState<'a>>,
-    /// In order, and before any step of an operation.
+    /// The writes to make, in order, and before any step of an operation.
     pub writes: Vec<(GroupId, Write)>,
     /// Empty until Doris has answered, or has failed to.
     pub operations: OperationsPlan,
@@ -51,7 +51,7 @@ impl<'a> Plan<'a> {
         &self.observation.cluster
     }
 
-    /// Those of the cluster and of all its groups.
+    /// The problems of the cluster and of all its groups.
     pub fn problems(&self) -> Problems {
         let mut all = self.cluster().problems.clone();
         for state in &self.groups {

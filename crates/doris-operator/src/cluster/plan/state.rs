@@ -8,16 +8,16 @@ pub struct GroupState<'a> {
     pub id: GroupId,
     pub group: &'a Group,
     pub live: GroupObjects,
-    /// The image that its template has or is due to get.
+    /// The image that the group's template has or is due to get.
     pub image: String,
     pub problems: Problems,
-    /// Its StatefulSet is not created yet, as the group that it starts after has no ready pod.
+    /// The group's StatefulSet is not created yet, as the group that it starts after has no ready pod.
     pub waits_to_start: bool,
-    /// Its StatefulSet is written in this pass, so it is scaled or restarted only in the next.
+    /// The group's StatefulSet is written in this pass, so it is scaled or restarted only in the next.
     pub is_written: bool,
-    /// Its StatefulSet is getting a template that its pods do not have.
+    /// The group's StatefulSet is getting a template that its pods do not have.
     pub restarts: bool,
-    /// It needs a new template, which must wait for another group or is refused.
+    /// The group needs a new template, which must wait for another group or is refused.
     pub held: bool,
 }
 
@@ -61,19 +61,19 @@ impl<'a> GroupState<'a> {
         pods.find(|pod| action["initialPodUID"] == *pod.uid)
     }
 
-    /// Whether it is in the spec or still has a StatefulSet.
+    /// Whether the group is in the spec or still has a StatefulSet.
     pub fn exists(&self) -> bool {
         self.group.size != Size::Removed || self.set().is_some()
     }
 
-    /// Whether nothing of it may be changed.
+    /// Whether nothing of the group may be changed.
     pub fn is_frozen(&self) -> bool {
         let is_unadopted = |set: &LiveSet| self.group.workload.is_none() && set.record.is_none();
         self.problems.blocks()
             || (self.set()).is_some_and(|set| set.meta.deleting || is_unadopted(set))
     }
 
-    /// Whether its pods are stopped, or have been and are not all back.
+    /// Whether the group's pods are stopped, or have been and are not all back.
     pub fn is_stopped(&self) -> bool {
         self.group.stopped
             || self

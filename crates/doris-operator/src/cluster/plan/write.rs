@@ -30,7 +30,7 @@ pub struct Write {
     pub kind: ObjectKind,
     pub name: String,
     pub action: Action,
-    /// What it does, in words that hold no value from the spec.
+    /// What the write does, in words that hold no value from the spec.
     pub summary: String,
     /// The reason of an event to record once it is done.
     pub event: Option<Reason>,
@@ -72,7 +72,7 @@ impl Write {
         }
     }
 
-    /// Whether it could destroy something if the cached cluster is outdated.
+    /// Whether the write could destroy something if the cached cluster is outdated.
     pub fn needs_fresh_cluster(&self) -> bool {
         match &self.action {
             Action::Create(_) => false,

@@ -11,7 +11,7 @@ const STOPPED: &str = "its pods are stopped, as the spec asks";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Available,
-    /// Its StatefulSet or some of its pods are yet to come.
+    /// The group's StatefulSet or some of its pods are yet to come.
     Waiting,
     PodFailed,
     Unscheduled,
@@ -24,10 +24,10 @@ pub enum Phase {
 pub struct Health<'a> {
     pub state: &'a GroupState<'a>,
     pub phase: Phase,
-    /// Why it is not available.
+    /// Why the group is not available.
     pub reason: String,
     pub message: String,
-    /// It will not get better by itself.
+    /// The group will not get better by itself.
     pub stuck: bool,
 }
 
@@ -110,7 +110,7 @@ pub(super) fn of<'a>(
     health(waiting, &Reason::PodsNotReady, message)
 }
 
-/// Whether it is stuck, and its phase, reason and message.
+/// Whether the pod is stuck, and its phase, reason and message.
 fn trouble<'a>(pod: &'a LivePod, live: &GroupObjects) -> Option<(bool, Phase, &'a str, String)> {
     let name = &pod.name;
     let is_its_own = |claim: &str| {

@@ -25,7 +25,7 @@ enum Metric {
     Ready,
 }
 
-/// In the order of [`Metric`].
+/// Each metric's name and help, in the order of [`Metric`].
 const METRICS: [(&str, &str); 9] = [
     ("cluster_connected", "1 if FE answers and has a master"),
     (
@@ -126,7 +126,7 @@ impl Gauges {
         self.hide(before.iter().filter(|series| !shown.contains(series)));
     }
 
-    /// For a cluster that cannot be observed. Its other gauges stay as they are.
+    /// Marks a cluster that cannot be observed as not ready. Its other gauges stay as they are.
     pub fn set_unready(&self, key: &Key) {
         let labels = vec![
             ("namespace", key.namespace.clone()),

@@ -18,7 +18,7 @@ use crate::problem::{Cause, Problem, Problems};
 use crate::reason::Reason;
 
 pub struct Report<'a> {
-    /// As it is after it was applied.
+    /// The plan, as it is after it was applied.
     pub plan: &'a Plan<'a>,
     pub doris: Result<&'a DorisState, &'a Cause>,
     pub problems: Problems,
@@ -48,7 +48,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    /// For each group that exists. `was_available` tells from the status before.
+    /// The health of each group that exists. `was_available` tells from the status before.
     pub fn health(&self, was_available: impl Fn(&Group) -> bool) -> Vec<Health<'a>> {
         (self.plan.groups.iter().filter(|state| state.exists()))
             .map(|state| health::of(state, self.operation.as_ref(), was_available(state.group)))
@@ -126,7 +126,7 @@ impl<'a> Report<'a> {
     }
 }
 
-/// For a cluster whose spec or ConfigMaps and Secrets cannot be read.
+/// Sets the status of a cluster whose spec or ConfigMaps and Secrets cannot be read.
 pub fn unplanned(status: &mut CommonStatus, generation: Option<i64>, why: &Failure) {
     status.observed_generation = generation;
     for (type_, holds) in [("Ready", false), ("Progressing", false), ("Degraded", true)] {

@@ -32,7 +32,7 @@ const MOST_NAMED: usize = 5;
 pub struct Memory {
     originals: BTreeMap<Id, Original>,
     checked: HashMap<Id, Checked>,
-    /// By primary and copy.
+    /// The problems, by primary and copy.
     problems: BTreeMap<(Id, Id), Problem>,
 }
 

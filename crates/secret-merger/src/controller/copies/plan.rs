@@ -9,9 +9,10 @@ use crate::rules::{Content, Copying, Head, Id, Labels};
 /// A primary that wants copies, as it was last read.
 pub struct Original {
     pub head: Head,
-    /// `None` while its annotations are wrong. Its copies then stay as they are.
+    /// Where the primary wants copies. `None` while its annotations are wrong. Its copies then stay as
+    /// they are.
     pub copying: Option<Copying>,
-    /// `None` until it has been merged.
+    /// What the copies hold. `None` until the primary has been merged.
     pub content: Option<Arc<Content>>,
 }
 
@@ -25,11 +26,11 @@ pub struct Checked {
 }
 
 pub enum Step {
-    /// It may be missing or edited, or be somebody else's object.
+    /// The copy may be missing or edited, or be somebody else's object.
     Check(Arc<Content>),
-    /// It is ours and unedited at this version.
+    /// The copy is ours and unedited at this version.
     Update(String, Arc<Content>),
-    /// With the version of the copy, and its primary.
+    /// The copy is no longer wanted. This holds its version and its primary.
     Remove(String, Id),
 }
 

@@ -13,7 +13,7 @@ pub enum Written {
     /// The copy holds this content, at this version.
     Holds(String, Arc<Content>),
     Removed,
-    /// It changed meanwhile, and is to be checked again.
+    /// The copy changed meanwhile, and is to be checked again.
     Raced,
     Failed(String),
 }
@@ -22,7 +22,7 @@ pub async fn write(client: &Client, id: &Id, step: &Step) -> Written {
     let written = match step {
         Step::Check(content) => check(client, id, content).await,
         Step::Update(version, content) => match update(client, id, version, content).await {
-            // Somebody may have made it immutable.
+            // Somebody may have made the copy immutable.
             Err(kube::Error::Api(status)) if status.code == 422 => check(client, id, content).await,
             updated => updated,
         },

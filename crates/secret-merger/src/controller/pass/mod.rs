@@ -46,7 +46,7 @@ async fn pass(context: &Context, memory: &mut Memory, member: &Member) -> Result
         Observation::NotNow(outcome) => return Ok(outcome),
     };
     let Some(mut plan) = plan(context, &observed).await? else {
-        // It is queued again when it has the turn for a large merge.
+        // The primary is queued again when it has the turn for a large merge.
         return Ok(Outcome::Settled);
     };
     let applied = apply(context, memory, &observed, &mut plan, started).await;

@@ -141,7 +141,7 @@ fn skip_quoted(value: &str, dialect: Dialect) -> Result<&str, &'static str> {
             (None, ' ' | '\t' | '\n' | '#') => return Ok(&value[offset..]),
             (None, '"' | '\'') => quote = Some(c),
             (_, '\\') if quote != Some('\'') || dialect == Dialect::Dotenv => {
-                // At the very end, it would swallow the next input's first line.
+                // At the very end, a backslash would swallow the next input's first line.
                 chars.next().ok_or("a backslash ends the value")?;
             }
             (Some(open), _) if open == c => quote = None,

@@ -14,7 +14,7 @@ use crate::merge::{Error, MAX_BYTES, MAX_DEPTH, Problem};
 pub(in crate::merge) fn read(text: &str) -> Result<Vec<Node>, Error> {
     let options = granit_parser::options! {
         emit_comments: false,
-        // As libyaml and its many bindings do.
+        // A block scalar may end without a line feed, as in libyaml and its many bindings.
         block_scalar_eof_without_line_feed: true,
     };
     let mut builder = Builder::default();
@@ -184,7 +184,7 @@ impl Builder {
                     return Err(Problem::KEY_TWICE);
                 }
                 (None, Node::Scalar(key)) => *pending = Some(key),
-                // In practice this is a template's `{{ name }}` that was never filled in.
+                // In practice a mapping as a key is a template's `{{ name }}` that was never filled in.
                 (None, _) => {
                     return Err(Problem::Malformed(
                         "a key is a list or a mapping; quote a value that starts with {{",

@@ -16,7 +16,7 @@ use crate::rules::offer::Offer;
 pub(super) struct Attempt {
     pub sources: Vec<(Id, i64)>,
     pub origins: BTreeMap<String, Option<Origin>>,
-    /// There is at least one fault.
+    /// The merged values, or at least one fault.
     pub values: Result<Values, Vec<Fault>>,
 }
 

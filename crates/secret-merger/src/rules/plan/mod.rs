@@ -59,7 +59,7 @@ pub enum Origin {
 pub struct Inputs<'a> {
     /// All that the primary may read, in any order.
     pub sources: Vec<&'a Object>,
-    /// The group's sources that it asks for and may not read.
+    /// The group's sources that the primary asks for and may not read.
     pub refused: Vec<&'a Id>,
     /// Sources as they were in the last merge, as far as that is known.
     pub last_good: Vec<&'a Object>,
@@ -81,7 +81,7 @@ pub struct Plan {
     /// While a source is broken, the hash of what the others give.
     others: Option<String>,
     pub fault: Option<Fault>,
-    /// They last as long as their causes, and are kept in `kmerge.io/warnings`.
+    /// Warnings last as long as their causes, and are kept in `kmerge.io/warnings`.
     pub warnings: Vec<Notice>,
     /// One for each key that `edit` empties or removes.
     pub cleared: Vec<Notice>,

@@ -16,7 +16,7 @@ const LOGIN_KEYS: [&str; 3] = [".dockercfg", "config.json", ".dockerconfigjson"]
 
 pub(super) struct Recipe<'a> {
     pub format: Format,
-    /// In the order of their sources.
+    /// The values, in the order of their sources.
     pub supplies: Vec<Supply<'a>>,
     /// Whether the primary gets this key. If not, only a template reads it.
     pub is_written: bool,

@@ -12,7 +12,7 @@ use crate::rules::object::{Id, Object};
 use crate::rules::offer::Offer;
 use crate::rules::ownership;
 
-/// Leaving out one source can show that another clashes too. This is tried so many times.
+/// Leaving out one source can show that another clashes too. Leaving out is tried so many times.
 const MOST_ROUNDS: usize = 8;
 
 #[derive(Default)]

@@ -15,7 +15,7 @@ pub(super) const VERSION: &str = "2";
 
 const ADVICE: &str = "It was merged under earlier defaults, and `secret-merger pin` prints the annotations that keep it as it is";
 
-/// Whether it was last merged under earlier rules.
+/// Whether the primary was last merged under earlier rules.
 pub(in crate::rules) fn is_unreviewed(primary: &Head) -> bool {
     primary.annotation(HASH).is_some() && primary.annotation(RULES).is_none()
 }

@@ -17,7 +17,7 @@ pub(super) struct Values {
     pub written: Data,
     pub warnings: Vec<Notice>,
     pub changes_at: Option<i64>,
-    /// For `kmerge.io/certificates`.
+    /// The value for `kmerge.io/certificates`.
     pub certificates: Option<String>,
 }
 

@@ -20,7 +20,7 @@ const MAX_BUILT_BYTES: usize = 8 << 20;
 
 pub(super) struct Template<'a> {
     pub key: &'a str,
-    /// The keys that it may read.
+    /// The keys that the template may read.
     pub names: BTreeSet<String>,
     pieces: Vec<Piece>,
 }
@@ -116,7 +116,7 @@ impl Run<'_> {
         }
     }
 
-    /// It is null for a missing key or item. Only `default` and `is defined` accept that.
+    /// The value is null for a missing key or item. Only `default` and `is defined` accept that.
     fn value<'t>(&mut self, expr: &'t Expr) -> Result<Value, Stop<'t>> {
         let value = match expr {
             Expr::Constant(value) => value.clone(),

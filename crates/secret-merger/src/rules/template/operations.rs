@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::merge::MAX_BYTES;
 
-/// `None` means that it cannot use these values. The parser has checked their number.
+/// `None` means that the operation cannot use these values. The parser has checked their number.
 pub(super) type Operation = fn(&[Value]) -> Option<Value>;
 
 const MAX_ITEMS: usize = 10_000;
@@ -121,7 +121,7 @@ pub(super) fn mapping(pairs: &[Value]) -> Option<Value> {
         .map(Value::Object)
 }
 
-/// It is null if the list has no such item.
+/// The result is null if the list has no such item.
 pub(super) fn item(it: &[Value]) -> Option<Value> {
     let (items, index) = (it[0].as_array()?, it[1].as_i64()?);
     let place = usize::try_from(if index < 0 {
@@ -158,7 +158,7 @@ pub(super) fn is_true(value: &Value) -> bool {
     }
 }
 
-/// About how many bytes it takes in memory.
+/// About how many bytes a value takes in memory.
 pub(super) fn size(value: &Value) -> usize {
     32 + match value {
         Value::String(text) => text.len(),
@@ -196,7 +196,7 @@ fn indent(it: &[Value]) -> Option<Value> {
     join(&lines?, "\n")
 }
 
-/// As Jinja writes it: with spaces, and safe inside HTML and single quotes.
+/// JSON as Jinja writes it: with spaces, and safe inside HTML and single quotes.
 fn json(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(json)).join(", ")),

@@ -13,7 +13,8 @@ const GRID: usize = 33;
 /// Keeps the autoregression stationary.
 const MAX_PHI: f64 = 0.99;
 
-/// From -1 to 1, closer together at the ends, where the likelihood is sharpest.
+/// The values of theta to try: from -1 to 1, closer together at the ends, where the likelihood is
+/// sharpest.
 static THETAS: LazyLock<[f64; GRID]> =
     LazyLock::new(|| array::from_fn(|i| -(PI * i as f64 / (GRID - 1) as f64).cos()));
 
@@ -90,7 +91,7 @@ struct Filter {
     theta: f64,
     /// How much of the last innovation carries into the next point.
     gain: f64,
-    /// Of the covariance matrix: the product of the innovations' relative variances.
+    /// The determinant of the covariance matrix: the product of the innovations' relative variances.
     determinant: f64,
     x: f64,
     y: f64,

@@ -23,7 +23,7 @@ impl Clock {
 
     /// The buckets that cover `minutes`.
     pub(super) fn buckets(self, minutes: u32) -> usize {
-        // This rounds up, but not for a rounding error.
+        // The count is rounded up, but not for a rounding error.
         (f64::from(minutes) * self.per_minute - 1e-7).max(0.0) as i64 as usize + 1
     }
 

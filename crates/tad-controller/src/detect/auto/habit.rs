@@ -23,7 +23,7 @@ pub(super) struct Habit {
 }
 
 impl Habit {
-    /// A reading up to this would change nothing that is remembered.
+    /// A reading up to the floor would change nothing that is remembered.
     pub(super) fn floor(&self) -> f32 {
         self.peaks[0].max(self.waiting[0])
     }

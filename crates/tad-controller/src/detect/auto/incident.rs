@@ -16,13 +16,13 @@ const LONGEST: u32 = DAY;
 #[derive(Clone)]
 pub(super) struct Incident {
     pub(super) alarm: Alarm,
-    /// The number of its first unusual bucket.
+    /// The number of the incident's first unusual bucket.
     pub(super) onset: usize,
     /// The typical level at the time of day of the alarm.
     typical: Option<f32>,
     /// The level that the latest bucket should have had.
     pub(super) expected: f32,
-    /// The furthest level that it has held.
+    /// The furthest level that the incident has held.
     pub(super) furthest: f32,
     /// The known buckets since the last unusual one.
     pub(super) calm: usize,

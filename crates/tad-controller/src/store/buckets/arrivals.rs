@@ -26,7 +26,8 @@ pub(in crate::store) fn beats(
     )
 }
 
-/// The same with one beat at time 0 for each cluster. It is quicker where only their names matter.
+/// Like [`beats`], with one beat at time 0 for each cluster. This query is quicker where only their
+/// names matter.
 pub(in crate::store) fn clusters(flows: &Flows, conditions: &[String]) -> String {
     let (table, cluster) = (&flows.table, flows.cluster(&Clusters::Apart));
     let conditions = sql::all(conditions);

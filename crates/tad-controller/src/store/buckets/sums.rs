@@ -121,7 +121,7 @@ pub(in crate::store) struct Part {
     /// Connections, in thousandths.
     pub(in crate::store) half_open: u64,
     pub(in crate::store) refused: u64,
-    /// It was stored without those three sums.
+    /// The part was stored without those three sums.
     pub(in crate::store) is_only_total: bool,
 }
 

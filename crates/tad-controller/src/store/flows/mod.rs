@@ -48,7 +48,7 @@ impl Store {
         })
     }
 
-    /// Also looks for byte counts, by a query that starts with `tag`.
+    /// Describes the table, and also looks for byte counts, by a query that starts with `tag`.
     pub(in crate::store) async fn metered_flows(&self, tag: &str) -> Result<Flows> {
         let mut flows = self.flows().await?;
         if flows.has("octetDeltaCount") {
@@ -159,7 +159,7 @@ pub(in crate::store) struct Filter {
     /// The field of the spec that it comes from.
     pub(in crate::store) field: &'static str,
     pub(in crate::store) condition: String,
-    /// The text that it looks for, and an expression for the texts that flows have.
+    /// The text that the filter looks for, and an expression for the texts that flows have.
     pub(in crate::store) wanted: Option<(String, String)>,
 }
 
@@ -184,7 +184,7 @@ impl Filter {
 pub(in crate::store) struct Side {
     /// A key column and the expression that fills it, before [`Key::lasting`].
     pub(in crate::store) key: Vec<(&'static str, String)>,
-    /// From the widest to the narrowest.
+    /// The filters, from the widest to the narrowest.
     pub(in crate::store) filters: Vec<Filter>,
     /// Which end of a flow is the series' peer: `source` or `destination`.
     pub(in crate::store) peer: &'static str,

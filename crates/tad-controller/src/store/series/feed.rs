@@ -49,12 +49,12 @@ pub struct Group(Members);
 
 enum Members {
     Points(Box<Series>),
-    /// Each with whether it goes on from a bookmark.
+    /// Each series' sums, with whether it goes on from a bookmark.
     Sums(Arc<Frame>, Vec<(Sums, bool)>),
 }
 
 impl Group {
-    /// About how many points its longest series has.
+    /// About how many points the group's longest series has.
     pub(crate) fn points(&self) -> usize {
         match &self.0 {
             Members::Points(series) => series.values.len(),
@@ -92,7 +92,7 @@ pub struct Feed {
 }
 
 pub(super) enum Rows {
-    /// With whether there are several clusters.
+    /// The reply with the points, and whether there are several clusters.
     Points(Box<Reply<Series>>, bool),
     Rates(Box<Rates>),
 }

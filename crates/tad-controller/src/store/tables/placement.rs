@@ -7,7 +7,7 @@ use crate::store::{BRIEF, Result, Store, StoreError, error, sql};
 #[derive(Debug, PartialEq)]
 pub(in crate::store) struct Storage {
     pub(in crate::store) table: String,
-    /// Its cluster, if that has several hosts.
+    /// The table's cluster, if that has several hosts.
     pub(in crate::store) cluster: Option<String>,
 }
 
@@ -83,7 +83,8 @@ impl Store {
             macros: Vec::new(),
             large_clusters: Vec::new(),
         };
-        // Only then, so that the user of a plain table needs no right to these system tables.
+        // Only a Distributed table is looked into, so that the user of a plain table needs no right to
+        // these system tables.
         if facts.engine.starts_with("Distributed(") {
             let query = "SELECT groupArray((macro, substitution)) FROM system.macros";
             let pairs = self.one(query, |from| {

@@ -24,7 +24,7 @@ const FIELD_NAMES: FieldNames = FieldNames {
 /// What is known of the cluster's own FE.
 pub enum Frontends {
     Missing,
-    /// Its section is too large, or its conf cannot be read.
+    /// The group's section is too large, or its conf cannot be read.
     Broken(Problem),
     Own(Settings),
 }

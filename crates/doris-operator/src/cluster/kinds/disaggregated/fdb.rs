@@ -7,7 +7,7 @@ use crate::reason::Reason;
 
 const FIELD: &str = "spec.metaService.fdb";
 const KEY: &str = "cluster-file";
-/// As Apache's operator spells it.
+/// The reason is spelt as Apache's operator spells it.
 const REASON: Reason = Reason::FDBAddressNotConfiged;
 
 /// The ConfigMap that must be read, as [`References`] names it.
@@ -20,7 +20,7 @@ pub fn config_map(fdb: &Fdb) -> Option<String> {
     (fdb.address.is_empty() && !map.name.is_empty()).then_some(name)
 }
 
-/// If there is none, the meta service is blocked.
+/// FoundationDB's address. If there is none, the meta service is blocked.
 pub fn endpoint(
     fdb: &Fdb,
     namespace: &str,

@@ -38,7 +38,7 @@ impl Earlier {
         self.0.get(&role).ok_or(None)?.as_ref().map_err(Some)
     }
 
-    /// Without it, the group that asks is blocked.
+    /// The port `name` of `role`. If it cannot be told, the group that asks is blocked.
     fn port(&self, role: Role, name: &str, problems: &mut Problems) -> u16 {
         let settings = self.settings(role);
         problems.extend(settings.err().flatten().cloned());

@@ -24,7 +24,7 @@ pub struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    /// In the order in which they start.
+    /// The spec's sections, in the order in which they start.
     pub fn all(spec: &'a DisaggregatedSpec) -> Vec<Self> {
         let fixed = |role, name, field: &str, common| Self {
             role,
@@ -53,8 +53,8 @@ impl<'a> Section<'a> {
         all
     }
 
-    /// Its fields in the shape that every kind's pods are made from. Claims are left out, since
-    /// they follow other rules here.
+    /// The section's fields in the shape that every kind's pods are made from. Claims are left out,
+    /// since they follow other rules here.
     pub fn base(&self) -> BaseSpec {
         let own = self.common.clone();
         let config_map = |map: ConfigMapMount| MountedConfigMap {

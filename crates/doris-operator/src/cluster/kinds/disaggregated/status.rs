@@ -134,7 +134,7 @@ fn phase(report: &Report, health: &Health) -> &'static str {
     }
 }
 
-/// Doris's word counts. Without it, the followers are taken to be the first pods.
+/// Whether FE has a quorum. If Doris has not said, the followers are taken to be the first pods.
 fn has_quorum(spec: &DisaggregatedSpec, report: &Report, fe: &GroupState) -> bool {
     match report.doris {
         Ok(_) => fe.ready_pods() > 0,

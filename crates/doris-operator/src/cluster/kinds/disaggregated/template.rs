@@ -31,7 +31,7 @@ pub struct PodInputs {
     pub meta_service_port: u16,
 }
 
-/// As the images' scripts and folders call it.
+/// The role's program, as the images' scripts and folders call it.
 pub fn program(role: Role) -> &'static str {
     match role {
         Role::MetaService => "ms",

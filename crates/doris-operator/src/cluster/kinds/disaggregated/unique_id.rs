@@ -16,7 +16,7 @@ use crate::reason::Reason;
 const FIELD: &str = "spec.computeGroups";
 
 pub struct Sorted<'a> {
-    /// Those that get objects. The meta service and FE are always the first two.
+    /// The sections that get objects. The meta service and FE are always the first two.
     pub sections: Vec<Section<'a>>,
     /// The compute groups that have a StatefulSet, and no section.
     removed: Vec<Group>,

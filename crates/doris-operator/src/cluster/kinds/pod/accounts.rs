@@ -17,7 +17,7 @@ pub struct Accounts<'a> {
     pub admin_user: Option<&'a AdminUser>,
     pub root_secret: &'a str,
     pub generate: Option<bool>,
-    /// Whether its FEs found a Doris, and do not join one.
+    /// Whether the cluster's FEs found a Doris, and do not join one.
     pub owns_doris: bool,
 }
 

@@ -28,8 +28,8 @@ pub fn of(identity: &Identity, inputs: &Inputs) -> Value {
     let mut affinity = apart_from(inputs, pods_of(role));
     let (kind, last) = match (role, inputs.colocate) {
         (Role::Be, true) => ("podAffinity", near(15, Role::Fe)),
-        // Apache's operator adds this term, which matches no pod. One that did match would move
-        // the backends of existing clusters.
+        // Apache's operator adds this term, which matches no pod. A term that did match would move the
+        // backends of existing clusters.
         (Role::Be, false) => (
             "podAntiAffinity",
             term(80, json!({"matchLabels": {HOST: "fe"}})),

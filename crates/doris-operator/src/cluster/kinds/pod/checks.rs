@@ -220,7 +220,7 @@ fn existence(subject: &Subject, attachment: &Attachment, exists: bool, problems:
         Source::ConfigMap | Source::Krb5 if !found.config_maps.contains_key(name) => {
             problems.block(Reason::ConfigMapGetFailed, say("does not exist"));
         }
-        // The operator writes it while the pods wait.
+        // The operator writes this Secret while the pods wait.
         Source::Auth if name.ends_with(POD_LOGIN) => {}
         Source::Secret | Source::Auth | Source::Keytab if !found.secrets.contains_key(name) => {
             problems.block(Reason::SecretNotExist, say("does not exist"));

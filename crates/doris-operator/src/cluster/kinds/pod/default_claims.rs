@@ -11,7 +11,7 @@ use crate::cluster::observe::LiveSet;
 
 const STEMS: [&str; 3] = ["doris-meta", "doris-data", "doris-wal"];
 
-/// Whether the claim of this name is one of these.
+/// Whether the claim of this name is one that a new group gets by default.
 pub fn is_default(name: &str) -> bool {
     STEMS.iter().any(|stem| name.starts_with(stem))
 }

@@ -7,7 +7,8 @@ use super::inputs::Inputs;
 use crate::names;
 use crate::passwords::model::{ROOT_HASH_KEY, record_name};
 
-/// With a read-only folder, FE starts all the same, and the operator sets the password a moment later.
+/// Gives FE its first password for root. With a read-only folder, FE starts all the same, and the
+/// operator sets the password a moment later.
 const ROOT_PASSWORD: &str = r#"printf '\ninitial_root_password = %s\n' "$INITIAL_ROOT_PASSWORD" >> /opt/apache-doris/fe/conf/fe_custom.conf; "#;
 
 /// Keeps the keys of backups out of the audit log. A list in the user's own conf stands.

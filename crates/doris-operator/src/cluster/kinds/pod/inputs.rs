@@ -48,7 +48,7 @@ impl Identity {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Inputs {
-    /// Without the fields that pods do not depend on, or that are resolved below.
+    /// The group's spec, without the fields that pods do not depend on, or that are resolved below.
     pub spec: BaseSpec,
     pub conf: Settings,
     pub fe_address: String,
@@ -90,7 +90,7 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// With only `spec` and `conf` set.
+    /// Inputs with only `spec` and `conf` set.
     pub fn new(spec: &BaseSpec, conf: Settings) -> Self {
         let mut spec = BaseSpec {
             replicas: None,

@@ -6,7 +6,7 @@ use crate::api::{BaseSpec, KerberosInfo, ServerTls};
 use crate::cluster::model::Role;
 use crate::cluster::observe::Needs;
 
-/// Those that are named once for the whole cluster.
+/// The ConfigMaps and Secrets that are named once for the whole cluster.
 pub fn of_cluster(
     accounts: &Accounts,
     tls: Option<&ServerTls>,

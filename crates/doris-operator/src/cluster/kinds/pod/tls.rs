@@ -19,7 +19,7 @@ use crate::reason::Reason;
 const MAX_CA_BYTES: usize = 16 << 10;
 
 pub struct Certificate {
-    /// The name that it must have: that of FE's Service.
+    /// The name that the certificate must have: that of FE's Service.
     name: String,
     set_name: String,
     served: Result<ServedTls, String>,
@@ -37,7 +37,8 @@ impl Certificate {
         }
     }
 
-    /// For FE's template. A certificate that the operator would refuse blocks FE, and so never reaches it.
+    /// The certificate as FE's template holds it. A certificate that the operator would refuse blocks
+    /// FE, and so never reaches it.
     pub fn for_frontends(&self, subject: &Subject, problems: &mut Problems) -> Option<ServedTls> {
         let maps = &subject.snapshot.references.config_maps;
         let files = conf_config_map(subject.spec).and_then(|name| maps.get(name));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::inputs::{Inputs, config_maps, or_conf_path};
+use super::inputs::{Inputs, TLS_PATH, config_maps, or_conf_path};
 use crate::cluster::conf::default_data_path;
 use crate::cluster::model::Role;
 
@@ -40,7 +40,7 @@ impl<'a> Attachment<'a> {
         }
     }
 
-    /// Its entry in the pod's `volumes`.
+    /// The attachment's entry in the pod's `volumes`.
     pub fn volume(&self) -> Value {
         let (name, object) = (self.volume, self.object);
         let file =
@@ -117,7 +117,7 @@ pub fn attachments(role: Role, inputs: &Inputs) -> Vec<Attachment<'_>> {
         );
     }
     if let Some(tls) = &inputs.tls {
-        add(Source::Secret, "fe-tls", &tls.secret, inputs::TLS_PATH);
+        add(Source::Secret, "fe-tls", &tls.secret, TLS_PATH);
     }
     for mount in &inputs.shared {
         add(Source::Shared, &mount.name, &mount.name, &mount.path);

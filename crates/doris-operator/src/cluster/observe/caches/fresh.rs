@@ -37,7 +37,8 @@ impl<V> Clone for Fresh<V> {
     }
 }
 
-/// Versions of one resource are numbers that grow. Should one not be, the watch is believed.
+/// Versions of one resource are numbers that grow. Should a version not be a number, the watch is
+/// believed.
 fn is_newer<V: Summary>(this: &V, other: &V) -> bool {
     let number = |summary: &V| summary.version().parse::<u128>().ok();
     matches!((number(this), number(other)), (Some(this), Some(other)) if this > other)

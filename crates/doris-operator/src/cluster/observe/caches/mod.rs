@@ -46,7 +46,7 @@ pub struct Caches {
     claims_by_stem: Index,
     unowned_budgets: Index,
     config_maps: Arc<Referenced<Files>>,
-    /// Those whose existence is read, and those whose values are.
+    /// The Secrets whose existence is read, and the Secrets whose values are.
     secrets: Arc<[Referenced<SecretData>; 2]>,
     waker: Waker,
     client: Client,
@@ -216,7 +216,7 @@ fn on_claim(
             return;
         };
         waker.owners(&stem, POD_BURST);
-        // Its finalizer must be taken off even if its cluster is gone.
+        // A claim's finalizer must be taken off even if its cluster is gone.
         if new.is_some_and(|claim| !claim.finalizers.is_empty())
             && let Some((cluster, _)) = stem.name.rsplit_once('-')
         {
@@ -237,7 +237,7 @@ fn on_budget(
         index.update(&key.name, unowned(old), unowned(new));
         match unowned(old).or(unowned(new)) {
             _ if !is_news => {}
-            // It may cover the pods of any cluster.
+            // A budget that no cluster owns may cover the pods of any cluster.
             Some(_) => waker.namespace(&key.namespace, None),
             None => waker.owners(key, Duration::ZERO),
         }

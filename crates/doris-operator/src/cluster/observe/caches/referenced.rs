@@ -29,7 +29,7 @@ struct Entry<V> {
 }
 
 impl<V: Default> Referenced<V> {
-    /// Those of `names` that exist. From now on `cluster` follows these and no others.
+    /// The objects among `names` that exist. From now on `cluster` follows these and no others.
     pub async fn read<R: Future<Output = Result<Option<V>, Failure>>>(
         &self,
         cluster: &Key,

@@ -34,8 +34,8 @@ fn labels(group: &Group) -> Labels {
     labels
 }
 
-/// It is kept at `floor` pods or more. The API server's defaults are spelt out, so
-/// that its spec compares equal to the stored one. Both versions are one object on the server.
+/// The group's autoscaler, which keeps `floor` pods or more. The API server's defaults are spelt out,
+/// so that its spec compares equal to the stored one. Both versions are one object on the server.
 fn manifest(cluster: &Cluster, group: &Group, policy: &AutoScalingPolicy, floor: i32) -> Value {
     let details = policy
         .hpa_policy

@@ -6,7 +6,7 @@ use crate::cluster::plan::write::{ObjectKind, Write};
 use crate::problem::Problems;
 use crate::reason::Reason;
 
-/// Such an object blocks the group that needs its name.
+/// Somebody else's object blocks the group that needs its name.
 pub fn check(cluster: &Cluster, group: &Group, snapshot: &Snapshot, problems: &mut Problems) {
     let Some(workload) = &group.workload else {
         return;

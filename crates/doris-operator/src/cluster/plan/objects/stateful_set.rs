@@ -17,12 +17,12 @@ use crate::problem::Problems;
 use crate::reason::Reason;
 
 const KIND: ObjectKind = ObjectKind::StatefulSet;
-/// `kubectl rollout restart` sets it. It is a request, not an edit to undo.
+/// `kubectl rollout restart` sets this annotation. It is a request, not an edit to undo.
 const KUBECTL_RESTART: &str = "kubectl.kubernetes.io/restartedAt";
 const RESTART_WINDOW: SignedDuration = SignedDuration::from_mins(10);
 
 pub fn create(cluster: &Cluster, state: &GroupState, workload: &Workload) -> Write {
-    // Pods that it takes in may leave only by a scale-in.
+    // Pods that the new StatefulSet takes in may leave only by a scale-in.
     let taken_in = (state.live.pods.iter()).map(|pod| pod.ordinal.saturating_add(1));
     let replicas = taken_in.fold(state.wanted_replicas(), u32::max);
     let template = workload.template.render();

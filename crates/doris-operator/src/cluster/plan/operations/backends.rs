@@ -49,7 +49,7 @@ pub(super) fn scale(group: RunningGroup, plan: &mut OperationsPlan) {
         Err(_) => None,
     };
     if target > replicas && !plan.scales(group.id) {
-        // First, so that it goes on whatever becomes of the steps that need Doris.
+        // The scaling comes first, so that it goes on whatever becomes of the steps that need Doris.
         plan.steps.insert(0, (group.id, Step::Scale(target)));
     }
     if let Some(progress) = progress {
@@ -107,7 +107,8 @@ fn take_back(
     plan.moving = true;
     for ordinal in returning() {
         match (doris.at(group.id, ordinal), group.pod(ordinal)) {
-            // Doris may drop it just before the cancel arrives, so the mark waits for the next look.
+            // Doris may drop the backend just before the cancel arrives, so the mark waits for the next
+            // look.
             (Some(member), _) if member.node.decommissioning => {
                 group.send(plan, Change::CancelDecommission(member.node.clone()));
                 continue;
@@ -133,7 +134,8 @@ fn clean_up(
 ) -> Option<Progress> {
     let marked = &group.record.leaving;
     let mut unfinished = marked.range(end..).next().copied();
-    // One that registered again before it stopped may have been given tablets or write-ahead logs.
+    // A backend that registered again before it stopped may have been given tablets or write-ahead
+    // logs.
     let must_return = |ordinal: u32| {
         let holds = |member: &Member| member.node.tablets > 0 || group.role == Role::Be;
         marked.contains(&ordinal) && group.member(ordinal).is_some_and(holds)

@@ -118,7 +118,7 @@ fn check_not_joining(group: RunningGroup, ordinal: u32) -> Result<(), Progress> 
             && pod.trouble().is_none()
             && group.planner.now - pod.created < START_PATIENCE
     });
-    // One that we dropped still has its old metadata, on which it never registers again.
+    // An FE that we dropped still has its old metadata, on which it never registers again.
     let was_dropped = group.record.leaving.contains(&ordinal)
         && group.is_persistent()
         && pod.is_some_and(|pod| pod.ran);

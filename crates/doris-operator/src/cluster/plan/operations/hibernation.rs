@@ -113,7 +113,7 @@ fn start(group: RunningGroup, before: u32, plan: &mut OperationsPlan) -> Progres
     Progress::Going(format!("starting {before} pods"))
 }
 
-/// A role needs those of a lower rank.
+/// The order in which roles start: a role needs those of a lower rank.
 fn rank(role: Role) -> u8 {
     match role {
         Role::MetaService => 0,

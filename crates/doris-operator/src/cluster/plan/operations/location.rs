@@ -20,7 +20,7 @@ pub(super) fn tag(group: RunningGroup, plan: &mut OperationsPlan) {
     let moving = group.members().filter(must_move).map(|(_, member)| member);
     let (holders, mut allowed): (Vec<_>, Vec<_>) = moving.partition(|it| it.node.tablets > 0);
     if !holders.is_empty() {
-        // To the location that they leave, it is a scale-in.
+        // For the location that the backends leave, their move is a scale-in.
         let progress = check(group, &holders).err().unwrap_or_else(|| {
             allowed.extend(holders);
             Progress::Going(format!("moving backends to the location {location}"))

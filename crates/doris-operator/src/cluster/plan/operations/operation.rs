@@ -17,12 +17,12 @@ pub struct Operation {
 #[derive(Debug)]
 pub enum Progress {
     Going(String),
-    /// It will not go on by waiting.
+    /// The operation will not go on by waiting.
     Blocked(Cause),
 }
 
 impl Progress {
-    /// As in "waiting for db-be-1 to stop".
+    /// Progress in words, as in "waiting for db-be-1 to stop".
     pub fn waiting_for(subject: &str, what: &str) -> Self {
         Self::Going(format!("waiting for {subject} {what}"))
     }

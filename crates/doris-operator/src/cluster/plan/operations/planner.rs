@@ -23,9 +23,9 @@ const ELECTION_PATIENCE: i64 = 60;
 
 #[derive(Debug, Default)]
 pub struct OperationsPlan {
-    /// In order. When one fails, the rest for its group must not run.
+    /// The steps to take, in order. When one fails, the rest for its group must not run.
     pub steps: Vec<(GroupId, Step)>,
-    /// Those that are under way. One that needs the user comes first.
+    /// The operations that are under way. One that needs the user comes first.
     pub operations: Vec<Operation>,
     /// The override annotation has no operation to serve, and must go before any step.
     pub expire_override: bool,
@@ -163,7 +163,7 @@ pub(super) struct RunningGroup<'a> {
     pub role: Role,
     pub state: &'a GroupState<'a>,
     pub set: &'a LiveSet,
-    /// As it is stored, before the steps of this pass.
+    /// The group's record as it is stored, before the steps of this pass.
     pub record: &'a OperationRecord,
 }
 
@@ -177,7 +177,7 @@ impl<'a> RunningGroup<'a> {
         self.spec().size.target(self.set.replicas)
     }
 
-    /// Whether it is neither scaled nor restarted in this pass.
+    /// Whether the group is neither scaled nor restarted in this pass.
     pub fn is_frozen(self) -> bool {
         self.state.is_frozen() || self.state.is_written
     }
@@ -198,7 +198,7 @@ impl<'a> RunningGroup<'a> {
         self.planner.doris.ok()?.at(self.id, ordinal)
     }
 
-    /// With their ordinals. There are none while Doris cannot be asked.
+    /// The group's members, with their ordinals. There are none while Doris cannot be asked.
     pub fn members(self) -> impl Iterator<Item = (u32, &'a Member)> {
         (self.planner.doris.into_iter()).flat_map(move |doris| doris.of(self.id))
     }
@@ -287,8 +287,8 @@ impl<'a> RunningGroup<'a> {
         self.push(plan, Step::Restart { ordinal, uid });
     }
 
-    /// Only those that the pod mounted: a user's copy of a claim may have the same labels. A compute
-    /// group's pod may have stopped with write-ahead logs, so their claim stays.
+    /// Deletes only the claims that the pod mounted: a user's copy of a claim may have the same labels.
+    /// A compute group's pod may have stopped with write-ahead logs, so their claim stays.
     pub fn delete_claims(self, plan: &mut OperationsPlan, ordinal: u32) {
         let suffix = format!("-{}", self.pod_name(ordinal));
         let mut with_logs = self.set.claim_mounts();

@@ -23,7 +23,7 @@ pub(super) fn of(cluster: &Cluster, objects: &[GroupObjects]) -> Questions {
             |group: &crate::cluster::model::Group| Key::new(cluster.namespace(), &group.set_name);
         questions.own_sets = cluster.groups.iter().map(key).collect();
     }
-    // In the order of a rollout.
+    // The groups of backends, in the order of a rollout.
     let stores = [Role::Be, Role::Cn, Role::CacheBe]
         .into_iter()
         .flat_map(|role| groups().filter(move |(group, _)| group.role == role));

@@ -117,7 +117,7 @@ pub(super) fn refusal(state: &GroupState) -> Option<Cause> {
     let new = Version::in_tag(tag(&state.image))?;
     let newest = Version::in_tag(newest_tag(state)?)?;
     if role == Role::Broker {
-        // It keeps no data.
+        // A broker keeps no data.
         None
     } else if new.is_below(newest) {
         let message = format!(

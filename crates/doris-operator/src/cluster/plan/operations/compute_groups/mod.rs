@@ -280,7 +280,7 @@ fn clean_up(
                 waits.push(format!("waiting for Doris to drop {name}"));
             }
             (row, _) => {
-                // Once the pod is gone, only this tells which row had its address.
+                // Once the pod is gone, only the record tells which row had its address.
                 if let Some(row) =
                     row.filter(|row| row.by_ip && stage(group, ordinal, row).is_none())
                 {
