@@ -20,7 +20,8 @@ pub fn program(group: &str, name: &str) -> PathBuf {
     folder.join(name)
 }
 
-/// One of the workspace's binaries, freshly built in the profile of the running program.
+/// One of the workspace's binaries, freshly built in the profile of the running program. So a benchmark
+/// gets a controller just as it is released.
 pub fn binary(name: &str) -> PathBuf {
     build("--bin", name)
 }
@@ -33,9 +34,14 @@ pub fn example(name: &str) -> PathBuf {
 fn build(kind: &str, name: &str) -> PathBuf {
     static BUILT: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
     let build = || {
-        let mut cargo = xtask::cargo_build(!cfg!(debug_assertions));
-        xtask::executable(cargo.args(["--quiet", kind, name]), &[])
-            .unwrap_or_else(|error| panic!("cannot build {name}: {error:#}"))
+        let is_release = !cfg!(debug_assertions);
+        let built = match is_release && xtask::CONTROLLERS.contains(&name) {
+            true => xtask::shipped(name, |cargo| _ = cargo.arg("--quiet")),
+            false => {
+                xtask::executable(xtask::cargo_build(is_release).args(["--quiet", kind, name]))
+            }
+        };
+        built.unwrap_or_else(|error| panic!("cannot build {name}: {error:#}"))
     };
     let mut built = lock(&BUILT);
     built.entry(name.to_owned()).or_insert_with(build).clone()

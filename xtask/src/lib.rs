@@ -45,15 +45,26 @@ pub fn cargo_build(release: bool) -> Command {
 
 /// One of the workspace's binaries, freshly built and ready for its arguments.
 pub fn binary(name: &str, release: bool) -> Result<Command> {
-    executable(cargo_build(release).args(["--bin", name]), &[]).map(Command::new)
+    executable(cargo_build(release).args(["--bin", name])).map(Command::new)
 }
 
-/// Runs a Cargo command that builds one binary, with flags for the compiler, and gives its path.
-pub fn executable(build: &mut Command, flags: &[&str]) -> Result<PathBuf> {
-    build.arg("--message-format=json-render-diagnostics");
-    if !flags.is_empty() {
-        build.arg("--").args(flags);
-    }
+/// Builds a controller as it is released, and gives its path. `adjust` can choose another processor.
+pub fn shipped(controller: &str, adjust: impl FnOnce(&mut Command)) -> Result<PathBuf> {
+    let mut build = cargo();
+    build.args(["rustc", "--release", "--locked", MESSAGES]);
+    adjust(build.args(["--package", controller, "--bin", controller]));
+    // Given here, unlike in RUSTFLAGS, the flag does not rebuild the dependencies.
+    built_by(build.args(["--", "-C", "target-feature=+crt-static"]))
+}
+
+/// Runs a Cargo command that builds one binary, and gives its path.
+pub fn executable(build: &mut Command) -> Result<PathBuf> {
+    built_by(build.arg(MESSAGES))
+}
+
+const MESSAGES: &str = "--message-format=json-render-diagnostics";
+
+fn built_by(build: &mut Command) -> Result<PathBuf> {
     output(build)?
         .lines()
         .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())

@@ -6,9 +6,9 @@ use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
 use super::{CONTROLLER, ClickHouse, Database, JOB, completed, flows, has_ended, job};
-use crate::harness::bench::{at_most, figure, median, time};
-use crate::harness::{BenchOptions, Cluster, name_of, scratch};
-use crate::{runtime, tools};
+use crate::harness::bench::{at_most, figure, median};
+use crate::harness::{BenchOptions, Cluster, name_of};
+use crate::runtime;
 
 #[derive(Default)]
 struct Samples {
@@ -41,41 +41,7 @@ pub fn bench(options: &BenchOptions) {
         long_series(options);
     }
     super::bench_schedule::bench(options);
-    if options.wants("commands: retrieve, and its report") {
-        commands(options);
-    }
-}
-
-fn commands(options: &BenchOptions) {
-    let (cluster, clickhouse, folder) = (Cluster::start(), ClickHouse::start(), scratch("results"));
-    for millions in [1, 10] {
-        let (ns, db) = (cluster.namespace("bench"), clickhouse.database());
-        db.sql(&flows::many_metered(millions * 1_000_000));
-        let _controller = db
-            .connect(cluster.controller(CONTROLLER).watching(&ns))
-            .start();
-        for (name, spec, flag) in [
-            ("rows", json!({"jobType": "EWMA"}), "--file"),
-            ("incidents", json!({"jobType": "AUTO"}), "--report"),
-        ] {
-            ns.create(job(name, spec));
-            let anomalies = &completed(&ns, name)["status"]["summary"]["anomalies"];
-            let mut command = cluster.command(tools::binary(CONTROLLER));
-            command
-                .envs(db.env())
-                .args(["retrieve", name, "--namespace", &ns.name, flag]);
-            command.arg(folder.join(if flag == "--file" {
-                "out.csv"
-            } else {
-                "out.html"
-            }));
-            time(
-                &format!("retrieve {flag}, {millions} million flows, {anomalies} anomalies"),
-                &mut command,
-                options.runs,
-            );
-        }
-    }
+    super::bench_commands::bench(options);
 }
 
 fn buckets(options: &BenchOptions) {
@@ -213,7 +179,7 @@ fn measure(
 }
 
 /// Sends the job's own query, and throws the answer away as it comes.
-fn replay(db: &Database, sql: String) -> Duration {
+pub(super) fn replay(db: &Database, sql: String) -> Duration {
     let start = Instant::now();
     runtime().block_on(async {
         let mut reply = db.post("/?default_format=RowBinary", sql).await;

@@ -1,6 +1,7 @@
 //! Fixtures and stand-ins for tad-controller, and its demo, benchmark and faults.
 
 mod bench;
+mod bench_commands;
 mod bench_schedule;
 mod chaos;
 mod clickhouse;

@@ -5,14 +5,13 @@ use std::process::Command;
 use md5::{Digest, Md5};
 use serde_json::{Value, json};
 
+use super::templates::TEMPLATE;
 use crate::harness::bench::time;
 use crate::harness::{BenchOptions, Cluster, scratch};
 use crate::merger::{CONTROLLER, Secret};
 use crate::tools;
 
 const CONFIG: &str = "database:\n  host: db.internal\n  port: 5432\nlog: info\n";
-const TEMPLATE: &str =
-    "postgres://{{ user }}:{{ password | urlencode }}@db/{{ name | default('shop') }}";
 
 /// Every tenant has the same manifest, with a config and a template.
 fn tenant(number: usize) -> [Value; 3] {

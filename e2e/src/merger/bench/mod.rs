@@ -3,6 +3,7 @@
 mod burst;
 mod commands;
 mod copies;
+mod templates;
 mod work;
 
 use std::time::Duration;
@@ -40,6 +41,9 @@ pub fn bench(options: &BenchOptions) {
     }
     if options.wants("copies: one change in 2,000 namespaces") {
         beside(options, copies::run);
+    }
+    if options.wants("templates: a change to a primary with 6 templates, and with 60") {
+        templates::run();
     }
     if options.wants("commands: preview, pin and explain") {
         commands::run(options);

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xtask::{cargo, executable, output};
+use xtask::{output, shipped};
 
 use super::binary::Binary;
 use super::platform::Platform;
@@ -44,16 +44,12 @@ impl Toolchain {
 
     pub fn build(&self, controller: &str) -> Result<Binary> {
         eprintln!("Building {controller} for {}", self.platform);
-        let mut command = cargo();
-        command.args(["rustc", "--release", "--locked"]);
-        command.args(["--package", controller, "--bin", controller]);
-        if let Some(cross) = &self.cross {
-            command.args(["--target", &cross.target]);
-            command.env(&cross.linker_variable, &cross.linker);
-        }
-        // Given here, unlike in RUSTFLAGS, the flag does not rebuild the dependencies.
-        let flags = ["-C", "target-feature=+crt-static"];
-        Binary::inspect(&executable(&mut command, &flags)?)
+        Binary::inspect(&shipped(controller, |command| {
+            if let Some(cross) = &self.cross {
+                command.args(["--target", &cross.target]);
+                command.env(&cross.linker_variable, &cross.linker);
+            }
+        })?)
     }
 }
 
