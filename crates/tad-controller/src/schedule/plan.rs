@@ -289,7 +289,10 @@ mod tests {
         let mut schedule = schedule();
         let runs = first_run(&schedule, json!(null));
         schedule.status = Some(decide(&schedule, &runs, at(1)).status);
-        let ready = |now| decide(&schedule, &runs, now).status.conditions.remove(0);
+        let ready = |now| {
+            let conditions = decide(&schedule, &runs, now).status.conditions;
+            conditions.into_iter().find(|it| it.type_ == READY).unwrap()
+        };
         assert_eq!(ready(at(2)).reason, "Scheduled");
         let ready = ready(at(-24 * 60));
         assert_eq!((&*ready.status, &*ready.reason), ("False", "ClockWentBack"));

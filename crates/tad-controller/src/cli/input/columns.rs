@@ -1,9 +1,9 @@
 //! Gives each column of a table its part. None is left out in silence.
 
 use anyhow::{Context, Result, bail, ensure};
-use csv::StringRecord;
 
 use super::number::{self, Decimal};
+use super::sheet::Row;
 use super::{InputArgs, quote};
 
 /// The usual names of a time column, in order of preference, as [`simplify`] spells them.
@@ -31,18 +31,15 @@ pub(super) struct Columns {
 
 impl Columns {
     /// Without flags, a column of numbers holds values, and a column of text names series.
-    pub(super) fn choose(
-        header: Option<&StringRecord>,
-        rows: &[StringRecord],
-        args: &InputArgs,
-    ) -> Result<Self> {
-        let filled = |row: &StringRecord| (0..row.len()).rfind(|at| !row[*at].is_empty());
+    pub(super) fn choose(header: Option<Row>, rows: &[Row], args: &InputArgs) -> Result<Self> {
+        let filled = |row: Row| row.cells().rposition(|cell| !cell.is_empty());
         let width = header
-            .or(rows.first())
+            .or(rows.first().copied())
             .and_then(filled)
             .map_or(0, |last| last + 1);
-        let name =
-            |at: usize| header.map_or_else(|| format!("column {}", at + 1), |it| it[at].to_owned());
+        let name = |at: usize| {
+            header.map_or_else(|| format!("column {}", at + 1), |it| it.cell(at).to_owned())
+        };
         let list = |columns: &[usize]| {
             Vec::from_iter(columns.iter().take(60).map(|at| quote(&name(*at)))).join(", ")
         };
@@ -88,7 +85,7 @@ impl Columns {
             };
             time = usual;
         }
-        let cells = |at: usize| rows.iter().filter_map(move |row| row.get(at));
+        let cells = |at: usize| rows.iter().map(move |row| row.cell(at));
         let is_number = |cell: &str| {
             [Decimal::Point, Decimal::Comma]
                 .iter()

@@ -6,6 +6,7 @@ mod counter;
 mod fuzzing;
 mod number;
 mod prometheus;
+mod sheet;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,9 @@
 //! Reads a column of times. jiff parses them; this finds the one form that the column has.
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::civil::{DateTime, datetime};
+use jiff::civil::datetime;
 use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -98,10 +99,14 @@ impl Form {
         const UNKNOWN: &str = "expected a form such as 2024-01-31 23:59:59, or a Unix time. For another, pass --time-format";
         let civil = match (self, number(cell)) {
             (Self::Standard, Some(number)) => return unix(cell, number),
-            (Self::Standard, None) => match cell.parse() {
-                Ok(time) => return Ok(time),
-                Err(_) => cell.parse::<DateTime>().ok().context(UNKNOWN)?,
-            },
+            (Self::Standard, None) => {
+                let pieces = Pieces::parse(cell).ok().context(UNKNOWN)?;
+                let time = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+                match pieces.to_numeric_offset() {
+                    Some(offset) => return Ok(offset.to_timestamp(time)?),
+                    None => time,
+                }
+            }
             (Self::SerialDays, days) => {
                 let seconds = (days.context(UNKNOWN)? * 86_400.0).round();
                 datetime(1899, 12, 30, 0, 0, 0, 0)
