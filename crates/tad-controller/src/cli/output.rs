@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use common::printable;
+use csv::StringRecord;
 use jiff::Timestamp;
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq)]
@@ -39,36 +40,46 @@ pub(super) enum Cell<'a> {
 }
 
 impl Cell<'_> {
+    /// Writes the value with no quotes. What JSON calls `null` is nothing here.
+    fn write_plain(self, out: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Text(text) => out.write_all(text.as_bytes()),
+            // An integer prints the same, and several times as fast.
+            Self::Number(number) if number == f64::from(number as u32) => {
+                write!(out, "{}", number as u32)
+            }
+            Self::Number(number) if number.is_finite() => write!(out, "{number}"),
+            Self::Time(time) => write!(out, "{time}"),
+            Self::Flag(flag) => write!(out, "{flag}"),
+            Self::Number(_) | Self::Empty => Ok(()),
+        }
+    }
+
     fn write_json(self, out: &mut impl Write) -> io::Result<()> {
         match self {
             Self::Text(text) => Ok(serde_json::to_writer(out, text)?),
-            Self::Number(number) if number.is_finite() => write!(out, "{number}"),
             Self::Time(time) => write!(out, "\"{time}\""),
-            Self::Flag(flag) => write!(out, "{flag}"),
-            Self::Number(_) | Self::Empty => write!(out, "null"),
+            Self::Number(number) if !number.is_finite() => out.write_all(b"null"),
+            Self::Empty => out.write_all(b"null"),
+            Self::Number(_) | Self::Flag(_) => self.write_plain(out),
         }
     }
 
     fn write_csv(self, out: &mut impl Write) -> io::Result<()> {
-        match self {
-            Self::Text(text) => {
-                // A spreadsheet would run a cell with such a start as a formula.
-                let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) {
-                    "'"
-                } else {
-                    ""
-                };
-                if text.contains([',', ';', '"', '\t', '\n', '\r']) {
-                    write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))
-                } else {
-                    write!(out, "{guard}{text}")
-                }
-            }
-            Self::Time(time) => write!(out, "{time}"),
-            Self::Number(number) if !number.is_finite() => Ok(()),
-            Self::Number(_) | Self::Flag(_) => self.write_json(out),
-            Self::Empty => Ok(()),
+        let Self::Text(text) = self else {
+            return self.write_plain(out);
+        };
+        // A spreadsheet would run a cell with such a start as a formula.
+        let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+        let guard = if is_formula { "'" } else { "" };
+        if text
+            .bytes()
+            .any(|byte| matches!(byte, b',' | b';' | b'"' | b'\t' | b'\n' | b'\r'))
+        {
+            return write!(out, "\"{guard}{}\"", text.replace('"', "\"\""));
         }
+        out.write_all(guard.as_bytes())?;
+        self.write_plain(out)
     }
 
     fn for_table(self) -> String {
@@ -100,7 +111,8 @@ pub(super) struct Printer {
     out: BufWriter<Box<dyn Write + Send>>,
     format: Format,
     columns: Vec<&'static str>,
-    table: Vec<Vec<String>>,
+    /// A table's cells, row after row, from its heading on.
+    table: StringRecord,
     rows: usize,
     is_list: bool,
     /// The first failure, after which nothing more is written.
@@ -129,7 +141,7 @@ impl Printer {
             out,
             format,
             columns: columns.to_vec(),
-            table: Vec::new(),
+            table: columns.iter().collect(),
             rows: 0,
             is_list: true,
             result,
@@ -156,9 +168,7 @@ impl Printer {
         let out = &mut self.out;
         let comma = |at| if at > 0 { "," } else { "" };
         match self.format {
-            Format::Table => self
-                .table
-                .push(cells.iter().map(|cell| cell.for_table()).collect()),
+            Format::Table => self.table.extend(cells.iter().map(|cell| cell.for_table())),
             Format::Json => {
                 let before = match (self.is_list, self.rows) {
                     (false, _) => "",
@@ -167,7 +177,9 @@ impl Printer {
                 };
                 write!(out, "{before}{{")?;
                 for (at, (column, cell)) in self.columns.iter().zip(cells).enumerate() {
-                    write!(out, "{}\"{column}\":", comma(at))?;
+                    for part in [comma(at), "\"", column, "\":"] {
+                        out.write_all(part.as_bytes())?;
+                    }
                     cell.write_json(out)?;
                 }
                 write!(out, "}}")?;
@@ -206,28 +218,47 @@ impl Printer {
     }
 
     fn write_table(&mut self) -> io::Result<()> {
-        self.table.insert(
-            0,
-            self.columns
-                .iter()
-                .map(|&column| column.to_owned())
-                .collect(),
-        );
-        let width = |at: usize| {
-            self.table
-                .iter()
-                .map(|row| row[at].chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
-        for row in &self.table {
-            let pad = |(cell, width): (&String, &usize)| {
-                cell.clone() + &" ".repeat(width + 3 - cell.chars().count())
-            };
-            let line: String = row.iter().zip(&widths).map(pad).collect();
-            writeln!(self.out, "{}", line.trim_end())?;
+        let mut widths = vec![0; self.columns.len()];
+        let cells = || self.table.iter().zip((0..self.columns.len()).cycle());
+        for (cell, at) in cells() {
+            widths[at] = cell.chars().count().max(widths[at]);
+        }
+        let mut line = String::new();
+        for (cell, at) in cells() {
+            line += cell;
+            if at + 1 < widths.len() {
+                line.extend(std::iter::repeat_n(
+                    ' ',
+                    widths[at] + 3 - cell.chars().count(),
+                ));
+            } else {
+                writeln!(self.out, "{}", line.trim_end())?;
+                line.clear();
+            }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_written_in_full_on_both_sides_of_the_integers() {
+        for (number, csv, json) in [
+            (443.0, "443", "443"),
+            (-7.0, "-7", "-7"),
+            (0.5, "0.5", "0.5"),
+            (4_294_967_295.0, "4294967295", "4294967295"),
+            (4_294_967_296.0, "4294967296", "4294967296"),
+            (f64::NAN, "", "null"),
+            (f64::INFINITY, "", "null"),
+        ] {
+            let (mut as_csv, mut as_json) = (Vec::new(), Vec::new());
+            Cell::Number(number).write_csv(&mut as_csv).unwrap();
+            Cell::Number(number).write_json(&mut as_json).unwrap();
+            assert_eq!((as_csv, as_json), (csv.into(), json.into()), "{number}");
+        }
     }
 }

@@ -104,7 +104,14 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     while let Some(row) = next {
         if row.is_anomaly {
             found += 1;
-            print(&mut printer, id.as_str(), &row, finding(&job, &row));
+            let series = row.key.to_string();
+            print(
+                &mut printer,
+                id.as_str(),
+                &series,
+                &row,
+                finding(&job, &series, &row),
+            );
             if args.report.is_some() {
                 marks.entry(row.key.clone()).or_default().push(mark(&row));
             }
@@ -137,20 +144,27 @@ fn time(seconds: u32) -> Timestamp {
 }
 
 /// What the job's status says about this row, if it is among the worst.
-fn finding<'a>(job: &'a Job, row: &ResultRow) -> Option<&'a Finding> {
+fn finding<'a>(job: &'a Job, series: &str, row: &ResultRow) -> Option<&'a Finding> {
     let summary = job.summary()?;
     // A series' name can end with its cluster. Rows do not hold that, so the rate tells them apart.
     let is_of_series = |name: &str| {
-        let rest = name.strip_prefix(&row.key.to_string());
+        let rest = name.strip_prefix(series);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" @"))
     };
     summary.worst.iter().find(|it| {
-        (it.time.0, it.throughput) == (time(row.flow_end_seconds), row.throughput)
+        it.throughput == row.throughput
+            && it.time.0 == time(row.flow_end_seconds)
             && is_of_series(&it.series)
     })
 }
 
-fn print(printer: &mut Printer, id: &str, row: &ResultRow, finding: Option<&Finding>) {
+fn print(
+    printer: &mut Printer,
+    id: &str,
+    series: &str,
+    row: &ResultRow,
+    finding: Option<&Finding>,
+) {
     let key = &*row.key;
     let peers = finding.iter().flat_map(|finding| &finding.contributors);
     let peers = peers
@@ -159,7 +173,7 @@ fn print(printer: &mut Printer, id: &str, row: &ResultRow, finding: Option<&Find
         .join("; ");
     let reason = finding.and_then(|finding| finding.reason.as_deref());
     printer.row(&[
-        Cell::Text(&key.to_string()),
+        Cell::Text(series),
         Cell::Time(time(row.flow_end_seconds)),
         Cell::Number(row.throughput),
         Cell::Number(row.algo_calc),
