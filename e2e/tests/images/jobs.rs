@@ -178,9 +178,9 @@ fn release_images_are_one_small_static_binary_that_does_its_job() {
         );
         let size = fs::metadata(&image.layers[0]).unwrap().len();
         println!("{controller}: {size} bytes compressed");
-        // doris-operator also has an S3 client, and the types of five custom resources.
+        // doris-operator also has an S3 client, and the types of six custom resources.
         let megabytes = if controller == "doris-operator" {
-            12
+            13
         } else {
             10
         };
