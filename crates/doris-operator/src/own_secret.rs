@@ -29,7 +29,7 @@ pub fn random_password() -> Result<String, Failure> {
 #[derive(Clone, PartialEq)]
 pub struct Owner {
     pub resource: ApiResource,
-    /// The Secret's name, namespace and UID, and no other metadata.
+    /// The owner's name, namespace and UID, and no other metadata.
     pub meta: ObjectMeta,
 }
 

@@ -154,7 +154,10 @@ pub fn differences(theirs: &Value, ours: &Value) -> Vec<String> {
 /// Takes out of an object of either operator the fields in which our defaults are safer.
 pub fn without_our_defaults(object: &mut Value) {
     edit_each(object, "/spec/template/spec/containers", &|container| {
-        container["startupProbe"]["failureThreshold"] = Value::Null
+        container["startupProbe"]["failureThreshold"] = Value::Null;
+        if let Some(Value::Array(env)) = container.get_mut("env") {
+            env.retain(|variable| variable["name"] != "USER" && variable["name"] != "PASSWD");
+        }
     });
     edit_each(object, "/spec/template/spec/initContainers", &|container| {
         container["resources"] = Value::Null
@@ -168,5 +171,19 @@ pub fn without_our_defaults(object: &mut Value) {
     if is_published && let Some(Value::Array(ports)) = object.pointer_mut("/spec/ports") {
         let for_clients = ["http-port", "query-port", "webserver-port", "arrow-flight"];
         ports.retain(|port| for_clients.iter().any(|name| port["name"] == *name));
+    }
+}
+
+/// Makes each cluster of `kind` do without the passwords and claims that only we give a new one.
+pub fn decline_passwords_and_claims(ns: &Namespace, kind: &str) {
+    for cluster in ns.list(kind, "") {
+        let mut spec = cluster["spec"].clone();
+        spec["generatePasswords"] = false.into();
+        let decline = |group: &mut Value| group["ephemeral"] = true.into();
+        for name in ["feSpec", "beSpec", "cnSpec"] {
+            spec.get_mut(name).into_iter().for_each(decline);
+        }
+        edit_each(&mut spec, "/computeGroups", &decline);
+        ns.patch(kind, name_of(&cluster), json!({"spec": spec}));
     }
 }

@@ -122,8 +122,10 @@ fn clusters_that_the_peer_made_are_adopted_and_handed_back_untouched() {
             .ends_with("With pods that would restart: 0."),
         "{forecast}"
     );
+    // Several of Apache's examples have no volume.
+    let is_unexpected = |line: &str| line.contains("warning:") && !line.contains("no volume holds");
     assert!(
-        !forecast.contains("blocked:") && !forecast.contains("warning:"),
+        !forecast.contains("blocked:") && !forecast.lines().any(is_unexpected),
         "{forecast}"
     );
 
@@ -166,13 +168,7 @@ fn our_objects_equal_the_peers_but_for_the_documented_differences() {
     });
     drop(operator);
     apply();
-    for cluster in ns.list(KIND, "") {
-        ns.patch(
-            KIND,
-            name_of(&cluster),
-            json!({"spec": {"generatePasswords": false}}),
-        );
-    }
+    apache::decline_passwords_and_claims(&ns, KIND);
     let _operator = run_ours(&ns);
     let mut ours = made_objects(&ns, NODE_PORTS);
 

@@ -97,13 +97,7 @@ fn the_peers_clusters_are_adopted_and_handed_back_untouched_and_ours_equal_them(
     wait_until("the claims to go", || is_gone(&"PersistentVolumeClaim"));
     drop(operator);
     apply_all(&ns);
-    for cluster in ns.list(KIND, "") {
-        ns.patch(
-            KIND,
-            name_of(&cluster),
-            json!({"spec": {"generatePasswords": false}}),
-        );
-    }
+    apache::decline_passwords_and_claims(&ns, KIND);
     let _operator = run_ours(&ns);
     let mut ours = made_objects(&ns);
     for objects in [&mut theirs, &mut ours] {
