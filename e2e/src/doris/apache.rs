@@ -156,7 +156,9 @@ pub fn without_our_defaults(object: &mut Value) {
     edit_each(object, "/spec/template/spec/containers", &|container| {
         container["startupProbe"]["failureThreshold"] = Value::Null;
         if let Some(Value::Array(env)) = container.get_mut("env") {
-            env.retain(|variable| variable["name"] != "USER" && variable["name"] != "PASSWD");
+            // Apache's operator sets `PASSWD` in the place of `DORIS_ROOT`.
+            let of_login = ["USER", "PASSWD", "DORIS_ROOT"];
+            env.retain(|variable| !of_login.iter().any(|name| variable["name"] == *name));
         }
     });
     edit_each(object, "/spec/template/spec/initContainers", &|container| {
