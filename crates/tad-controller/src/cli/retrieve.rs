@@ -104,14 +104,7 @@ pub(super) async fn execute(args: &RetrieveArgs) -> Result<()> {
     while let Some(row) = next {
         if row.is_anomaly {
             found += 1;
-            let series = row.key.to_string();
-            print(
-                &mut printer,
-                id.as_str(),
-                &series,
-                &row,
-                finding(&job, &series, &row),
-            );
+            print(&mut printer, id.as_str(), &row, finding(&job, &row));
             if args.report.is_some() {
                 marks.entry(row.key.clone()).or_default().push(mark(&row));
             }
@@ -144,11 +137,11 @@ fn time(seconds: u32) -> Timestamp {
 }
 
 /// What the job's status says about this row, if it is among the worst.
-fn finding<'a>(job: &'a Job, series: &str, row: &ResultRow) -> Option<&'a Finding> {
+fn finding<'a>(job: &'a Job, row: &ResultRow) -> Option<&'a Finding> {
     let summary = job.summary()?;
     // A series' name can end with its cluster. Rows do not hold that, so the rate tells them apart.
     let is_of_series = |name: &str| {
-        let rest = name.strip_prefix(series);
+        let rest = name.strip_prefix(&row.key.to_string());
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" @"))
     };
     summary.worst.iter().find(|it| {
@@ -158,13 +151,7 @@ fn finding<'a>(job: &'a Job, series: &str, row: &ResultRow) -> Option<&'a Findin
     })
 }
 
-fn print(
-    printer: &mut Printer,
-    id: &str,
-    series: &str,
-    row: &ResultRow,
-    finding: Option<&Finding>,
-) {
+fn print(printer: &mut Printer, id: &str, row: &ResultRow, finding: Option<&Finding>) {
     let key = &*row.key;
     let peers = finding.iter().flat_map(|finding| &finding.contributors);
     let peers = peers
@@ -173,7 +160,7 @@ fn print(
         .join("; ");
     let reason = finding.and_then(|finding| finding.reason.as_deref());
     printer.row(&[
-        Cell::Text(series),
+        Cell::Text(&key.to_string()),
         Cell::Time(time(row.flow_end_seconds)),
         Cell::Number(row.throughput),
         Cell::Number(row.algo_calc),
