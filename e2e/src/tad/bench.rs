@@ -1,14 +1,12 @@
 //! `cargo xtask bench tad-controller`: the detectors, and then whole jobs beside their queries.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
-use super::{CONTROLLER, ClickHouse, Database, JOB, completed, flows, has_ended, job};
+use super::{CONTROLLER, ClickHouse, JOB, completed, flows, has_ended, job};
 use crate::harness::bench::{at_most, figure, median};
 use crate::harness::{BenchOptions, Cluster, name_of};
-use crate::runtime;
 
 #[derive(Default)]
 struct Samples {
@@ -162,7 +160,7 @@ fn measure(
                 .push((controller.cpu_time() - cpu_before).as_secs_f64());
             samples.memory.push(controller.peak_rss());
             let query = db.last_statement(load.query);
-            samples.query.push(replay(&db, query).as_secs_f64());
+            samples.query.push(db.replay(query).as_secs_f64());
         }
         db.sql("TRUNCATE TABLE $db.tadetector_local");
     }
@@ -176,17 +174,4 @@ fn measure(
     figure(&name("our CPU time"), &samples.cpu, "s");
     figure(&name("our peak memory"), &samples.memory, "MiB");
     samples
-}
-
-/// Sends the job's own query, and throws the answer away as it comes.
-pub(super) fn replay(db: &Database, sql: String) -> Duration {
-    let start = Instant::now();
-    runtime().block_on(async {
-        let mut reply = db.post("/?default_format=RowBinary", sql).await;
-        assert!(reply.status().is_success());
-        while let Some(frame) = reply.frame().await {
-            frame.unwrap();
-        }
-    });
-    start.elapsed()
 }

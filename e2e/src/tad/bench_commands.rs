@@ -4,7 +4,6 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::bench::replay;
 use super::{CONTROLLER, ClickHouse, completed, flows, job};
 use crate::harness::bench::{figure, time};
 use crate::harness::{BenchOptions, Cluster, scratch};
@@ -51,7 +50,7 @@ fn retrieve(cluster: &Cluster, clickhouse: &ClickHouse, millions: u64, runs: u32
         run("rows", flags);
     }
     let query = db.last_statement("ORDER BY sourceIP");
-    let alone = Vec::from_iter((0..runs).map(|_| replay(&db, query.clone()).as_secs_f64()));
+    let alone = Vec::from_iter((0..runs).map(|_| db.replay(query.clone()).as_secs_f64()));
     figure("  ClickHouse alone", &alone, "s");
     run("incidents", "--report out.html");
 }

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
@@ -162,6 +163,19 @@ impl Database {
         let text = String::from_utf8_lossy(&bytes).trim_end().to_owned();
         assert!(status.is_success(), "ClickHouse answered {text}");
         text
+    }
+
+    /// Times a query, and throws the answer away as it comes.
+    pub fn replay(&self, sql: String) -> Duration {
+        let start = Instant::now();
+        runtime().block_on(async {
+            let mut reply = self.post("/?default_format=RowBinary", sql).await;
+            assert!(reply.status().is_success());
+            while let Some(frame) = reply.frame().await {
+                frame.unwrap();
+            }
+        });
+        start.elapsed()
     }
 
     /// Runs SQL in which `$db` stands for the database, and gives tab-separated text.
